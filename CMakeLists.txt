@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(torchc VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "PyTorch for every language, through one stable C ABI")
+
+option(TORCHC_MIMALLOC "Take tensor storage from mimalloc" ON)
+option(TORCHC_EXAMPLES "Build the C examples" ${PROJECT_IS_TOP_LEVEL})
+option(TORCHC_TESTS "Build the tests" OFF)
+option(TORCHC_BENCHMARKS "Add the benchmarks' targets" OFF)
+option(TORCHC_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+
+add_library(torchc_warnings INTERFACE)
+target_compile_options(torchc_warnings INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${TORCHC_WERROR}>:-Werror>)
+
+add_subdirectory(generator)
+add_subdirectory(capi)
+include(cmake/Install.cmake)
+
+if(TORCHC_EXAMPLES)
+  add_subdirectory(examples/c)
+endif()
+if(TORCHC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TORCHC_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

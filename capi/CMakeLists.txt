@@ -1,0 +1,76 @@
+set(out ${PROJECT_BINARY_DIR})
+file(GLOB schemas CONFIGURE_DEPENDS schema/*.yaml)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${PROJECT_SOURCE_DIR}/include/*.h)
+foreach(header ${headers})
+  configure_file(${PROJECT_SOURCE_DIR}/${header} ${out}/${header} COPYONLY)
+endforeach()
+list(TRANSFORM headers PREPEND ${PROJECT_SOURCE_DIR}/)
+
+set(generated
+  share/torchc/api.json generated/abi.lock generated/api_json.cpp generated/enum_tables.h
+  include/torchc/generated.h include/torchc/operators.h include/torchc/operators_unstable.h)
+foreach(shard RANGE 3)
+  list(APPEND generated generated/operators_${shard}.cpp)
+endforeach()
+foreach(schema ${schemas})
+  cmake_path(GET schema STEM group)
+  list(APPEND generated
+    include/torchc/${group}.h generated/${group}.cpp generated/constructors/${group}.h)
+endforeach()
+list(TRANSFORM generated PREPEND ${out}/)
+
+add_custom_command(
+  OUTPUT ${out}/generated/stamp
+  BYPRODUCTS ${generated}
+  COMMAND torchc-generate ${out} ${PROJECT_VERSION} ${TORCHC_LIBTORCH_VERSION}
+    ${TORCHC_NATIVE_FUNCTIONS} ${CMAKE_CURRENT_SOURCE_DIR}/abi.lock ${schemas} ${headers}
+  COMMAND ${CMAKE_COMMAND} -E touch ${out}/generated/stamp
+  DEPENDS torchc-generate ${TORCHC_NATIVE_FUNCTIONS} abi.lock ${schemas} ${headers}
+  COMMENT "Generating the ABI"
+  VERBATIM)
+add_custom_target(torchc_generated DEPENDS ${out}/generated/stamp)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/src/*.cpp)
+list(FILTER generated INCLUDE REGEX "\\.cpp$")
+# An operator that this LibTorch lacks uses none of its parameters.
+set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+
+# The objects are a target of their own, for the fuzzers and the tests of the core.
+add_library(torchc_objects OBJECT ${sources} ${generated})
+add_dependencies(torchc_objects torchc_generated)
+target_include_directories(torchc_objects PUBLIC
+  . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include ${out}/generated ${out}/include)
+target_compile_definitions(torchc_objects PRIVATE TORCHC_PROJECT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(torchc_objects
+  PUBLIC torchc_libtorch nlohmann_json::nlohmann_json ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE torchc_warnings)
+if(EXISTS ${TORCHC_LIBTORCH_INCLUDE}/fmt AND NOT EXISTS ${TORCHC_LIBTORCH_LIB}/libfmt.so)
+  # Wheels bring their own fmt headers, with no library, and those come first on the path.
+  target_compile_definitions(torchc_objects PUBLIC FMT_HEADER_ONLY)
+else()
+  target_link_libraries(torchc_objects PUBLIC fmt::fmt)
+endif()
+if(TORCHC_MIMALLOC)
+  target_compile_definitions(torchc_objects PRIVATE TORCHC_MIMALLOC)
+  target_link_libraries(torchc_objects PUBLIC mimalloc)
+endif()
+target_precompile_headers(torchc_objects PRIVATE
+  <ATen/ATen.h> <ATen/core/dispatch/Dispatcher.h> <torch/csrc/autograd/function.h>
+  <fmt/format.h> <fmt/ranges.h> <filesystem> <fstream> <ranges> <span>)
+
+add_library(torchc SHARED)
+add_library(torchc::torchc ALIAS torchc)
+target_link_libraries(torchc PRIVATE $<BUILD_INTERFACE:torchc_objects>)
+target_include_directories(torchc INTERFACE
+  $<BUILD_INTERFACE:${out}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# nodelete: LibTorch keeps pointers to our allocator and kernels, so we must never be unloaded.
+target_link_options(torchc PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+set_target_properties(torchc PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  LINKER_LANGUAGE CXX
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  INSTALL_RPATH ${TORCHC_LIBTORCH_LIB}
+  INSTALL_RPATH_USE_LINK_PATH ON)

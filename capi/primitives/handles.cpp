@@ -1,0 +1,71 @@
+#include "torchc/handles.h"
+
+#include "boundary.h"
+#include "tuning/allocator.h"
+
+using namespace torchc;
+using namespace torchc::capi;
+
+namespace {
+
+// A pin on a handle of any kind but a context, which has one owner and one user.
+struct AnyHandle {
+  explicit AnyHandle(uint64_t id) : pin(handles::has_kind(id, HandleKind::Context) ? 0 : id) {
+    if (!pin) fail_on_handle(id, "tensor, value or object", "id");
+  }
+
+  Pin pin;
+};
+
+}  // namespace
+
+bool torchc_release(uint64_t id) { return handles::release(id); }
+
+int64_t torchc_release_all(const uint64_t* ids, int64_t ids_len) {
+  if (ids == nullptr || ids_len < 0) return 0;
+  return std::count_if(ids, ids + ids_len, handles::release);
+}
+
+bool torchc_is_live(uint64_t id) { return handles::is_live(id); }
+
+uint64_t torchc_duplicate(torchc_context ctx, uint64_t id) {
+  return guarded(ctx, [&](Context& context) {
+    const AnyHandle handle(id);
+    return context.scopes.own(handles::kind_of(id), Payload(handle.pin->payload));
+  });
+}
+
+uint64_t torchc_identity(torchc_context ctx, uint64_t id) {
+  return guarded(ctx, [&](Context&) {
+    const AnyHandle handle(id);
+    const Payload& payload = handle.pin->payload;
+    const void* address = payload.object.get();
+    if (handles::has_kind(id, HandleKind::Tensor)) address = payload.tensor.unsafeGetTensorImpl();
+    if (handles::has_kind(id, HandleKind::Object))
+      address = static_cast<const Object*>(address)->identity();
+    return reinterpret_cast<uint64_t>(address);
+  });
+}
+
+int64_t torchc_live_handles() { return handles::live_count(); }
+
+int64_t torchc_live_bytes() { return tuning::allocated_bytes(); }
+
+bool torchc_scope_open(torchc_context ctx) {
+  return run_always(ctx, [](Context& context) { context.scopes.open(); });
+}
+
+bool torchc_scope_close(torchc_context ctx) {
+  return run_always(ctx, [](Context& context) { context.scopes.close(); });
+}
+
+bool torchc_scope_keep(torchc_context ctx, uint64_t id) {
+  return run_always(ctx, [&](Context& context) {
+    const AnyHandle handle(id);
+    context.scopes.keep(id);
+  });
+}
+
+bool torchc_scope_detach(torchc_context ctx, uint64_t id) {
+  return run_always(ctx, [&](Context&) { AnyHandle(id).pin->scope = 0; });
+}

@@ -1,0 +1,33 @@
+name: torchc
+channels:
+  - conda-forge
+dependencies:
+  - libtorch=2.14.1=cpu*
+  - pytorch-cpu=2.14.1
+  - python=3.13
+  # Building
+  - clang=22
+  - clangxx=22
+  - compiler-rt=22
+  - lld=22
+  - cmake
+  - ninja
+  - ccache
+  - pkg-config
+  - fmt
+  - mimalloc=3
+  - nlohmann_json
+  - yaml-cpp
+  - zlib
+  # Testing
+  - catch2=3
+  - numpy
+  - pip
+  - pytest
+  - pyyaml
+  - safetensors
+  - scipy
+  # Linting
+  - clang-tools=22
+  - mypy
+  - ruff

@@ -1,0 +1,81 @@
+#include "runtime/modes.h"
+
+#include <ATen/autocast_mode.h>
+#include <c10/core/InferenceMode.h>
+#include <c10/core/StreamGuard.h>
+
+#include "runtime/error.h"
+
+namespace torchc {
+namespace {
+
+std::optional<at::ScalarType> thread_autocast(at::DeviceType device) {
+  if (!at::autocast::is_autocast_enabled(device)) return std::nullopt;
+  return at::autocast::get_autocast_dtype(device);
+}
+
+void set_thread_autocast(at::DeviceType device, std::optional<at::ScalarType> dtype) {
+  at::autocast::set_autocast_enabled(device, dtype.has_value());
+  if (dtype) at::autocast::set_autocast_dtype(device, *dtype);
+}
+
+bool thread_has_rare_modes() {
+  constexpr c10::DispatchKeySet kAutocast(
+      {c10::DispatchKey::AutocastCPU, c10::DispatchKey::AutocastCUDA});
+  return !c10::impl::tls_local_dispatch_key_set().excluded_.has_all(kAutocast);
+}
+
+}  // namespace
+
+Modes Modes::of_this_thread() {
+  const c10::AutogradState& state = c10::AutogradState::get_tls_state();
+  return {.grad = state.get_grad_mode(),
+          .inference = state.get_inference_mode(),
+          .cpu_autocast = thread_autocast(at::kCPU),
+          .cuda_autocast = thread_autocast(at::kCUDA)};
+}
+
+std::optional<at::ScalarType>& Modes::autocast(at::Device device) {
+  if (device.is_cpu()) return cpu_autocast;
+  if (device.is_cuda()) return cuda_autocast;
+  fail(ErrorKind::Value, "autocast is for cpu and cuda, not {}", device.str());
+}
+
+struct ModesGuard::RareModes {
+  explicit RareModes(const Modes& modes) : stream(modes.stream), inference(modes.inference) {
+    set_thread_autocast(at::kCPU, modes.cpu_autocast);
+    set_thread_autocast(at::kCUDA, modes.cuda_autocast);
+  }
+  RareModes(const RareModes&) = delete;
+  RareModes& operator=(const RareModes&) = delete;
+  ~RareModes() {
+    set_thread_autocast(at::kCPU, previous.cpu_autocast);
+    set_thread_autocast(at::kCUDA, previous.cuda_autocast);
+    // Cached casts of weights would go stale at the next optimizer step.
+    if (autocasting) at::autocast::clear_cache();
+  }
+
+  Modes previous = Modes::of_this_thread();
+  c10::OptionalStreamGuard stream;
+  c10::InferenceMode inference;
+  bool autocasting = false;
+};
+
+ModesGuard::ModesGuard(const Modes& modes) {
+  c10::AutogradState& state = c10::AutogradState::get_tls_state();
+  previous_grad_ = state.get_grad_mode();
+  const bool autocasting = modes.cpu_autocast || modes.cuda_autocast;
+  if (autocasting || modes.stream || modes.inference != state.get_inference_mode() ||
+      thread_has_rare_modes()) {
+    rare_ = std::make_unique<RareModes>(modes);
+    rare_->autocasting = autocasting;
+  }
+  state.set_grad_mode(is_grad_enabled(modes));
+}
+
+ModesGuard::~ModesGuard() {
+  rare_.reset();
+  c10::AutogradState::get_tls_state().set_grad_mode(previous_grad_);
+}
+
+}  // namespace torchc

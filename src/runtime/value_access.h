@@ -1,0 +1,28 @@
+// Building and reading values, in the terms of capi/schema/values.yaml.
+#pragma once
+
+#include "runtime/value.h"
+
+namespace torchc::values {
+
+inline Value none() { return {}; }
+
+template <class Held>
+Value of(const Held& held) {
+  return Value(held);
+}
+
+Value list(c10::ArrayRef<Value> items);
+Value tuple(c10::ArrayRef<Value> items);
+Value dict(c10::ArrayRef<Value> keys, c10::ArrayRef<Value> items);
+Value from_tensors(at::TensorList tensors);
+
+int64_t length(const Value& self);
+// For a dict, the item or key at that place.
+Value item_at(const Value& self, int64_t index);
+Value key_at(const Value& self, int64_t index);
+std::optional<Value> find(const Value& self, const Value& key);
+Value get(const Value& self, std::string_view key);
+Value with(const Value& self, std::string_view key, const Value& item);
+
+}  // namespace torchc::values

@@ -1,0 +1,60 @@
+#include "tensor/dlpack.h"
+
+#include <ATen/DLConvertor.h>
+
+#include "runtime/error.h"
+
+namespace torchc::tensor {
+
+DLManagedTensorVersioned* to_dlpack(const at::Tensor& tensor) {
+  // DLPack cannot say any of these, so the receiver would read wrong values or lose gradients.
+  if (tensor.requires_grad())
+    fail(ErrorKind::Value, "cannot export a tensor that requires grad; detach it");
+  if (tensor.is_conj() || tensor.is_neg()) {
+    fail(ErrorKind::Value,
+         "cannot export a lazily conjugated or negated tensor; call resolve_conj and resolve_neg");
+  }
+  if (tensor.layout() != at::kStrided)
+    fail(ErrorKind::Value, "only a strided tensor can be exported");
+  return at::toDLPackVersioned(tensor);
+}
+
+at::Tensor from_dlpack(DLManagedTensorVersioned& managed) {
+  if (managed.version.major != DLPACK_MAJOR_VERSION) {
+    fail(ErrorKind::Value, "DLPack version {} is not supported; version {} is",
+         managed.version.major, DLPACK_MAJOR_VERSION);
+  }
+  const DLTensor& described = managed.dl_tensor;
+  if (described.ndim < 0 || (described.ndim > 0 && described.shape == nullptr)) {
+    fail(ErrorKind::Value, "the DLPack tensor has no valid shape");
+  }
+  const at::IntArrayRef shape(described.shape, described.ndim);
+  at::OptionalIntArrayRef strides;
+  if (described.strides != nullptr) strides = at::IntArrayRef(described.strides, described.ndim);
+  for (size_t dim = 0; dim < shape.size(); ++dim) {
+    if (shape[dim] < 0 || (strides && (*strides)[dim] < 0)) {
+      fail(ErrorKind::Value, "the DLPack tensor has a negative size or stride; copy it first");
+    }
+  }
+  const at::Device device = at::dlDeviceToTorchDevice(
+      described.device.device_type, static_cast<c10::DeviceIndex>(described.device.device_id),
+      described.data);
+
+  // Armed only once nothing more can fail.
+  const auto taken = std::make_shared<bool>(false);
+  at::Tensor tensor =
+      at::for_blob(static_cast<char*>(described.data) + described.byte_offset, shape)
+          .strides(strides)
+          .deleter([taken, &managed](void*) {
+            if (*taken && managed.deleter != nullptr) managed.deleter(&managed);
+          })
+          .options(at::dtype(at::toScalarType(described.dtype)).device(device))
+          .target_device(device)
+          .make_tensor();
+  at::Tensor result =
+      (managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0 ? tensor.clone() : tensor;
+  *taken = true;
+  return result;
+}
+
+}  // namespace torchc::tensor

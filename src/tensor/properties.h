@@ -1,0 +1,26 @@
+// What Python's tensors have beyond the operators.
+#pragma once
+
+#include <ATen/ScalarOps.h>
+#include <ATen/core/Tensor.h>
+
+#include "runtime/options.h"
+#include "runtime/value.h"
+
+namespace torchc::tensor {
+
+inline std::vector<int64_t> shape(const at::Tensor& self) { return self.sizes().vec(); }
+
+inline at::Tensor from_number(const at::Scalar& number) {
+  at::Tensor tensor = c10::scalar_to_tensor(number);
+  tensor.unsafeGetTensorImpl()->set_wrapped_number(true);
+  return tensor;
+}
+
+// Python's `torch.tensor(data)`.
+at::Tensor from_value(const Value& data, const std::optional<Options>& options);
+
+// Python's `tolist`.
+Value to_value(const at::Tensor& self);
+
+}  // namespace torchc::tensor

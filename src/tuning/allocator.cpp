@@ -1,0 +1,92 @@
+#include "tuning/allocator.h"
+
+#include <c10/core/CPUAllocator.h>
+#include <c10/core/alignment.h>
+#include <malloc.h>
+#include <sys/sysinfo.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#ifdef TORCHC_MIMALLOC
+#include <mimalloc.h>
+#endif
+
+#include "tuning/tuning.h"
+
+namespace torchc::tuning {
+namespace {
+
+std::atomic<int64_t> allocated = 0;
+
+void count(size_t bytes, int64_t sign) {
+  allocated.fetch_add(sign * static_cast<int64_t>(bytes), std::memory_order_relaxed);
+}
+
+void* take_block(size_t bytes) {
+#ifdef TORCHC_MIMALLOC
+  if (enabled()) {
+    void* block = mi_malloc_aligned(bytes, c10::gAlignment);
+    count(mi_usable_size(block), 1);
+    return block;
+  }
+#endif
+  void* block = std::aligned_alloc(c10::gAlignment, bytes);
+  count(malloc_usable_size(block), 1);
+  return block;
+}
+
+// One deleter serves both heaps, because oneDNN frees with the current allocator's deleter what
+// it may have allocated before the switch was turned.
+void return_block(void* block) {
+#ifdef TORCHC_MIMALLOC
+  if (mi_is_in_heap_region(block)) {
+    count(mi_usable_size(block), -1);
+    mi_free(block);
+    return;
+  }
+#endif
+  count(malloc_usable_size(block), -1);
+  std::free(block);
+}
+
+size_t machine_memory() {
+  struct sysinfo info{};
+  sysinfo(&info);
+  return (info.totalram + info.totalswap) * info.mem_unit;
+}
+
+class Allocator final : public c10::Allocator {
+ public:
+  c10::DataPtr allocate(size_t bytes) override {
+    void* block = nullptr;
+    if (bytes > 0) {
+      // mimalloc would grant more than the machine has, and the process be killed on using it.
+      if (bytes <= limit_) block = take_block((bytes + c10::gAlignment - 1) & -c10::gAlignment);
+      TORCH_CHECK_WITH(OutOfMemoryError, block != nullptr, "out of memory: cannot allocate ", bytes,
+                       " bytes on the CPU");
+    }
+    return {block, block, &return_block, c10::Device(c10::kCPU)};
+  }
+
+  [[nodiscard]] c10::DeleterFnPtr raw_deleter() const override { return &return_block; }
+
+  void copy_data(void* destination, const void* source, size_t bytes) const override {
+    default_copy_data(destination, source, bytes);
+  }
+
+ private:
+  size_t limit_ = machine_memory();
+};
+
+}  // namespace
+
+void install_allocator() {
+  // Never destroyed: storage can outlive static destructors.
+  static auto* const allocator = new Allocator;
+  c10::SetCPUAllocator(allocator);
+}
+
+int64_t allocated_bytes() { return allocated.load(std::memory_order_relaxed); }
+
+}  // namespace torchc::tuning

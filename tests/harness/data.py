@@ -1,0 +1,49 @@
+"""What crosses between a test and the process that holds libtorchc."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TORCHC_BUILD", ROOT / "build"))
+LIBRARY = BUILD / "lib/libtorchc.so"
+
+
+@cache
+def api():
+    return json.loads((BUILD / "share/torchc/api.json").read_text())
+
+
+@dataclass(frozen=True)
+class Handle:
+    type: str  # as schemas name it: Tensor, Module
+    id: int
+
+
+@dataclass(frozen=True)
+class Enum:
+    type: str  # ScalarType, Layout, MemoryFormat, Device
+    name: str
+
+
+@dataclass(frozen=True)
+class Dense:
+    """A tensor's values: its storage's bytes, and how to view them."""
+
+    data: bytes
+    dtype: str
+    shape: tuple
+    strides: tuple | None = None  # row-major
+    offset: int = 0
+    requires_grad: bool = False
+
+
+class TorchcError(Exception):
+    def __init__(self, kind, message, tag=0):
+        super().__init__(kind, message, tag)
+        self.kind, self.message, self.tag = kind, message, tag
+
+    def __str__(self):
+        return self.message

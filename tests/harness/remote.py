@@ -1,0 +1,133 @@
+"""libtorchc in another process, so that the PyTorch in this one keeps its stock kernels.
+
+    hidden = lib.relu(torch.randn(3))    # torchc_relu; the tensor is copied in, a handle comes out
+    lib.read(hidden)                     # back to torch; also through lists, tuples and dicts
+    lib.zeros([2], options={"dtype": torch.int8})
+
+A Python function passes for a callback, and nested data for a value.
+"""
+
+import ctypes
+import os
+import subprocess
+import sys
+from functools import partial
+from multiprocessing import Pipe
+
+import torch
+
+from harness.channel import Channel, FunctionRef, map_leaves
+from harness.data import ROOT, Dense, Enum, Handle
+
+ENUM_TYPES = {
+    torch.dtype: "ScalarType",
+    torch.layout: "Layout",
+    torch.memory_format: "MemoryFormat",
+}
+
+
+def to_dense(tensor):
+    plain = tensor.detach().resolve_conj().resolve_neg()
+    storage = plain.untyped_storage()
+    data = ctypes.string_at(storage.data_ptr(), storage.nbytes())
+    layout = (tuple(plain.shape), plain.stride(), plain.storage_offset())
+    return Dense(data, str(plain.dtype).removeprefix("torch."), *layout, tensor.requires_grad)
+
+
+def from_dense(dense):
+    tensor = torch.empty(dense.shape, dtype=getattr(torch, dense.dtype))
+    ctypes.memmove(tensor.data_ptr(), dense.data, len(dense.data))
+    return tensor
+
+
+def from_enum(enum):
+    if enum.type == "Device":
+        return torch.device(enum.name)
+    if enum.type not in ENUM_TYPES.values():
+        return enum.name
+    is_format = enum.type == "MemoryFormat" and enum.name in ("contiguous", "preserve")
+    return getattr(torch, {"mkldnn": "_mkldnn"}.get(enum.name, enum.name) + "_format" * is_format)
+
+
+class Remote:
+    def __init__(self, **environment):
+        self.environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")} | environment
+        self.functions = []
+        self.start()
+
+    def start(self):
+        ours, theirs = Pipe()
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "harness.worker", str(theirs.fileno())],
+            pass_fds=[theirs.fileno()],
+            env=self.environment,
+        )
+        theirs.close()
+        self.channel = Channel(ours, self.serve_callback)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.channel.connection.close()
+        self.process.wait()
+
+    def serve_callback(self, number, *arguments):
+        return map_leaves(
+            self.functions[number](*map_leaves(arguments, self.incoming)), self.outgoing
+        )
+
+    def outgoing(self, leaf):
+        if isinstance(leaf, torch.Tensor):
+            return to_dense(leaf)
+        if isinstance(leaf, torch.device):
+            return Enum("Device", str(leaf))
+        if type(leaf) in ENUM_TYPES:
+            name = str(leaf).removeprefix("torch.").removesuffix("_format").lstrip("_")
+            return Enum(ENUM_TYPES[type(leaf)], name)
+        if callable(leaf):
+            self.functions.append(leaf)
+            return FunctionRef(len(self.functions) - 1)
+        return leaf
+
+    def incoming(self, leaf):
+        if isinstance(leaf, Dense):
+            return from_dense(leaf)
+        return from_enum(leaf) if isinstance(leaf, Enum) else leaf
+
+    def request(self, method, /, *arguments, **keywords):
+        """Calls a method of harness.binding.Binding over there."""
+        try:
+            result = self.channel.request(method, *map_leaves((arguments, keywords), self.outgoing))
+        except (EOFError, ConnectionError):
+            status = self.process.wait()
+            self.start()
+            raise ChildProcessError(f"libtorchc ended its process with status {status}") from None
+        return map_leaves(result, self.incoming)
+
+    def __getattr__(self, name):
+        return partial(self.request, "call", name)
+
+    def reset(self):
+        self.request("reset")
+
+    def handle(self, data):
+        """A handle to a copy of a tensor, with its strides; or to a callback."""
+        return self.request("handle", data)
+
+    def info(self, tensor):
+        return self.request("info", tensor)
+
+    def read(self, data):
+        def read_tensor(leaf):
+            is_tensor = isinstance(leaf, Handle) and leaf.type == "Tensor"
+            return self.request("read", leaf) if is_tensor else leaf
+
+        return map_leaves(data, read_tensor)
+
+    def get_item(self, tensor, index):
+        return self.request("index", "get_item", tensor, index)
+
+    def set_item(self, tensor, index, value):
+        is_number = isinstance(value, int | float | complex)
+        self.request("index", "set_item" + "_Scalar" * is_number, tensor, index, value)
