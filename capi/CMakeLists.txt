@@ -72,5 +72,7 @@ set_target_properties(torchc PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}
   LINKER_LANGUAGE CXX
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  # Otherwise CMake pads the build tree's run path with empty entries, which mean ".".
+  BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH ${TORCHC_LIBTORCH_LIB}
   INSTALL_RPATH_USE_LINK_PATH ON)
