@@ -14,7 +14,7 @@ def random_item(rng):
     return rng.choice(
         [
             rng.randint(-4, 3),
-            slice(bound(), bound(), rng.choice([None, None, 1, 2, 3, 0, -1])),
+            slice(bound(), bound(), rng.choice([None, None, 1, 2, 3])),
             slice(None),
             Ellipsis,
             None,
@@ -52,7 +52,7 @@ def test_reading_equals_python(lib):
             assert torch.equal(lib.read(actual), expected), index
             if expected.numel():
                 is_view = start <= lib.info(actual)["data"] < start + source.nbytes
-                assert is_view == expected._is_view() * (expected._base is source._base), index
+                assert is_view == (expected._base is source._base), index
 
 
 @pytest.mark.parametrize("value", [-1.5, 7, True, torch.tensor([-2.0]), torch.tensor([9.0, 8, 7])])
@@ -70,3 +70,10 @@ def test_element_0_of_a_0_d_tensor_is_an_index_error(lib):
     with pytest.raises(TorchcError) as caught:
         lib.get_item(torch.tensor(1.0), 0)
     assert caught.value.kind == "index"
+
+
+@pytest.mark.parametrize("step", [0, -1])
+def test_a_step_must_be_positive(lib, step):
+    with pytest.raises(TorchcError, match="step") as caught:
+        lib.get_item(torch.ones(3), slice(None, None, step))
+    assert caught.value.kind == "value"
