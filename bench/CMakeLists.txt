@@ -1,0 +1,13 @@
+# bench/torchc/ times the C ABI and bench/cpp/ stock LibTorch. They never share a process.
+function(torchc_add_peer peer)
+  file(GLOB sources CONFIGURE_DEPENDS ${peer}/*.cpp)
+  add_executable(bench-${peer} EXCLUDE_FROM_ALL peer.cpp ${sources})
+  target_include_directories(bench-${peer} PRIVATE .)
+  target_link_libraries(bench-${peer} PRIVATE torchc_warnings ${ARGN})
+endfunction()
+
+torchc_add_peer(torchc torchc)
+torchc_add_peer(cpp torchc_libtorch)
+target_precompile_headers(bench-cpp PRIVATE <torch/torch.h>)
+
+add_custom_target(benchmarks DEPENDS bench-torchc bench-cpp)

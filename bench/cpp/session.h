@@ -1,0 +1,19 @@
+#pragma once
+
+#include <torch/torch.h>
+
+#include "peer.h"
+
+namespace bench {
+
+// A case whose every run is `step`. The first result's mean magnitude is its check.
+template <class Step>
+Case tensor_case(Step step) {
+  const torch::Tensor first = step();
+  return {[step]() mutable { step(); }, {first.abs().mean().item<double>()}};
+}
+
+// Seeds the generator as every peer does.
+inline const bool kSeeded = (torch::manual_seed(0), true);
+
+}  // namespace bench

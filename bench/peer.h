@@ -1,0 +1,21 @@
+// The C++ side of the protocol that bench/run.py describes.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+struct Case {
+  std::function<void()> run;
+  // Numbers that every peer must agree on before its times count, such as the first loss.
+  std::vector<double> check;
+};
+
+// Make one of these at file scope. `kind` is "micro", "train" or "infer".
+struct Registration {
+  Registration(const std::string& name, const std::string& kind, std::function<Case()> set_up);
+};
+
+}  // namespace bench
