@@ -1,0 +1,18 @@
+// Loading and saving tensors and nested data. capi/schema/io.yaml describes each function.
+#pragma once
+
+#include "runtime/value.h"
+
+namespace torchc::io {
+
+Value load(std::string_view path, std::optional<at::Device> device = std::nullopt);
+Value load_bytes(const Value& data, std::optional<at::Device> device = std::nullopt);
+Value load_metadata(std::string_view path);
+
+void save(const Value& data, std::string_view path,
+          std::optional<std::string_view> format = std::nullopt);
+void save_safetensors(const Value& tensors, std::string_view path,
+                      const std::optional<Value>& metadata);
+Value save_bytes(const Value& data, std::string_view format, const std::optional<Value>& metadata);
+
+}  // namespace torchc::io
