@@ -1,0 +1,18 @@
+// Calls with a tuple of arguments and a dict of keywords, as capi/schema/module.yaml has them.
+#pragma once
+
+#include "nn/module.h"
+
+namespace torchc::nn {
+
+Value call(const ModulePtr& self, const std::optional<Value>& arguments,
+           const std::optional<Value>& keywords);
+Value call_builtin(const ModulePtr& self, const std::optional<Value>& arguments,
+                   const std::optional<Value>& keywords);
+Value call_method(const ModulePtr& self, std::string_view name,
+                  const std::optional<Value>& arguments, const std::optional<Value>& keywords);
+std::vector<std::string> method_names(const ModulePtr& self);
+
+ModulePtr host_module(std::string_view class_name, std::shared_ptr<Callback> forward);
+
+}  // namespace torchc::nn

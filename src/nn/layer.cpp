@@ -1,0 +1,174 @@
+#include "nn/layer.h"
+
+#include <ATen/ATen.h>
+
+#include "nn/repr.h"
+#include "runtime/options.h"
+
+namespace torchc::nn {
+namespace {
+
+bool is_named(std::string_view input, std::string_view name) {
+  if (input.ends_with('?')) input.remove_suffix(1);
+  return input == name;
+}
+
+size_t place_in(c10::ArrayRef<std::string_view> signature, std::string_view name) {
+  size_t place = 0;
+  while (place < signature.size() && !is_named(signature[place], name)) ++place;
+  return place;
+}
+
+class Layer final : public Module {
+ public:
+  Layer(Arguments options, Recipe recipe)
+      : Module(std::move(options)), recipe_(std::move(recipe)), signature_(words(recipe_.inputs)) {}
+
+  Value run(Inputs inputs) override { return recipe_.forward(Call(*this, signature_, inputs)); }
+
+  [[nodiscard]] ModulePtr clone() const override { return std::make_shared<Layer>(*this); }
+
+  [[nodiscard]] std::string extra_repr(const print::Spelling& spelling) const override {
+    return show_options(*this, recipe_.shown, spelling);
+  }
+
+  void reset_parameters() override {
+    const at::NoGradGuard no_grad;
+    if (recipe_.reset != nullptr) recipe_.reset(*this);
+  }
+
+  [[nodiscard]] std::vector<std::string> method_names() const override {
+    std::vector<std::string> names;
+    names.reserve(recipe_.methods.size());
+    for (const Recipe::Method& method : recipe_.methods) names.emplace_back(method.name);
+    return names;
+  }
+
+  Value call_method(std::string_view name, Inputs inputs) override {
+    for (const Recipe::Method& method : recipe_.methods) {
+      if (method.name == name) return method.run(Call(*this, words(method.inputs), inputs));
+    }
+    return Module::call_method(name, inputs);
+  }
+
+ private:
+  void check_options(Arguments& options) const override {
+    if (recipe_.check != nullptr) recipe_.check(options);
+  }
+
+  Recipe recipe_;
+  std::vector<std::string_view> signature_;
+};
+
+}  // namespace
+
+std::vector<std::string_view> words(std::string_view text) {
+  std::vector<std::string_view> all;
+  for (const auto word : std::views::split(text, ' ')) {
+    if (!word.empty()) all.emplace_back(word.begin(), word.end());
+  }
+  return all;
+}
+
+Ints ints_of(const Value& value, size_t fill) {
+  Ints ints;
+  if (value.is_sequence()) {
+    for (const Value& item : value.items()) ints.push_back(item.to_int());
+  } else {
+    ints.assign(fill, value.to_int());
+  }
+  return ints;
+}
+
+Call::Call(Module& module, c10::ArrayRef<std::string_view> signature, Inputs inputs)
+    : module_(module), signature_(signature), given_(signature.size(), nullptr) {
+  const std::string& layer = module.class_name();
+  if (inputs.arguments.size() > signature.size()) {
+    fail(ErrorKind::Type, "{} takes at most {} arguments, not {}", layer, signature.size(),
+         inputs.arguments.size());
+  }
+  for (size_t place = 0; place < inputs.arguments.size(); ++place) {
+    given_[place] = &inputs.arguments[place];
+  }
+  for (const auto& [key, value] : inputs.keywords) {
+    const size_t place = place_in(signature, key.to_string());
+    if (place == signature.size()) {
+      fail(ErrorKind::Type, "{} takes no argument '{}'", layer, key.to_string());
+    }
+    if (given_[place] != nullptr) {
+      fail(ErrorKind::Type, "{} got the argument '{}' twice", layer, key.to_string());
+    }
+    given_[place] = &value;
+  }
+  for (size_t place = 0; place < signature.size(); ++place) {
+    if (given_[place] == nullptr && !signature[place].ends_with('?')) {
+      fail(ErrorKind::Type, "{} needs the argument '{}'", layer, signature[place]);
+    }
+  }
+}
+
+Value Call::operator[](std::string_view name) const {
+  if (const size_t place = place_in(signature_, name); place < signature_.size()) {
+    return given_[place] != nullptr ? *given_[place] : Value();
+  }
+  std::optional<Value> attribute = module_.find_attribute(name);
+  if (!attribute) fail(ErrorKind::Key, "{} has no '{}'", module_.class_name(), name);
+  return *std::move(attribute);
+}
+
+at::Tensor Call::tensor(std::string_view name) const {
+  const Value value = (*this)[name];
+  if (!value.is_tensor()) {
+    fail(ErrorKind::Type, "{}: '{}' must be a tensor, not {}", module_.class_name(), name,
+         value.type_name());
+  }
+  return value.to_tensor();
+}
+
+std::optional<at::Tensor> Call::optional_tensor(std::string_view name) const {
+  const Value value = (*this)[name];
+  if (value.is_none()) return std::nullopt;
+  return value.is_tensor() ? value.to_tensor() : tensor(name);
+}
+
+bool Call::flag(std::string_view name) const {
+  const Value value = (*this)[name];
+  return !value.is_none() && value.to_bool();
+}
+
+ModulePtr make_layer(const Arguments& arguments, Recipe recipe) {
+  Arguments::Named named;
+  Options factory;
+  for (const auto& [name, value] : arguments.named()) {
+    if (name != "options") {
+      named.emplace_back(name, value);
+    } else if (!value.is_none()) {
+      factory = value.to_object<Boxed<Options>>()->held;
+    }
+  }
+  Arguments options(arguments.constructor(), std::move(named));
+  if (recipe.check != nullptr) recipe.check(options);
+  const auto build = recipe.build;
+  auto layer = std::make_shared<Layer>(std::move(options), std::move(recipe));
+  if (build != nullptr) {
+    build(*layer, at::TensorOptions().dtype(factory.dtype).device(factory.device));
+  }
+  layer->reset_parameters();
+  return layer;
+}
+
+size_t spatial_dims(const Arguments& options) {
+  const std::string& name = options.constructor();
+  for (const size_t dims : {1, 2, 3}) {
+    if (name.ends_with(fmt::format("{}d", dims))) return dims;
+  }
+  return 0;
+}
+
+void add_parameter(Module& module, std::string_view name, at::IntArrayRef shape,
+                   const at::TensorOptions& options, bool present) {
+  module.register_parameter(name,
+                            present ? at::empty(shape, options).requires_grad_() : at::Tensor());
+}
+
+}  // namespace torchc::nn
