@@ -92,6 +92,14 @@ std::string option_expression(const Argument& argument, const Model& model) {
                      cpp_literal(literal, type_info(model, argument.type)));
 }
 
+std::string operand_expression(const Argument& argument, const Model& model) {
+  const std::string expression = argument_expression(argument, model);
+  const Literal literal = resolved_default(argument, model);
+  const bool empty_by_default = literal.kind == Literal::Kind::List && literal.items.empty();
+  return empty_by_default && !argument.type.optional ? fmt::format("null_if_empty({})", expression)
+                                                     : expression;
+}
+
 std::string operator_call(const Function& function, const Schema& native, const Model& model) {
   std::vector<std::string> arguments;
   for (Argument argument : native.arguments) {
@@ -104,7 +112,7 @@ std::string operator_call(const Function& function, const Schema& native, const 
     argument.default_value = passed->default_value;
     arguments.push_back(is_folded_into_options(function, argument.name)
                             ? option_expression(argument, model)
-                            : argument_expression(argument, model));
+                            : operand_expression(argument, model));
   }
   const std::string call = fmt::format("at::_ops::{}::call({})",
                                        function.symbol.substr(std::string_view("torchc_").size()),
@@ -239,7 +247,8 @@ Files emit_wrappers(const Model& model) {
   Files files;
   for (size_t index = 0; index < kOperatorFiles; ++index) {
     files.push_back(source(fmt::format("operators_{}", index),
-                           {"torchc/operators.h", "torchc/operators_unstable.h"}, shards[index]));
+                           {"empty_list.h", "torchc/operators.h", "torchc/operators_unstable.h"},
+                           shards[index]));
   }
   for (const Group& group : model.groups) emit_group(model, group, files);
   return files;
