@@ -1,6 +1,7 @@
 """A small binding: Python data to the typed C functions and back. It does not import torch."""
 
 import ctypes
+import importlib
 from ctypes import byref
 
 from harness.data import Dense, Enum, Handle, TorchcError
@@ -23,6 +24,10 @@ class Binding:
         self.c.release(self.ctx)
         self.ctx = self.c.context_new()
         self.c.scope_open(self.ctx)
+
+    def run(self, module, function, *arguments):
+        """Calls a test's own function here, so that many calls take one message."""
+        return getattr(importlib.import_module(module), function)(self, *arguments)
 
     def check(self):
         kind = self.c.error_get_kind(self.ctx)
@@ -218,26 +223,27 @@ class Binding:
         self.check()
         return ctypes.string_at(address, size.value)
 
-    def tensor(self, dense):
-        shape = dense.shape
-        if dense.strides is not None:
-            shape = (len(dense.data),)
-        made = self.c.tensor_from_memory(
-            self.ctx,
-            dense.data,
-            len(dense.data),
-            self.c.types["ScalarType"]["values"][dense.dtype if dense.strides is None else "uint8"],
-            (ctypes.c_int64 * len(shape))(*shape),
-            len(shape),
-            0,
+    def from_memory(self, data, dtype, shape):
+        number = self.c.types["ScalarType"]["values"][dtype]
+        sizes = (ctypes.c_int64 * len(shape))(*shape)
+        made = self.call("tensor_from_memory", data, len(data), number, sizes, len(shape), 0)
+        return Handle("Tensor", made)
+
+    def storage(self, data):
+        return self.call("tensor_storage", self.from_memory(data, "uint8", (len(data),)))
+
+    def view(self, storage, dtype, shape, strides, offset):
+        tensor = self.call("empty_memory_format", [0], options={"dtype": dtype})
+        return self.call(
+            "set__source_Storage_storage_offset", tensor, storage, offset, shape, strides
         )
-        self.check()
-        tensor = Handle("Tensor", made)
-        if dense.strides is not None:
-            storage = self.call("tensor_storage", tensor)
-            tensor = self.call("empty_memory_format", [0], options={"dtype": dense.dtype})
-            layout = (dense.offset, dense.shape, dense.strides)
-            self.call("set__source_Storage_storage_offset", tensor, storage, *layout)
+
+    def tensor(self, dense):
+        if dense.strides is None:
+            tensor = self.from_memory(dense.data, dense.dtype, dense.shape)
+        else:
+            layout = (dense.shape, dense.strides, dense.offset)
+            tensor = self.view(self.storage(dense.data), dense.dtype, *layout)
         return self.call("requires_grad_", tensor) if dense.requires_grad else tensor
 
     def info(self, tensor):
@@ -252,8 +258,8 @@ class Binding:
             "strides": tuple(info.strides[: info.rank]),
         }
 
-    def read(self, tensor):
-        info = self.info(tensor)
+    def read(self, tensor, info=None):
+        info = info or self.info(tensor)
         buffer = ctypes.create_string_buffer(info["numel"] * info["element_size"])
         dtype = self.c.types["ScalarType"]["values"][info["dtype"]]
         self.call("tensor_read", tensor, dtype, buffer, len(buffer))

@@ -23,6 +23,7 @@ ENUM_TYPES = {
     torch.dtype: "ScalarType",
     torch.layout: "Layout",
     torch.memory_format: "MemoryFormat",
+    torch.device: "Device",
 }
 
 
@@ -38,6 +39,11 @@ def from_dense(dense):
     tensor = torch.empty(dense.shape, dtype=getattr(torch, dense.dtype))
     ctypes.memmove(tensor.data_ptr(), dense.data, len(dense.data))
     return tensor
+
+
+def to_enum(value):
+    name = str(value).removeprefix("torch.").removesuffix("_format").lstrip("_")
+    return Enum(ENUM_TYPES[type(value)], name)
 
 
 def from_enum(enum):
@@ -80,11 +86,8 @@ class Remote:
     def outgoing(self, leaf):
         if isinstance(leaf, torch.Tensor):
             return to_dense(leaf)
-        if isinstance(leaf, torch.device):
-            return Enum("Device", str(leaf))
         if type(leaf) in ENUM_TYPES:
-            name = str(leaf).removeprefix("torch.").removesuffix("_format").lstrip("_")
-            return Enum(ENUM_TYPES[type(leaf)], name)
+            return to_enum(leaf)
         if callable(leaf):
             self.functions.append(leaf)
             return FunctionRef(len(self.functions) - 1)
