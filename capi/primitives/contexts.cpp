@@ -1,4 +1,5 @@
 #include "boundary.h"
+#include "runtime/libtorch_version.h"
 #include "torchc/context.h"
 #include "tuning/tuning.h"
 
@@ -24,6 +25,11 @@ auto read_error(torchc_context ctx, const Read& read) {
 
 torchc_context torchc_context_new() {
   try {
+    if (libtorch_mismatch()) {
+      const torchc_context unusable = new_context({});
+      run_always(unusable, [](Context& context) { context.error = libtorch_mismatch(); });
+      return unusable;
+    }
     [[maybe_unused]] static const bool kStarted = (tuning::install(), true);
     return new_context({});
   } catch (...) {
@@ -46,7 +52,7 @@ uint64_t torchc_error_tag(torchc_context ctx) {
 }
 
 void torchc_error_clear(torchc_context ctx) {
-  run_always(ctx, [](Context& context) { context.error.reset(); });
+  run_always(ctx, [](Context& context) { context.error = libtorch_mismatch(); });
 }
 
 void torchc_error_set(torchc_context ctx, torchc_error_kind kind, const char* message,
