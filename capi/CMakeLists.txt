@@ -35,6 +35,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/src/*.cp
 list(FILTER generated INCLUDE REGEX "\\.cpp$")
 # An operator that this LibTorch lacks uses none of its parameters.
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+# Square roots vectorize only without errno, and unfused products repeat on every processor.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/optim/kernels.cpp PROPERTIES
+  COMPILE_OPTIONS "-fno-math-errno;-ffp-contract=off;-Wno-psabi" SKIP_PRECOMPILE_HEADERS ON)
 
 # The objects are a target of their own, for the fuzzers and the tests of the core.
 add_library(torchc_objects OBJECT ${sources} ${generated})

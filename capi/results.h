@@ -63,7 +63,7 @@ C out(Context& context, T result) {
 // A constructor's argument, in the form that runtime/arguments.h describes.
 template <class T>
 [[gnu::noinline]] Value attribute(const T& converted) {
-  if constexpr (requires { converted.list; }) {
+  if constexpr (requires { converted.view(); }) {
     return converted.list ? attribute(*converted.list) : Value();
   } else if constexpr (Listed<T>) {
     return Value::tuple(to_value(converted).items());
