@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <unordered_map>
 
 namespace torchc {
@@ -26,8 +27,12 @@ int checked_depth(int deepest_item) {
 }  // namespace
 
 struct Value::Sequence {
+  Sequence(Items contents, int levels) : items(std::move(contents)), depth(levels) {}
+
   Items items;
-  int depth = 0;
+  int depth;
+  // Kept once known: tuples can share their items, so hashing them anew could take for ever.
+  mutable std::atomic<size_t> hash = 0;
 };
 
 struct Value::Mapping {
@@ -77,7 +82,7 @@ Value Value::sequence(Kind kind, Items items) {
   Value value;
   value.kind_ = kind;
   value.data_ = std::shared_ptr<const void>(
-      std::make_shared<Sequence>(Sequence{std::move(items), checked_depth(deepest)}));
+      std::make_shared<Sequence>(std::move(items), checked_depth(deepest)));
   return value;
 }
 
@@ -276,11 +281,10 @@ size_t Value::hash() const {
   if (is_tensor()) return std::hash<const void*>()(to_tensor().unsafeGetTensorImpl());
   auto combined = static_cast<size_t>(kind_);
   if (kind_ == Kind::Tuple) {
-    // One level only: tuples can share their items, so a full walk could take for ever.
-    for (const Value& item : items()) {
-      combined =
-          c10::hash_combine(combined, item.is_sequence() ? item.items().size() : item.hash());
-    }
+    std::atomic<size_t>& known = shared<Sequence>().hash;
+    if (known != 0) return known;
+    for (const Value& item : items()) combined = c10::hash_combine(combined, item.hash());
+    known = combined;
   }
   return combined;
 }
