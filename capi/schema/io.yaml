@@ -12,7 +12,11 @@ entries:
   - func: load_bytes(Value data, Device? device=None) -> Value
     doc: Like torchc_io_load, from bytes or a uint8 tensor.
   - func: load_metadata(str path) -> Value
-    doc: The dict of strings in a safetensors file's header.
+    doc: The dict in a safetensors file's header, or in an index. Other formats give an empty one.
+  - func: file_format(str path) -> str
+    doc: >-
+      Which of "torch", "torch_legacy", "safetensors", "shard_index", "npy" and "npz" a file is; or,
+      for a model, "torchscript" or "pt2".
   - func: save(Value data, str path, str? format=None) -> ()
     doc: >-
       `format` is "torch" (any nested data), "safetensors" or "npz" (a dict of tensors), or "npy"

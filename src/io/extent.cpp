@@ -129,6 +129,13 @@ void read_all(const Source& source, std::span<const Transfer> transfers) {
   }
 }
 
+std::string read_whole(const Source& source, const Extent& extent) {
+  std::string bytes(extent.size, '\0');
+  const Transfer transfer{extent, bytes};
+  read_all(source, {&transfer, 1});
+  return bytes;
+}
+
 std::string read_start(const Source& source, const Extent& extent, uint64_t count) {
   std::string bytes(std::min(count, extent.size), '\0');
   Stream(source, extent, 0).read(bytes);

@@ -23,6 +23,7 @@ struct Transfer {
 // Does them on as many threads as are worth it, and checks the checksums.
 void read_all(const Source& source, std::span<const Transfer> transfers);
 
+std::string read_whole(const Source& source, const Extent& extent);
 // At most `count` bytes from the start of an extent.
 std::string read_start(const Source& source, const Extent& extent, uint64_t count);
 

@@ -1,35 +1,158 @@
 #include "io/files.h"
 
+#include <ATen/ATen.h>
+
+#include <algorithm>
+#include <array>
+
+#include "io/format.h"
+#include "io/npy.h"
 #include "io/safetensors.h"
+#include "io/shard_index.h"
+#include "io/storages.h"
+#include "io/torch_reader.h"
+#include "io/torch_writer.h"
 
 namespace torchc::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Runs `work`, and says in any error what was being done.
+template <class Work>
+auto explained(std::string_view doing, const Work& work) {
+  try {
+    return work();
+  } catch (...) {
+    const Error error = current_error();
+    fail(error.kind(), "cannot {}: {}", doing, error.what());
+  }
+}
+
+// However a bad file trips its reader, the fault is in the file: a value error.
+template <class Read>
+auto read_checked(const Source& source, const Read& read) {
+  try {
+    auto result = read(source, detect_format(source));
+    source.require_unchanged();
+    return result;
+  } catch (...) {
+    source.require_unchanged();
+    const Error error = current_error();
+    if (error.kind() == ErrorKind::Io || error.kind() == ErrorKind::OutOfMemory) throw;
+    const bool is_explained = error.kind() == ErrorKind::Value;
+    fail(ErrorKind::Value, "{}{}", is_explained ? "" : "it is corrupt: ", error.what());
+  }
+}
+
+template <class Read>
+auto read_file(const fs::path& path, const Read& read) {
+  return explained(fmt::format("load '{}'", path.string()),
+                   [&] { return read_checked(Source::open(path), read); });
+}
+
+// So that a missing GPU is not blamed on the file, nor found only after a long read.
+at::Device usable(std::optional<at::Device> device) {
+  return device ? at::empty({0}, at::dtype(at::kByte).device(*device)).device() : at::kCPU;
+}
+
+Value read_one(const Source& source, const Detected& detected, at::Device device) {
+  switch (detected.format) {
+    case Format::Torch: return read_torch_archive(*detected.zip, device);
+    case Format::TorchLegacy: return read_torch_legacy(source, device);
+    case Format::Safetensors: return read_safetensors(source, device);
+    case Format::Npy: return read_npy(source, device);
+    case Format::Npz: return read_npz(*detected.zip, device);
+    case Format::ShardIndex:
+      fail(ErrorKind::Value, "it is JSON; an index of shards can only be loaded by its own path");
+    case Format::TorchScript:
+    case Format::Pt2: break;
+  }
+  fail(ErrorKind::Value, "it is a {} model, not data; load it as a model",
+       detected.format == Format::Pt2 ? ".pt2" : "TorchScript");
+}
+
+auto reader_for(at::Device device) {
+  return [device](const Source& source, const Detected& detected) {
+    return read_one(source, detected, device);
+  };
+}
+
+std::string_view format_for(const fs::path& path) {
+  std::string extension = path.extension();
+  std::ranges::transform(extension, extension.begin(), [](uint8_t c) { return std::tolower(c); });
+  for (const std::string_view known : {".safetensors", ".npy", ".npz"}) {
+    if (extension == known) return known.substr(1);
+  }
+  return "torch";
+}
+
+void write(const Value& data, std::string_view format, const Value& metadata, const Sink& sink) {
+  if (format == "safetensors") return write_safetensors(data, metadata, sink);
+  if (!metadata.is_none()) fail(ErrorKind::Value, "only safetensors has metadata");
+  if (format == "torch") return write_torch_archive(data, sink);
+  if (format == "npy") return write_npy(data, sink);
+  if (format == "npz") return write_npz(data, sink);
+  fail(ErrorKind::Value, "the format must be torch, safetensors, npy or npz, not '{}'", format);
+}
+
+void write_file(const Value& data, std::string_view path, std::string_view format,
+                const Value& metadata) {
+  explained(fmt::format("save '{}'", path), [&] {
+    write_atomically(path, [&](const Sink& sink) { write(data, format, metadata, sink); });
+  });
+}
+
+}  // namespace
 
 Value load(std::string_view path, std::optional<at::Device> device) {
-  return read_safetensors(Source::open(path), device.value_or(at::kCPU));
+  const at::Device target = usable(device);
+  return read_file(path, [&](const Source& source, const Detected& detected) {
+    if (detected.format != Format::ShardIndex) return read_one(source, detected, target);
+    return read_sharded(source, [&](const fs::path& shard) {
+      return read_file(fs::path(path).parent_path() / shard, reader_for(target));
+    });
+  });
 }
 
 Value load_bytes(const Value& data, std::optional<at::Device> device) {
-  return read_safetensors(Source::over(data.to_string()), device.value_or(at::kCPU));
+  at::Tensor held;
+  if (data.is_tensor() && data.to_tensor().scalar_type() == at::kByte) {
+    require_dense(data.to_tensor(), "the data", "a file");
+    held = packed(data.to_tensor());
+  } else if (data.kind() != Value::Kind::Bytes) {
+    fail(ErrorKind::Type, "expected bytes or a uint8 tensor, but got {}", data.type_name());
+  }
+  const Source source = Source::over(held.defined() ? bytes_of(held) : data.to_string());
+  const auto read = reader_for(usable(device));
+  return explained("load the bytes", [&] { return read_checked(source, read); });
 }
 
-Value load_metadata(std::string_view path) { return read_safetensors_metadata(Source::open(path)); }
+Value load_metadata(std::string_view path) {
+  return read_file(path, [](const Source& source, const Detected& detected) {
+    if (detected.format == Format::Safetensors) return read_safetensors_metadata(source);
+    return detected.format == Format::ShardIndex ? read_index_metadata(source) : Value::dict({});
+  });
+}
+
+std::string_view file_format(std::string_view path) {
+  return read_file(path, [](const Source& /*source*/, const Detected& detected) {
+    return format_name(detected.format);
+  });
+}
 
 void save(const Value& data, std::string_view path, std::optional<std::string_view> format) {
-  if (format ? format != "safetensors" : !path.ends_with(".safetensors")) {
-    fail(ErrorKind::NotImplemented, "only safetensors can be saved");
-  }
-  save_safetensors(data, path, std::nullopt);
+  write_file(data, path, format.value_or(format_for(path)), {});
 }
 
 void save_safetensors(const Value& tensors, std::string_view path,
                       const std::optional<Value>& metadata) {
-  write_atomically(path, [&](const Sink& sink) { write_safetensors(tensors, metadata, sink); });
+  write_file(tensors, path, "safetensors", metadata);
 }
 
 Value save_bytes(const Value& data, std::string_view format, const std::optional<Value>& metadata) {
-  if (format != "safetensors") fail(ErrorKind::NotImplemented, "only safetensors can be saved");
   std::string bytes;
-  write_safetensors(data, metadata, [&](std::string_view more) { bytes += more; });
+  write(data, format, metadata, [&](std::string_view more) { bytes += more; });
   return Value::bytes(std::move(bytes));
 }
 

@@ -8,6 +8,7 @@ namespace torchc::io {
 Value load(std::string_view path, std::optional<at::Device> device = std::nullopt);
 Value load_bytes(const Value& data, std::optional<at::Device> device = std::nullopt);
 Value load_metadata(std::string_view path);
+std::string_view file_format(std::string_view path);
 
 void save(const Value& data, std::string_view path,
           std::optional<std::string_view> format = std::nullopt);

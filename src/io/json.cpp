@@ -85,7 +85,7 @@ std::string json_string(std::string_view text) {
   try {
     return Json(text).dump();
   } catch (const Json::type_error&) {
-    fail(ErrorKind::Value, "a name or a piece of metadata is not UTF-8");
+    fail(ErrorKind::Value, "a string is not UTF-8; keep such data as bytes");
   }
 }
 

@@ -9,5 +9,6 @@ Value parse_json(std::string_view text);
 
 // `text` as a JSON string, with its quotes. Fails unless it is UTF-8.
 std::string json_string(std::string_view text);
+inline void require_utf8(std::string_view text) { json_string(text); }
 
 }  // namespace torchc::io

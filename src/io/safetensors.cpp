@@ -51,7 +51,7 @@ struct Header {
 };
 
 Header read_header(const Source& source) {
-  const auto length = source.read_number<uint64_t>(0);
+  const auto length = source.read_as<uint64_t>(0);
   if (length > kMaxJsonBytes) {
     fail(ErrorKind::Value, "its header claims {} bytes; the limit is {}", length, kMaxJsonBytes);
   }
@@ -111,7 +111,8 @@ std::string metadata_field(const Value& metadata) {
   return fmt::format(R"("{}":{{{}}})", kMetadataKey, fmt::join(fields, ","));
 }
 
-std::string tensor_field(const std::string& name, const at::Tensor& tensor, uint64_t offset) {
+std::string tensor_field(std::string_view name, const at::Tensor& tensor, uint64_t offset) {
+  if (name == kMetadataKey) fail(ErrorKind::Value, "the name {} is reserved", kMetadataKey);
   const auto* dtype = std::ranges::find(kDtypes, tensor.scalar_type(), &Dtype::type);
   if (dtype == kDtypes.end()) {
     fail(ErrorKind::Type, "'{}' is {}, which safetensors lacks; the torch format has it", name,
@@ -125,18 +126,6 @@ std::string tensor_field(const std::string& name, const at::Tensor& tensor, uint
   return fmt::format(R"({}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})",
                      json_string(name), dtype->name, fmt::join(shape, ","), offset,
                      offset + tensor.nbytes());
-}
-
-void require_named_tensor(const Value& name, const Value& item) {
-  if (!name.is_string()) fail(ErrorKind::Type, "a tensor's name is {}, not str", name.type_name());
-  if (name == kMetadataKey) fail(ErrorKind::Value, "the name {} is reserved", kMetadataKey);
-  if (!item.is_tensor()) {
-    fail(ErrorKind::Type,
-         "'{}' is {}, and safetensors keeps only tensors; the torch format keeps "
-         "nested data",
-         name.to_string(), item.type_name());
-  }
-  require_dense(item.to_tensor(), fmt::format("'{}'", name.to_string()), "safetensors");
 }
 
 }  // namespace
@@ -173,25 +162,19 @@ Value read_safetensors_metadata(const Source& source) {
 }
 
 void write_safetensors(const Value& tensors, const Value& metadata, const Sink& sink) {
-  if (!tensors.is_dict()) {
-    fail(ErrorKind::Type, "safetensors keeps a dict of tensors, not a {}", tensors.type_name());
-  }
-  const Value::Entries& entries = tensors.entries();
-  std::vector<const Value::Entry*> layout;
-  for (const Value::Entry& entry : entries) {
-    require_named_tensor(entry.first, entry.second);
-    layout.push_back(&entry);
-  }
+  const std::vector<NamedTensor> entries = named_tensors(tensors, "safetensors");
+  std::vector<const NamedTensor*> layout;
+  layout.reserve(entries.size());
+  for (const NamedTensor& entry : entries) layout.push_back(&entry);
   // With the widest elements first, each tensor is aligned for readers that map the file.
-  std::ranges::stable_sort(layout, std::greater(), [](const Value::Entry* entry) {
-    return entry->second.to_tensor().element_size();
-  });
+  std::ranges::stable_sort(layout, std::greater(),
+                           [](const NamedTensor* entry) { return entry->second.element_size(); });
 
   std::vector<std::string> fields(entries.size());
   uint64_t offset = 0;
-  for (const Value::Entry* entry : layout) {
-    const at::Tensor& tensor = entry->second.to_tensor();
-    fields[entry - entries.data()] = tensor_field(entry->first.to_string(), tensor, offset);
+  for (const NamedTensor* entry : layout) {
+    const at::Tensor& tensor = entry->second;
+    fields[entry - entries.data()] = tensor_field(entry->first, tensor, offset);
     offset += tensor.nbytes();
   }
   if (!metadata.is_none()) fields.insert(fields.begin(), metadata_field(metadata));
@@ -203,9 +186,9 @@ void write_safetensors(const Value& tensors, const Value& metadata, const Sink& 
   }
 
   std::string length;
-  append_number<uint64_t>(length, json.size());
+  append_plain<uint64_t>(length, json.size());
   sink(length + json);
-  for (const Value::Entry* entry : layout) sink(bytes_of(packed(entry->second.to_tensor())));
+  for (const NamedTensor* entry : layout) sink(bytes_of(packed(entry->second)));
 }
 
 }  // namespace torchc::io

@@ -14,9 +14,9 @@ using Sink = std::function<void(std::string_view)>;
 void write_atomically(const std::filesystem::path& path,
                       const std::function<void(const Sink&)>& write);
 
-template <class Number>
-void append_number(std::string& bytes, Number number) {
-  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
+template <class Plain>
+void append_plain(std::string& bytes, Plain plain) {
+  bytes.append(reinterpret_cast<const char*>(&plain), sizeof plain);
 }
 
 }  // namespace torchc::io

@@ -27,11 +27,11 @@ class Source {
   void require(uint64_t offset, uint64_t count) const;
   void read(uint64_t offset, std::span<char> into) const;
   [[nodiscard]] std::string read(uint64_t offset, uint64_t count) const;
-  template <class Number>
-  [[nodiscard]] Number read_number(uint64_t offset) const {
-    Number number;
-    read(offset, {reinterpret_cast<char*>(&number), sizeof number});
-    return number;
+  template <class Plain>
+  [[nodiscard]] Plain read_as(uint64_t offset) const {
+    Plain plain;
+    read(offset, {reinterpret_cast<char*>(&plain), sizeof plain});
+    return plain;
   }
 
   // Fails if the file was written since it was opened, so that what was read may be a mixture.

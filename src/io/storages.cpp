@@ -98,6 +98,7 @@ uint64_t byte_count(at::ScalarType dtype, at::IntArrayRef shape) {
 
 at::Tensor view_of(const at::Storage& storage, at::ScalarType dtype, at::IntArrayRef shape,
                    at::OptionalIntArrayRef strides, int64_t offset) {
+  if (c10::isQIntType(dtype)) fail(ErrorKind::Value, "a tensor of {} has no scale", name_of(dtype));
   const bool is_empty = byte_count(dtype, shape) == 0;
   const auto row_major = c10::contiguous_strides(shape);
   const at::IntArrayRef steps = strides.value_or(at::IntArrayRef(row_major));
@@ -125,6 +126,25 @@ void require_dense(const at::Tensor& tensor, std::string_view name, std::string_
   if (tensor.layout() == at::kStrided && !tensor.is_nested()) return;
   fail(ErrorKind::Type, "{} is a {} tensor, and {} keeps only dense ones", name,
        tensor.is_nested() ? "nested" : name_of(tensor.layout()), format);
+}
+
+std::vector<NamedTensor> named_tensors(const Value& data, std::string_view format) {
+  if (!data.is_dict()) {
+    fail(ErrorKind::Type, "{} keeps a dict of tensors, not a {}", format, data.type_name());
+  }
+  std::vector<NamedTensor> tensors;
+  for (const auto& [name, item] : data.entries()) {
+    if (!name.is_string())
+      fail(ErrorKind::Type, "a tensor's name is {}, not str", name.type_name());
+    if (!item.is_tensor()) {
+      fail(ErrorKind::Type,
+           "'{}' is {}, and {} keeps only tensors; the torch format keeps any data",
+           name.to_string(), item.type_name(), format);
+    }
+    require_dense(item.to_tensor(), fmt::format("'{}'", name.to_string()), format);
+    tensors.emplace_back(name.to_string(), item.to_tensor());
+  }
+  return tensors;
 }
 
 at::Tensor packed(const at::Tensor& tensor) {

@@ -1,9 +1,8 @@
 // From a file's bytes to tensors and back, for every format.
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
 #include "io/extent.h"
+#include "runtime/value.h"
 
 namespace torchc::io {
 
@@ -28,6 +27,10 @@ at::Tensor view_of(const at::Storage& storage, at::ScalarType dtype, at::IntArra
 
 // Fails unless formats that keep only dense values can keep this tensor.
 void require_dense(const at::Tensor& tensor, std::string_view name, std::string_view format);
+
+// The entries of a dict of dense tensors, which is all that `format` can keep.
+using NamedTensor = std::pair<std::string_view, at::Tensor>;
+std::vector<NamedTensor> named_tensors(const Value& data, std::string_view format);
 
 // The same values, row-major on the CPU. It copies only if it must.
 at::Tensor packed(const at::Tensor& tensor);
