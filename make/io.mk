@@ -1,0 +1,13 @@
+# make fuzz [FUZZERS="zip npy"] [FUZZ_SECONDS=600]; add -j2 to run two at once.
+FUZZERS ?= $(patsubst tests/fuzz/%_fuzzer.cpp,%,$(wildcard tests/fuzz/*_fuzzer.cpp))
+FUZZ_SECONDS ?= 600
+
+.PHONY: fuzz fuzzers
+
+fuzz: $(FUZZERS:%=fuzz-%)
+
+fuzzers: build/build.ninja
+	$(BUILD) --target $(FUZZERS:%=fuzz-%)
+
+fuzz-%: fuzzers
+	$(PYTHON) tests/fuzz/run.py $* $(FUZZ_SECONDS)
