@@ -59,7 +59,7 @@ class Saved : public Fixture {
 
 TEST_CASE_METHOD(Saved, "a save that runs out of room fails and leaves the old file") {
   const int status = save_without_room(GENERATE("torch", "safetensors", "npz"), SIG_IGN);
-  CHECK(WEXITSTATUS(status) == TORCHC_ERROR_KIND_IO);
+  CHECK(WEXITSTATUS(status) == TORCHC_ERROR_IO);
   check_only_the_old_file();
 }
 
@@ -73,6 +73,6 @@ TEST_CASE_METHOD(Saved, "a kill in the middle of a save leaves the old file") {
 TEST_CASE_METHOD(Saved, "data that cannot be saved leaves the old file") {
   const torchc_value data = torchc_value_with(ctx, named({3}), "b", torchc_value_none(ctx));
   CHECK_FALSE(torchc_io_save(ctx, data, path.c_str(), "npz"));
-  CHECK_THAT(take_error(TORCHC_ERROR_KIND_TYPE), ContainsSubstring("'b' is None"));
+  CHECK_THAT(take_error(TORCHC_ERROR_TYPE), ContainsSubstring("'b' is None"));
   check_only_the_old_file();
 }
