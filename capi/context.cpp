@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/fork.h"
 #include "runtime/threads.h"
 
 namespace torchc::capi {
@@ -68,6 +69,7 @@ bool run_guarded(torchc_context ctx, c10::function_ref<void(Context&)> body) noe
   if (context == nullptr || context->error) return false;
   const c10::WarningUtils::WarningHandlerGuard warnings(context);
   try {
+    const InsideLibrary inside;
     apply_thread_count();
     const ModesGuard modes(context->modes);
     body(*context);

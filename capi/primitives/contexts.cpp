@@ -1,7 +1,7 @@
 #include "boundary.h"
 #include "runtime/libtorch_version.h"
+#include "runtime/startup.h"
 #include "torchc/context.h"
-#include "tuning/tuning.h"
 
 using namespace torchc;
 using namespace torchc::capi;
@@ -30,7 +30,7 @@ torchc_context torchc_context_new() {
       run_always(unusable, [](Context& context) { context.error = libtorch_mismatch(); });
       return unusable;
     }
-    [[maybe_unused]] static const bool kStarted = (tuning::install(), true);
+    start_library();
     return new_context({});
   } catch (...) {
     return {};

@@ -20,6 +20,9 @@ entries:
   - func: is_deterministic() -> bool
   - func: set_deterministic(bool enabled, *, bool warn_only=False) -> ()
     doc: Python's use_deterministic_algorithms.
+  - func: are_sparse_invariants_checked() -> bool
+  - func: set_sparse_invariants_checked(bool enabled) -> ()
+    doc: On by default. Without the checks, an index out of range can crash the process.
   - func: is_matmul_tf32_allowed() -> bool
   - func: is_cudnn_tf32_allowed() -> bool
   - func: allow_tf32(bool matmul, bool cudnn) -> ()

@@ -5,14 +5,50 @@
 #include <atomic>
 
 #include "runtime/error.h"
+#include "runtime/openmp.h"
 
 namespace torchc {
 namespace {
 
 constexpr int64_t kMaxThreads = 4096;
+// This many calling threads keep their teams between calls. The rest are guests, and share.
+constexpr int kResidents = 4;
+// A guest that has made this many calls with no other guest's in between keeps its team too.
+constexpr int kCallsToSettle = 64;
 
 std::atomic<int> requested = 0;  // 0: LibTorch's default
+std::atomic<int> residents = 0;
+std::atomic<const void*> last_guest = nullptr;
+
 thread_local int applied = 0;
+thread_local bool alone = false;
+
+class Caller {
+ public:
+  Caller() : is_resident_(residents.fetch_add(1) < kResidents) {
+    if (!is_resident_) --residents;
+  }
+  Caller(const Caller&) = delete;
+  Caller& operator=(const Caller&) = delete;
+  ~Caller() {
+    if (is_resident_) --residents;
+  }
+
+  bool keeps_team() {
+    if (is_resident_) return true;
+    if (last_guest.load(std::memory_order_relaxed) != this) {
+      last_guest.store(this, std::memory_order_relaxed);
+      calls_in_a_row_ = 0;
+    }
+    if (calls_in_a_row_ == kCallsToSettle) return true;
+    ++calls_in_a_row_;
+    return false;
+  }
+
+ private:
+  bool is_resident_;
+  int calls_in_a_row_ = 0;
+};
 
 }  // namespace
 
@@ -27,10 +63,26 @@ void set_thread_count(int64_t count) {
 }
 
 void apply_thread_count() {
-  const int count = requested.load(std::memory_order_relaxed);
-  if (count == applied) return;
-  at::set_num_threads(count);
-  applied = count;
+  if (requested.load(std::memory_order_relaxed) == applied) return;
+  // LibTorch, and the inline code that we have of it, would each set the count on first use.
+  at::get_num_threads();
+  at::internal::lazy_init_num_threads();
+  // It also keeps the count for the whole process, so a stale one must not be the last that is set.
+  for (int count = 0; (count = requested.load()) != applied; applied = count) {
+    at::set_num_threads(alone ? 1 : count);
+  }
+}
+
+void share_team() {
+  thread_local Caller caller;
+  if (!caller.keeps_team()) openmp::lend_team();
+}
+
+void restart_threads(int default_count, bool team_allowed) {
+  if (requested == 0) requested = default_count;
+  applied = 0;
+  alone = alone || !team_allowed;
+  residents = 1;
 }
 
 }  // namespace torchc

@@ -1,7 +1,5 @@
 #include "tuning/tuning.h"
 
-#include <c10/util/Exception.h>
-
 #include <cstdlib>
 #include <string_view>
 
@@ -9,13 +7,6 @@
 #include "tuning/matmul.h"
 
 namespace torchc::tuning {
-namespace {
-
-struct IgnoreWarnings : c10::WarningHandler {
-  void process(const c10::Warning& /*warning*/) override {}
-};
-
-}  // namespace
 
 std::atomic<bool> switched_on = true;
 
@@ -23,9 +14,6 @@ void install() {
   const char* stock = std::getenv("TORCHC_STOCK_KERNELS");
   set_enabled(stock == nullptr || std::string_view(stock) != "1");
   install_allocator();
-  // LibTorch warns when a kernel is replaced.
-  IgnoreWarnings ignore;
-  const c10::WarningUtils::WarningHandlerGuard quiet(&ignore);
   install_matmul();
 }
 

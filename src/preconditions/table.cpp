@@ -1,0 +1,83 @@
+#include "preconditions/table.h"
+
+#include "preconditions/checks.h"
+
+namespace torchc::preconditions {
+
+std::vector<Row> table() {
+  using enum c10::DispatchKey;
+  return {
+      // Integer arithmetic that traps, and loops that never end.
+      {"div", "self other rounding_mode", quotient_fits},
+      {"lcm", "self other", common_multiple_fits},
+      {"range arange", "start end step out", range_is_countable},
+      {"range", "step out", range_step_is_whole},
+      {"matrix_power linalg_matrix_power", "n", power_is_negatable},
+      {"binomial", "count", count_is_a_number},
+      {"random", "self from to", random_start_fits},
+      {"combinations", "r", combination_is_short},
+      {"choose_qparams_optimized", "n_bins ratio", quantization_search_ends},
+      {"choose_qparams_optimized", "input", are_finite},
+      {"linalg_eigvals _linalg_eigvals", "self", are_finite},
+
+      // Memory that a kernel takes to be there.
+      {"median nanmedian", "self dim", median_input_is_dense},
+      {"segment_reduce", "data lengths offsets axis", segments_fit},
+      {"unfold_backward", "grad_in input_sizes dim size step", unfolded_gradient_fits},
+      {"copy", "self", are_strided},
+      {"cat", "tensors", have_elements, QuantizedCPU},
+      {"index_add index_copy index_reduce scatter scatter_add scatter_reduce gather",
+       "self index source|src? out?", are_strided, MkldnnCPU},
+      {"fbgemm_linear_quantize_weight fbgemm_pack_gemm_matrix_fp16 fbgemm_pack_quantized_matrix",
+       "input", have_elements},
+      {"_fused_moving_avg_obs_fq_helper",
+       "self per_row_fake_quant ch_axis running_min running_max scale zero_point",
+       observer_state_fits},
+
+      // Pooling, padding and convolution.
+      {"max_pool1d", "kernel_size dilation", are_modest},
+      {"col2im im2col", "kernel_size dilation padding", are_modest},
+      {"adaptive_max_pool2d adaptive_max_pool3d", "output_size", empty_output_is_modest},
+      {"slow_conv3d_forward _slow_conv2d_forward", "weight kernel_size",
+       kernel_size_matches_weight},
+      {"_adaptive_avg_pool2d_backward adaptive_max_pool2d_backward fractional_max_pool2d_backward "
+       "max_pool2d_with_indices_backward",
+       "grad_output self indices? dilation?", over<spatial_gradient_fits, 2>},
+      {"adaptive_avg_pool3d_backward _adaptive_avg_pool3d_backward adaptive_max_pool3d_backward "
+       "fractional_max_pool3d_backward max_pool3d_with_indices_backward",
+       "grad_output self indices? dilation?", over<spatial_gradient_fits, 3>},
+      {"reflection_pad1d_backward replication_pad1d_backward", "grad_output self padding",
+       over<padded_gradient_fits, 1>},
+      {"reflection_pad2d_backward replication_pad2d_backward", "grad_output self padding",
+       over<padded_gradient_fits, 2>},
+      {"reflection_pad3d_backward replication_pad3d_backward", "grad_output self padding",
+       over<padded_gradient_fits, 3>},
+
+      // Layers and losses.
+      {"native_batch_norm _native_batch_norm_legit _native_batch_norm_legit_no_training "
+       "_batch_norm_with_update _batch_norm_no_update batch_norm_update_stats",
+       "input training? running_mean running_var weight? bias?", batch_norm_fits},
+      {"native_batch_norm_backward batch_norm_backward",
+       "grad_out input train|update weight running_mean running_var save_mean save_invstd|save_var",
+       batch_norm_gradient_fits},
+      {"_embedding_bag _embedding_bag_forward_only", "indices offsets mode include_last_offset",
+       bag_offsets_fit},
+      {"embedding_dense_backward", "indices num_weights scale_grad_by_freq", counted_indices_fit},
+      {"_ctc_loss", "log_probs targets target_lengths", ctc_targets_fit},
+      {"multi_margin_loss_backward multilabel_margin_loss_backward", "grad_output self reduction",
+       loss_gradient_is_there},
+      {"smooth_l1_loss_backward", "grad_output self target", loss_is_not_integral},
+      {"rrelu_with_noise", "self noise training out?", rrelu_has_room},
+      {"lstm gru rnn_tanh rnn_relu", "params num_layers has_biases bidirectional batch_sizes?",
+       recurrent_stack_fits},
+      {"quantized_lstm_cell", "hx", state_is_a_pair},
+      {"mkldnn_rnn_layer",
+       "input mode hidden_size has_biases weight0 weight1 weight2 weight3 hx_ cx_",
+       onednn_lstm_fits},
+      {"mkldnn_rnn_layer_backward",
+       "input mode hidden_size has_biases weight1 weight2 weight3 weight4 hx_ cx_tmp",
+       onednn_lstm_fits},
+  };
+}
+
+}  // namespace torchc::preconditions

@@ -1,0 +1,66 @@
+#include <c10/util/accumulate.h>
+#include <torch/csrc/autograd/function.h>
+
+#include <algorithm>
+
+#include "preconditions/checks.h"
+
+namespace torchc::preconditions {
+namespace {
+
+// One of LibTorch's own derivative formulas, whose indices came from its own forward pass.
+bool is_called_by_a_formula() {
+  const auto node = torch::autograd::get_current_node();
+  return node && node->is_traceable();
+}
+
+// The input's shape, once it is known to be an image or a batch of them.
+at::DimVector image_shape(const Argument& input, int64_t spatial) {
+  require_rank(input, spatial + 1, spatial + 2);
+  return at::DimVector(input.tensor().sizes());
+}
+
+}  // namespace
+
+// The kernel walks the other dimensions even when one is empty.
+void empty_output_is_modest(Call call) {
+  const at::DimVector sizes = call[0].integers();
+  if (std::ranges::count(sizes, 0) == 0) return;
+  for (const int64_t size : sizes) require_between("output_size", size, 0, 1 << 12);
+}
+
+void kernel_size_matches_weight(Call call) {
+  const at::DimVector kernel = call[1].integers();
+  const at::Tensor& weight = call[0].tensor();
+  if (weight.dim() != std::ssize(kernel) + 2) return;
+  at::DimVector shape(weight.sizes().slice(0, 2));
+  shape.append(kernel);
+  require_shape(call[0], shape);
+}
+
+void spatial_gradient_fits(Call call, int64_t spatial) {
+  if (is_called_by_a_formula()) return;
+  at::DimVector shape = image_shape(call[1], spatial);
+  const int64_t plane = c10::multiply_integers(shape.end() - spatial, shape.end());
+  require_rank(call[0], std::ssize(shape), std::ssize(shape));
+  const at::IntArrayRef given = call[0].tensor().sizes();
+  std::copy(given.end() - spatial, given.end(), shape.end() - spatial);
+  require_shape(call[0], shape);
+  if (!call[2].given()) return;
+  require_shape(call[2], shape);
+  // Max pooling, which alone has a dilation, skips the index -1.
+  require_all_between(call[2], call[3].given() ? -1 : 0, plane - 1);
+}
+
+void padded_gradient_fits(Call call, int64_t spatial) {
+  at::DimVector shape = image_shape(call[1], spatial);
+  const at::DimVector padding = call[2].integers();
+  require(std::ssize(padding) == 2 * spatial, "padding must have {} items", 2 * spatial);
+  are_modest(call.subspan(2));
+  for (size_t side = 0; side < padding.size(); ++side) {
+    shape[shape.size() - 1 - side / 2] += padding[side];
+  }
+  require_shape(call[0], shape);
+}
+
+}  // namespace torchc::preconditions

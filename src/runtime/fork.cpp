@@ -1,0 +1,92 @@
+#include "runtime/fork.h"
+
+#include <ATen/Parallel.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <thread>
+
+#include "runtime/error.h"
+#include "runtime/openmp.h"
+#include "runtime/threads.h"
+
+namespace torchc {
+namespace {
+
+// A call may be waiting for the thread that forks, as a callback does for an interpreter's lock.
+constexpr std::chrono::seconds kLongestWait(2);
+
+constexpr uint32_t kForking = 1U << 31;
+constexpr uint32_t kBroken = 1U << 30;
+
+// The two flags, and how many threads are inside.
+std::atomic<uint32_t> state = 0;
+// Held from before a fork until after it. It guards the two results of the preparation.
+std::mutex forking;
+bool was_quiet = false;
+bool team_allowed = false;
+
+int default_count = 1;
+
+thread_local int depth = 0;
+
+uint32_t own_share() { return depth > 0 ? 1 : 0; }
+
+bool wait_for_quiet() {
+  const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
+  while ((state.load() & ~(kForking | kBroken)) != own_share()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  return true;
+}
+
+void before_fork() {
+  forking.lock();
+  was_quiet = (state.fetch_or(kForking) & kBroken) == 0 && wait_for_quiet();
+  team_allowed = openmp::prepare_to_fork();
+}
+
+void in_parent() {
+  state.fetch_and(~kForking);
+  forking.unlock();
+}
+
+void in_child() {
+  state = own_share() | (was_quiet ? 0 : kBroken);
+  restart_threads(default_count, team_allowed);
+  forking.unlock();
+}
+
+}  // namespace
+
+void watch_forks() {
+  // This starts OpenMP, so that its own handler, which locks out running calls, comes after ours.
+  default_count = at::get_num_threads();
+  if (pthread_atfork(before_fork, in_parent, in_child) != 0) throw std::bad_alloc();
+}
+
+InsideLibrary::InsideLibrary() {
+  while (depth == 0) {
+    const uint32_t flags = state.fetch_add(1, std::memory_order_acquire) & (kForking | kBroken);
+    if (flags == 0) break;
+    state.fetch_sub(1, std::memory_order_relaxed);
+    if ((flags & kBroken) != 0) {
+      fail(ErrorKind::Runtime,
+           "this process was forked while another thread stayed inside a torchc call, so torchc "
+           "cannot be used in it; fork when other threads are between calls");
+    }
+    const std::scoped_lock until_forked(forking);
+  }
+  ++depth;
+}
+
+InsideLibrary::~InsideLibrary() {
+  if (--depth > 0) return;
+  share_team();
+  state.fetch_sub(1, std::memory_order_release);
+}
+
+}  // namespace torchc

@@ -1,0 +1,20 @@
+// A child has only the thread that forked, so a lock that another thread held stays held for ever.
+// Fork therefore waits for a moment when no other thread is inside the library.
+#pragma once
+
+namespace torchc {
+
+// Installs the fork handlers. Call once.
+void watch_forks();
+
+// Marks this thread as inside the library. It nests, and waits while another thread forks. It
+// throws in a child that was forked while some call would not end.
+class InsideLibrary {
+ public:
+  InsideLibrary();
+  InsideLibrary(const InsideLibrary&) = delete;
+  InsideLibrary& operator=(const InsideLibrary&) = delete;
+  ~InsideLibrary();
+};
+
+}  // namespace torchc

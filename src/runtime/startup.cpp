@@ -1,0 +1,54 @@
+#include "runtime/startup.h"
+
+#include <c10/util/Logging.h>
+#include <dlfcn.h>
+
+#include <mutex>
+
+#include "preconditions/table.h"
+#include "runtime/fork.h"
+#include "runtime/settings.h"
+#include "tuning/tuning.h"
+
+namespace torchc {
+namespace {
+
+struct IgnoreWarnings : c10::WarningHandler {
+  void process(const c10::Warning& /*warning*/) override {}
+};
+
+// A warning raised on one of LibTorch's own threads goes to its log, and MKL prints the bad
+// arguments that it also reports to its caller.
+void silence_libtorch() {
+  FLAGS_caffe2_log_level = c10::GLOG_FATAL;
+  c10::initLogging();  // which obeys TORCH_CPP_LOG_LEVEL
+  using Handler = void (*)(const char*, const int*, int);
+  if (void* set_handler = dlsym(RTLD_DEFAULT, "mkl_set_xerbla")) {
+    reinterpret_cast<Handler (*)(Handler)>(set_handler)([](const char*, const int*, int) {});
+  }
+}
+
+void install() {
+  silence_libtorch();
+  settings::set_sparse_invariants_checked(true);
+  // LibTorch warns when a kernel is replaced.
+  IgnoreWarnings ignore;
+  const c10::WarningUtils::WarningHandlerGuard quiet(&ignore);
+  tuning::install();
+  preconditions::install();
+}
+
+}  // namespace
+
+void start_library() {
+  static std::once_flag watching;
+  static std::once_flag installed;
+  static std::atomic<bool> started = false;
+  if (started) return;
+  std::call_once(watching, watch_forks);
+  const InsideLibrary inside;
+  std::call_once(installed, install);
+  started = true;
+}
+
+}  // namespace torchc

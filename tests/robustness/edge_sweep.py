@@ -1,0 +1,100 @@
+"""Calls every public operator with edge values, and lists the calls that crash, hang or print.
+
+Arguments that get an outcome not seen before are kept and changed further, which leads the search
+past an operator's own checks. A seed gives the same calls each time.
+"""
+
+import argparse
+import re
+import sys
+from functools import partial
+from random import Random
+
+from robustness.edge_calls import Caller
+from robustness.edge_values import EdgeValues, small
+from robustness.isolation import Isolation
+
+# A child that has damaged its heap without dying can mislead only this many operators.
+OPERATORS_A_CHILD = 24
+FINDINGS_AN_OPERATOR = 3
+# Valid calls whose work grows with the value of this argument, which is therefore kept small.
+COSTLY = {"special_.*polynomial": "n"}
+NUMBERS = b"0123456789-, "
+
+
+class Sweep:
+    def __init__(self, calls_each, seed):
+        self.calls_each, self.seed = calls_each, seed
+        self.caller, self.isolation = Caller(), Isolation()
+        self.calls, self.findings = 0, []
+
+    def operators(self, pattern):
+        return [
+            function
+            for symbol, function in self.caller.c.functions.items()
+            if function["kind"] == "operator" and function["stable"] and function["arguments"]
+            if re.search(pattern, symbol.removeprefix("torchc_"))
+        ]
+
+    def explore(self, function, first_call):
+        declared, name = function["arguments"], function["symbol"].removeprefix("torchc_")
+        edges = EdgeValues(self.caller.c.types, Random(f"{self.seed} {name} {first_call}"))
+        names = {argument for pattern, argument in COSTLY.items() if re.match(pattern, name)}
+        costly = [place for place, argument in enumerate(declared) if argument["name"] in names]
+        outcomes, kept, accepted = set(), [], []
+        for call in range(first_call, self.calls_each):
+            if not kept or edges.random() < (0.15 if accepted else 0.3):
+                values = edges.fresh(declared)
+            else:
+                parents = accepted if accepted and edges.random() < 0.8 else kept[-6:]
+                values = edges.mutate(declared, edges.pick(parents))
+            for place in costly:
+                values[place] = small(values[place])
+            self.isolation.begin((name, call, values))
+            outcome = self.caller.attempt(function, values)[:60].translate(None, NUMBERS)
+            self.isolation.end()
+            if not outcome:
+                accepted.append(values)
+            elif outcome not in outcomes:
+                outcomes.add(outcome)
+                kept.append(values)
+            kept = kept or [values]
+
+    def explore_all(self, functions, first_call):
+        for function in functions:
+            self.explore(function, first_call)
+            first_call = 0
+
+    def run(self, pattern=""):
+        waiting, first_call, found = self.operators(pattern), 0, 0
+        while waiting:
+            batch = waiting[:OPERATORS_A_CHILD]
+            death = self.isolation.run(partial(self.explore_all, batch, first_call))
+            name, call, values = self.isolation.last_note()
+            done = [function["symbol"] for function in batch].index(f"torchc_{name}")
+            self.calls += done * self.calls_each + call + 1 - first_call
+            found = (0 if done else found) + 1
+            if death:
+                self.findings.append(f"{name} {values!r}  # {death.cause} {death.output[-300:]!r}")
+                yield self.findings[-1]
+            if death and found < FINDINGS_AN_OPERATOR and call + 1 < self.calls_each:
+                waiting, first_call = waiting[done:], call + 1
+            else:
+                waiting, first_call, found = waiting[done + 1 :], 0, 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls-each", type=int, default=500)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default="", help="a regular expression for operators' names")
+    options = parser.parse_args()
+    sweep = Sweep(options.calls_each, options.seed)
+    for finding in sweep.run(options.only):
+        print(finding, flush=True)
+    print(f"edge sweep: {sweep.calls} calls, {len(sweep.findings)} crashed, hung or printed")
+    sys.exit(bool(sweep.findings))
+
+
+if __name__ == "__main__":
+    main()
