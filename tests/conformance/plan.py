@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import islice
+from itertools import combinations, islice
 
 from conformance import derived, variants
 from conformance.cases import SEED, Seen, leaves
@@ -89,6 +89,9 @@ class Trials:
             pairs = [pair for pair in relative.accepted if pair[0].dtype == dtype]
             chosen = self.random.sample(pairs, min(len(pairs), share + SPARE_ATTEMPTS))
             self.first_accepted((self.adapted(*pair) for pair in chosen), share)
+        for pair in relative.accepted:
+            if pair[0].tags == {"written"}:
+                self.attempt(self.adapted(*pair))
         errors = [pair for pair in relative.all if "error input" in pair[0].tags]
         for pair in errors[:share]:
             self.attempt(self.adapted(*pair), keep_error=True)
@@ -111,9 +114,24 @@ class Trials:
             if not parameter.required and all(v in (None, parameter.default) for v in given):
                 self.vary(variants.with_argument, parameter, self.random)
 
+    def tell_arguments_apart(self):
+        """Two arguments of one type that are equal in every case could be swapped unseen."""
+        for pair in combinations(self.overload.inputs, 2):
+            for parameter in pair:
+                if pair[0].type == pair[1].type and self.always_equal(*pair):
+                    self.vary(variants.with_argument, parameter, self.random)
+
+    def always_equal(self, first, second):
+        return all(
+            case.arguments.get(first.name, first.default)
+            == case.arguments.get(second.name, second.default)
+            for case, _ in self.accepted
+        )
+
     def add_variants(self):
         self.fill_dtypes()
         self.fill_arguments()
+        self.tell_arguments_apart()
         self.vary(variants.without_defaults)
         for dtype in self.dtypes()[: self.extent.variants * 2]:
             self.vary(variants.non_contiguous, dtype=dtype)

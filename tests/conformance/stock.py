@@ -26,8 +26,8 @@ ERROR_KINDS = {
 QSCHEMES = ("per_tensor_affine", "per_channel_affine")
 
 
-class NotACallError(Exception):
-    """The arguments do not fit the schema, so no operator was reached."""
+class NoAnswerError(Exception):
+    """The arguments do not fit the schema, or PyTorch made a malformed tensor of them."""
 
 
 def name_of(dtype):
@@ -54,7 +54,7 @@ class Stock:
             returned = overload.operator(**arguments)
         except tuple(ERROR_KINDS) as error:
             if "Declaration: aten::" in str(error):
-                raise NotACallError(str(error)) from None
+                raise NoAnswerError(str(error)) from None
             raise TorchcError(ERROR_KINDS[type(error)], str(error)) from None
         results = (returned,) if len(overload.results) == 1 else returned or ()
         return tuple(map(result_as_data, results, overload.results))
@@ -90,6 +90,8 @@ class Stock:
             raise TorchcError(ERROR_KINDS[type(error)], str(error)) from None
 
     def describe(self, tensor):
+        if min(tensor.shape, default=0) < 0:
+            raise NoAnswerError(tensor.shape)
         strided = tensor.layout == torch.strided
         values = tensor.dequantize() if tensor.is_quantized else tensor.detach().to_dense()
         values = torch.empty(values.shape, dtype=values.dtype).copy_(values)
@@ -107,10 +109,10 @@ class Stock:
 
 
 def expect(case):
-    """What PyTorch does with the case; None if it is no call of the overload."""
+    """What PyTorch does with the case; None if it has no answer."""
     try:
         return observe(Stock(), case)
-    except NotACallError:
+    except NoAnswerError:
         return None
 
 

@@ -58,7 +58,9 @@ def with_argument(case, parameter, random):
     for _ in range(2):
         shapes = [view.shape for view in views_in(case.arguments)] or [()]
         value = invent(parameter, random, random.choice(shapes), case.dtype)
-        if value is not UNFIT and value != parameter.default:
+        current = case.arguments.get(parameter.name, parameter.default)
+        value = not current if parameter.type == "bool" else value
+        if value is not UNFIT and value != current:
             yield case.changed("varied", arguments=case.arguments | {parameter.name: value})
 
 

@@ -182,6 +182,25 @@ def large():
     yield call("conv2d", small(4, 16, 16, 16), small(32, 16, 3, 3), small(32), [1, 1], [1, 1])
 
 
+def telling():
+    """Where op_db's samples would give the same result with two arguments swapped."""
+    for name in ("allclose", "isclose"):
+        yield call(name, ints([10.0]), ints([15.0]), 0.4, 0.01)
+    yield call("nan_to_num", ints([torch.nan, torch.inf, -torch.inf]), 1.0, 2.0, 3.0)
+    yield call("addmv", rand(2), rand(2, 3), rand(3), beta=0.5, alpha=2)
+    yield call("can_cast", torch.float32, torch.int64)
+    rows = ints([[2, 1], [2, 1], [0, 3]])
+    for inverse in (True, False):
+        yield call("unique_dim", rows, 0, True, inverse, not inverse)
+        yield call("unique_dim_consecutive", rows, 0, inverse, not inverse)
+    for name in ("upsample_bilinear2d", "upsample_bicubic2d"):
+        yield call(name, rand(1, 1, 3, 3), [4, 7], False, 1.5, 2.5)
+    spectrum = ints([10.0, 1.0, 0.2]).diag()
+    for name in ("linalg_pinv", "linalg_matrix_rank"):
+        yield call(f"{name}.atol_rtol_float", spectrum, atol=0.5, rtol=0.001)
+        yield call(f"{name}.atol_rtol_tensor", spectrum, atol=ints(0.5), rtol=ints(0.001))
+
+
 def others():
     matrix = rand(3, 4)
     yield call("affine_grid_generator", rand(2, 2, 3), [2, 1, 3, 4], False)
@@ -222,6 +241,7 @@ def cases():
         packed_products,
         onednn,
         large,
+        telling,
         others,
     ):
         for name, arguments in group():

@@ -1,4 +1,4 @@
-"""Calls each stable function that this build marks as unavailable, and prints the errors as JSON."""
+"""Calls each stable function that this build marks as unavailable; prints the errors as JSON."""
 
 import json
 
