@@ -2,6 +2,7 @@
 # find_package(Torch) is not used: it adds stray run paths, and demands a CUDA toolkit that a
 # library with no kernels of its own does not need.
 set(TORCHC_LIBTORCH "" CACHE PATH "The folder with LibTorch's include/ and lib/")
+set(TORCHC_NATIVE_FUNCTIONS "" CACHE FILEPATH "Its native_functions.yaml, if that is not beside it")
 
 set(places ${TORCHC_LIBTORCH})
 set(only_there NO_DEFAULT_PATH)
@@ -14,7 +15,9 @@ if(NOT TORCHC_LIBTORCH)
     OUTPUT_VARIABLE places OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 endif()
 
-find_path(TORCHC_LIBTORCH_INCLUDE ATen/ATen.h PATHS ${places} PATH_SUFFIXES include ${only_there})
+# What is found is not cached, or a change of TORCHC_LIBTORCH would be ignored.
+find_path(TORCHC_LIBTORCH_INCLUDE ATen/ATen.h
+  HINTS ${places} PATH_SUFFIXES include ${only_there} NO_CACHE)
 if(NOT TORCHC_LIBTORCH_INCLUDE)
   message(FATAL_ERROR "torchc needs LibTorch 2.10 or later, and found none. Set -DTORCHC_LIBTORCH "
     "to a conda environment, a wheel's torch/ folder or the unpacked zip, or run `make`, which "
@@ -30,6 +33,7 @@ endforeach()
 
 file(GLOB version_headers ${TORCHC_LIBTORCH_INCLUDE}/torch/headeronly/version.h
   ${TORCHC_LIBTORCH_INCLUDE}/torch/csrc/api/include/torch/version.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_headers})
 set(TORCHC_LIBTORCH_VERSION "")
 foreach(header ${version_headers})
   file(STRINGS ${header} numbers REGEX "#define TORCH_VERSION_(MAJOR|MINOR|PATCH) ")
@@ -42,9 +46,12 @@ if(TORCHC_LIBTORCH_VERSION VERSION_LESS 2.10)
   message(FATAL_ERROR "torchc needs LibTorch 2.10 or later; ${root} has ${TORCHC_LIBTORCH_VERSION}.")
 endif()
 
-file(GLOB site_packages ${root}/lib/python3*/site-packages)
-find_file(TORCHC_NATIVE_FUNCTIONS native_functions.yaml PATHS ${site_packages} ${root}/..
-  PATH_SUFFIXES torchgen/packaged/ATen/native NO_DEFAULT_PATH)
+if(NOT TORCHC_NATIVE_FUNCTIONS)
+  file(GLOB site_packages ${root}/lib/python3*/site-packages)
+  find_file(packaged_functions native_functions.yaml PATHS ${site_packages} ${root}/..
+    PATH_SUFFIXES torchgen/packaged/ATen/native NO_DEFAULT_PATH NO_CACHE)
+  set(TORCHC_NATIVE_FUNCTIONS ${packaged_functions})
+endif()
 if(NOT EXISTS "${TORCHC_NATIVE_FUNCTIONS}")
   message(FATAL_ERROR "torchc needs the native_functions.yaml of LibTorch "
     "${TORCHC_LIBTORCH_VERSION}, which ships only with the Python package. Take it from that "
