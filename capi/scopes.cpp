@@ -37,10 +37,11 @@ void Scopes::release_innermost() noexcept {
 }
 
 uint64_t Scopes::own(HandleKind kind, Payload&& payload) {
-  if (depth_ == 0) return handles::insert(kind, std::move(payload));
+  if (depth_ == 0) return newest_ = handles::insert(kind, std::move(payload));
   Scope& scope = scopes_[depth_ - 1];
   scope.make_room();
-  return scope.ids.emplace_back(handles::insert(kind, std::move(payload), scope.serial));
+  newest_ = handles::insert(kind, std::move(payload), scope.serial);
+  return scope.ids.emplace_back(newest_);
 }
 
 void Scopes::keep(uint64_t id) {

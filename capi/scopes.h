@@ -19,6 +19,8 @@ class Scopes {
   void close();
   // A new handle, owned by the innermost scope if one is open.
   uint64_t own(HandleKind kind, Payload&& payload);
+  // What `own` last returned.
+  [[nodiscard]] uint64_t newest() const { return newest_; }
   // Moves a handle out of the innermost scope.
   void keep(uint64_t id);
 
@@ -35,6 +37,7 @@ class Scopes {
   // Closed scopes stay beyond `depth_`, so that reopening allocates nothing.
   std::vector<Scope> scopes_;
   size_t depth_ = 0;
+  uint64_t newest_ = 0;
 };
 
 }  // namespace torchc::capi

@@ -133,6 +133,30 @@ std::string section(std::string_view name, const Items& items, const Describe& d
   return fmt::format("\"{}\":[\n{}\n]", name, fmt::join(lines, ",\n"));
 }
 
+// `text` has each item of a section on a line of its own, in the model's order.
+Json index_of(const std::string& text, const Model& model) {
+  size_t line_end = 0;
+  const auto enter = [&](std::string_view name) {
+    line_end = text.find('\n', text.find(fmt::format("\n\"{}\":[", name)) + 1);
+  };
+  const auto next_place = [&] {
+    const size_t start = line_end + 1;
+    line_end = text.find('\n', start);
+    return Json::array({start, text.rfind('}', line_end) + 1 - start});
+  };
+  Json index;
+  enter("types");
+  for (size_t count = model.types.size(); count > 0; --count)
+    index["types"].push_back(next_place());
+  enter("functions");
+  for (const Function& function : model.functions) {
+    const bool primitive = function.kind == Function::Kind::Primitive;
+    index["functions"][primitive ? "" : function.schema.name_space][function.schema.name].push_back(
+        next_place());
+  }
+  return index;
+}
+
 }  // namespace
 
 Files emit_description(const Model& model) {
@@ -159,8 +183,9 @@ Files emit_description(const Model& model) {
   return {{"share/torchc/api.json", json},
           {"generated/api_json.cpp",
            fmt::format("// {}\n#include \"torchc/description.h\"\n\n"
-                       "const char* torchc_api_json(void) {{ return R\"json({})json\"; }}\n",
-                       kGeneratedNotice, json)}};
+                       "const char* torchc_api_json(void) {{ return R\"json({})json\"; }}\n\n"
+                       "const char* torchc_api_index(void) {{ return R\"json({})json\"; }}\n",
+                       kGeneratedNotice, json, index_of(json, model).dump())}};
 }
 
 }  // namespace torchc::generator

@@ -47,6 +47,12 @@ uint64_t torchc_identity(torchc_context ctx, uint64_t id) {
   });
 }
 
+uint64_t torchc_newest_handle(torchc_context ctx) {
+  uint64_t id = 0;
+  run_always(ctx, [&](Context& context) { id = context.scopes.newest(); });
+  return id;
+}
+
 int64_t torchc_live_handles() { return handles::live_count(); }
 
 int64_t torchc_live_bytes() { return tuning::allocated_bytes(); }

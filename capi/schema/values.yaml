@@ -44,3 +44,6 @@ entries:
     doc: A dict's item; a key error if there is none.
   - func: find(Value self, Value key) -> Value?
     doc: A dict's item, if there is one.
+  - func: type_name(Value self) -> str
+    call: .type_name
+    doc: What messages call it, such as "int" or "dict"; for an object, its type, such as "module".

@@ -23,6 +23,11 @@ TORCHC_API uint64_t torchc_duplicate(torchc_context ctx, uint64_t id);
 /* A number that two live handles share exactly when they refer to one object; 0 on failure. */
 TORCHC_API uint64_t torchc_identity(torchc_context ctx, uint64_t id);
 
+/* The id of the last handle that a call in this context made, live or not; 0 if there is none. A
+ * host whose calls can be interrupted as they return finds the lost result with this. It works in a
+ * failed context too. */
+TORCHC_API uint64_t torchc_newest_handle(torchc_context ctx);
+
 /* How many handles are live in the process, contexts among them. */
 TORCHC_API int64_t torchc_live_handles(void);
 
