@@ -7,6 +7,7 @@
 
 #include "io/format.h"
 #include "io/npy.h"
+#include "io/reading.h"
 #include "io/safetensors.h"
 #include "io/shard_index.h"
 #include "io/storages.h"
@@ -17,44 +18,6 @@ namespace torchc::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Runs `work`, and says in any error what was being done.
-template <class Work>
-auto explained(std::string_view doing, const Work& work) {
-  try {
-    return work();
-  } catch (...) {
-    const Error error = current_error();
-    fail(error.kind(), "cannot {}: {}", doing, error.what());
-  }
-}
-
-// However a bad file trips its reader, the fault is in the file: a value error.
-template <class Read>
-auto read_checked(const Source& source, const Read& read) {
-  try {
-    auto result = read(source, detect_format(source));
-    source.require_unchanged();
-    return result;
-  } catch (...) {
-    source.require_unchanged();
-    const Error error = current_error();
-    if (error.kind() == ErrorKind::Io || error.kind() == ErrorKind::OutOfMemory) throw;
-    const bool is_explained = error.kind() == ErrorKind::Value;
-    fail(ErrorKind::Value, "{}{}", is_explained ? "" : "it is corrupt: ", error.what());
-  }
-}
-
-template <class Read>
-auto read_file(const fs::path& path, const Read& read) {
-  return explained(fmt::format("load '{}'", path.string()),
-                   [&] { return read_checked(Source::open(path), read); });
-}
-
-// So that a missing GPU is not blamed on the file, nor found only after a long read.
-at::Device usable(std::optional<at::Device> device) {
-  return device ? at::empty({0}, at::dtype(at::kByte).device(*device)).device() : at::kCPU;
-}
 
 Value read_one(const Source& source, const Detected& detected, at::Device device) {
   switch (detected.format) {
@@ -116,16 +79,7 @@ Value load(std::string_view path, std::optional<at::Device> device) {
 }
 
 Value load_bytes(const Value& data, std::optional<at::Device> device) {
-  at::Tensor held;
-  if (data.is_tensor() && data.to_tensor().scalar_type() == at::kByte) {
-    require_dense(data.to_tensor(), "the data", "a file");
-    held = packed(data.to_tensor());
-  } else if (data.kind() != Value::Kind::Bytes) {
-    fail(ErrorKind::Type, "expected bytes or a uint8 tensor, but got {}", data.type_name());
-  }
-  const Source source = Source::over(held.defined() ? bytes_of(held) : data.to_string());
-  const auto read = reader_for(usable(device));
-  return explained("load the bytes", [&] { return read_checked(source, read); });
+  return read_bytes(data, reader_for(usable(device)));
 }
 
 Value load_metadata(std::string_view path) {

@@ -63,12 +63,12 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
   [[nodiscard]] const std::optional<std::string>& description() const { return description_; }
   [[nodiscard]] int64_t id() const { return id_.number; }
   [[nodiscard]] bool is_training() const { return training_; }
-  void train(bool mode);
+  virtual void train(bool mode);
 
   [[nodiscard]] const Arguments& options() const { return options_; }
-  void set_option(std::string_view name, const Value& value);
+  virtual void set_option(std::string_view name, const Value& value);
   // As Python's getattr: a parameter, a buffer, a child, an option or `training`.
-  [[nodiscard]] std::optional<Value> find_attribute(std::string_view name) const;
+  [[nodiscard]] virtual std::optional<Value> find_attribute(std::string_view name) const;
 
   [[nodiscard]] const Named<Held>& own_parameters() const { return parameters_; }
   [[nodiscard]] const Named<Held>& own_buffers() const { return buffers_; }
