@@ -1,0 +1,206 @@
+#include "model/scripted.h"
+
+#include <c10/util/ScopeExit.h>
+#include <caffe2/serialize/read_adapter_interface.h>
+#include <fmt/ranges.h>
+#include <torch/csrc/jit/serialization/import.h>
+
+#include "dispatch/call.h"
+#include "model/model.h"
+
+namespace torchc::model {
+namespace {
+
+namespace jit = torch::jit;
+
+class SourceAdapter final : public caffe2::serialize::ReadAdapterInterface {
+ public:
+  explicit SourceAdapter(const io::Source& source) : source_(source) {}
+
+  [[nodiscard]] size_t size() const override { return source_.size(); }
+  size_t read(uint64_t offset, void* into, size_t count, const char* /*what*/) const override {
+    source_.read(offset, {static_cast<char*>(into), count});
+    return count;
+  }
+
+ private:
+  const io::Source& source_;
+};
+
+bool assigns_attributes(const jit::Block& block) {
+  for (const jit::Node* node : block.nodes()) {
+    if (node->kind() == c10::prim::SetAttr) return true;
+    for (const jit::Block* inner : node->blocks()) {
+      if (assigns_attributes(*inner)) return true;
+    }
+  }
+  return false;
+}
+
+// The tree of modules is what callers see and change. LibTorch's own tree of objects is brought
+// into line with it before each call, and the other way afterwards.
+class ScriptedModel final : public Model {
+ public:
+  using Made = std::unordered_map<const void*, std::shared_ptr<ScriptedModel>>;
+
+  ScriptedModel(const jit::Module& script, std::shared_ptr<std::mutex> lock)
+      : Model(script.type()->name()->name()), script_(script), lock_(std::move(lock)) {}
+
+  void mirror(Made& made, int depth) {
+    if (depth >= kMaxDepth) fail(ErrorKind::Value, "modules nest at most {} deep", kMaxDepth);
+    train(script_.is_training());
+    for (const jit::Method& method : script_.get_methods()) {
+      assigns_ = assigns_ || assigns_attributes(*method.graph()->block());
+    }
+    pull_tensors();
+    for (const auto& [name, script] : script_.named_children()) {
+      std::shared_ptr<ScriptedModel>& child = made[script._ivalue().get()];
+      if (!child) {
+        child = std::make_shared<ScriptedModel>(script, lock_);
+        child->mirror(made, depth + 1);
+      }
+      add_module(name, child);
+      assigns_ = assigns_ || child->assigns_;
+    }
+  }
+
+  Value run(nn::Inputs inputs) override { return call_method("forward", inputs); }
+
+  Value call_method(std::string_view name, nn::Inputs inputs) override {
+    const std::optional<jit::Method> method = script_.find_method(std::string(name));
+    if (!method) fail(ErrorKind::Key, "{} has no method '{}'", class_name(), name);
+    const c10::FunctionSchema& schema = method->function().getSchema();
+    jit::Stack stack = {script_._ivalue()};
+    try {
+      dispatch::bind_arguments(schema, inputs.arguments.vec(), inputs.keywords.vec(), stack);
+    } catch (const Error& error) {
+      fail(error.kind(), "{}.{} {}", class_name(), name, error.what());
+    }
+    stack.erase(stack.begin());
+
+    // Calls that assign to attributes take turns.
+    std::unique_lock turn(*lock_);
+    push();
+    if (!assigns_) turn.unlock();
+    const auto afterwards = c10::make_scope_exit([&] {
+      if (assigns_) pull();
+    });
+    // Only the module's call operator runs its scripted hooks.
+    const c10::IValue result =
+        name == "forward" ? script_(std::move(stack)) : (*method)(std::move(stack));
+    return dispatch::from_ivalue(result, schema.returns().at(0).real_type());
+  }
+
+  [[nodiscard]] std::vector<std::string> method_names() const override {
+    std::vector<std::string> names;
+    for (const jit::Method& method : script_.get_methods()) {
+      if (method.name() != "forward") names.push_back(method.name());
+    }
+    return names;
+  }
+
+  [[nodiscard]] std::optional<Value> find_attribute(std::string_view name) const override {
+    const std::lock_guard turn(*lock_);
+    if (std::optional<Value> found = Module::find_attribute(name)) return found;
+    if (!script_.hasattr(std::string(name))) return std::nullopt;
+    return dispatch::from_ivalue(script_.attr(std::string(name)));
+  }
+
+  void set_option(std::string_view name, const Value& value) override {
+    const c10::TypePtr type = script_.type()->findAttribute(std::string(name));
+    if (!type || Module::find_attribute(name)) {
+      fail(ErrorKind::Key, "{} has no plain attribute '{}' to set", class_name(), name);
+    }
+    const std::lock_guard turn(*lock_);
+    script_.setattr(std::string(name), dispatch::to_ivalue(value, type));
+  }
+
+  [[nodiscard]] nn::ModulePtr clone() const override {
+    const auto copy = std::make_shared<ScriptedModel>(*this);
+    const auto object = script_._ivalue()->copy();
+    for (size_t slot = 0; slot < object->slots().size(); ++slot) {
+      const c10::IValue& value = object->getSlot(slot);
+      if (!value.isModule() && !is_parameter_or_buffer(slot))
+        object->setSlot(slot, value.deepcopy());
+    }
+    copy->script_ = jit::Module(object);
+    return copy;
+  }
+
+  [[nodiscard]] std::string signature() const override {
+    std::vector<std::string> lines;
+    for (const jit::Method& method : script_.get_methods()) {
+      const c10::FunctionSchema& schema = method.function().getSchema();
+      const auto arguments = c10::ArrayRef(schema.arguments()).slice(1);
+      lines.push_back(c10::str(schema.cloneWithArguments(arguments.vec())));
+    }
+    return fmt::format("{}", fmt::join(lines, "\n"));
+  }
+
+ private:
+  [[nodiscard]] bool is_parameter_or_buffer(size_t slot) const {
+    return script_.type()->is_parameter(slot) || script_.type()->is_buffer(slot);
+  }
+
+  [[nodiscard]] c10::IValue wanted_in(size_t slot) const {
+    const c10::ClassType& type = *script_.type();
+    const std::string& name = type.getAttributeName(slot);
+    if (is_parameter_or_buffer(slot)) {
+      const at::Tensor& tensor = type.is_parameter(slot) ? parameter(name) : buffer(name);
+      return tensor.defined() ? c10::IValue(tensor) : c10::IValue();
+    }
+    if (name == "training") return is_training();
+    if (!type.getAttribute(slot)->is_module()) return script_._ivalue()->getSlot(slot);
+    auto* const scripted = dynamic_cast<ScriptedModel*>(child(name).get());
+    if (scripted == nullptr || scripted->script_.type() != type.getAttribute(slot)) {
+      fail(ErrorKind::Type, "{} is compiled, so its child '{}' cannot be replaced", class_name(),
+           name);
+    }
+    scripted->push();
+    return scripted->script_._ivalue();
+  }
+
+  void push() {
+    c10::ivalue::Object& object = *script_._ivalue();
+    for (size_t slot = 0; slot < object.slots().size(); ++slot) {
+      c10::IValue wanted = wanted_in(slot);
+      if (!wanted.is(object.getSlot(slot))) object.setSlot(slot, std::move(wanted));
+    }
+  }
+
+  void pull_tensors() {
+    const c10::ClassType& type = *script_.type();
+    for (size_t slot = 0; slot < type.numAttributes(); ++slot) {
+      if (!is_parameter_or_buffer(slot)) continue;
+      const auto tensor = script_._ivalue()->getSlot(slot).toOptional<at::Tensor>();
+      if (type.is_buffer(slot)) {
+        register_buffer(type.getAttributeName(slot), tensor);
+      } else if (!tensor || tensor->is_leaf()) {
+        register_parameter(type.getAttributeName(slot), tensor);
+      }
+    }
+  }
+
+  void pull() {
+    pull_tensors();
+    for (const auto& [name, child] : own_children()) {
+      if (auto* const scripted = dynamic_cast<ScriptedModel*>(child.get())) scripted->pull();
+    }
+  }
+
+  jit::Module script_;
+  std::shared_ptr<std::mutex> lock_;  // one for the whole tree
+  bool assigns_ = false;
+};
+
+}  // namespace
+
+nn::ModulePtr read_scripted(const io::Source& source, at::Device device) {
+  const auto model = std::make_shared<ScriptedModel>(
+      jit::load(std::make_shared<SourceAdapter>(source), device), std::make_shared<std::mutex>());
+  ScriptedModel::Made made;
+  model->mirror(made, 0);
+  return model;
+}
+
+}  // namespace torchc::model
