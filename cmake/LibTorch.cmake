@@ -9,9 +9,10 @@ set(only_there NO_DEFAULT_PATH)
 if(NOT TORCHC_LIBTORCH)
   set(only_there "")
   find_program(TORCHC_PYTHON NAMES python3 python)
+  # A wheel has the headers in its package; conda has them in the environment.
   execute_process(
-    COMMAND ${TORCHC_PYTHON} -c
-      "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])"
+    COMMAND ${TORCHC_PYTHON} -c "import importlib.util as u, sys
+print(*u.find_spec('torch').submodule_search_locations, sys.prefix, sep=';')"
     OUTPUT_VARIABLE places OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 endif()
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "readers.h"
@@ -11,6 +12,12 @@ namespace {
 
 bool is_internal(const Schema& schema) {
   return schema.name.starts_with('_') && !schema.name.starts_with("__");
+}
+
+// Every LibTorch has these as members of at::Tensor, but the older ones not as operators.
+bool is_tensor_property(const Schema& schema) {
+  constexpr std::array kNames = {"dim", "get_device", "is_contiguous", "numel", "storage_offset"};
+  return std::ranges::count(kNames, schema.name) > 0;
 }
 
 Function operator_from(const std::string& text, const std::string& origin) {
@@ -96,8 +103,13 @@ void read_operators(const SourceFile& native_functions, const SourceFile& lock, 
   for_each_entry(native_functions, load_yaml(native_functions), read_entry);
 
   for (auto& [name, function] : locked) {
-    function.unavailable =
-        fmt::format("aten::{} does not exist in LibTorch {}", name, model.libtorch_version);
+    if (is_tensor_property(function.schema)) {
+      function.callee = "." + function.schema.name;
+      function.variants = {"method"};
+    } else {
+      function.unavailable =
+          fmt::format("aten::{} does not exist in LibTorch {}", name, model.libtorch_version);
+    }
     located(function.origin, [&, &missing = function] { lower_to_c(missing, model); });
     model.functions.push_back(std::move(function));
   }

@@ -39,6 +39,9 @@ int main(void) {
   torchc_tensor_backward(ctx, torchc_dot(ctx, x, x), TORCHC_NO_TENSOR, NULL, false,
                          TORCHC_NONE_LIST);
   print_values(ctx, "gradient", torchc_tensor_grad(ctx, x));
+  int64_t count = 0;
+  torchc_numel(ctx, x, &count);
+  printf("elements: %d\n", (int)count);
   print_values(ctx, "bad index", torchc_select_int(ctx, x, 0, 5));
 
   /* The older releases lack this operator. */

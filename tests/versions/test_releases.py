@@ -78,6 +78,7 @@ def test_one_binary_runs_against_it(build):
         "default slope": "-0.02 3",
         "scaled sum": "8 23",
         "gradient": "-4 6",
+        "elements": "2",
         "square root": missing if is_older else "2 3",
         "live handles": "0",
     }
