@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "support.h"
+#include "torchc/context.h"
 #include "torchc/io.h"
 #include "torchc/values.h"
 
