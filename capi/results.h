@@ -37,10 +37,10 @@ Value to_value(const T& item) {
 
 template <class C, class T>
 C out(Context& context, T result) {
-  if constexpr (std::is_same_v<C, torchc_value>) {
-    return {own(context, to_value(result))};
-  } else if constexpr (Optional<T>) {
+  if constexpr (Optional<T>) {
     return result ? out<C>(context, *std::move(result)) : C{};
+  } else if constexpr (std::is_same_v<C, torchc_value>) {
+    return {own(context, to_value(result))};
   } else if constexpr (std::is_same_v<C, torchc_tensor>) {
     return {own(context, std::move(result))};
   } else if constexpr (SharedObject<T>) {

@@ -34,9 +34,11 @@ std::string include(const std::string& name) {
   return fmt::format("#include \"torchc/{}.h\"\n", name);
 }
 
-std::string type_declarations(const Model& model) {
+// The operators need only the basic types, so a new kind of object does not compile them again.
+std::string type_declarations(const Model& model, bool basic) {
   std::string text;
   for (const auto& [name, type] : model.types) {
+    if ((type.group == "types") != basic) continue;
     if (type.passing == TypeInfo::Passing::Handle) {
       text += fmt::format("{0}typedef struct {1} {{\n  uint64_t id;\n}} {1};\n\n",
                           comment({type.doc}), type.c_type);
@@ -51,7 +53,7 @@ std::string type_declarations(const Model& model) {
   return text;
 }
 
-SourceFile group_header(const Model& model, const Group& group) {
+SourceFile group_header(const Model& model, const Group& group, const std::string& types) {
   std::string body;
   for (const Function& function : model.functions) {
     if (function.group != group.name || function.kind == Function::Kind::Primitive) continue;
@@ -60,20 +62,23 @@ SourceFile group_header(const Model& model, const Group& group) {
     body += fmt::format("{}{}\n", comment({function.schema.text, function.doc}), trim(declaration));
     body += "\n";
   }
-  return header(group.name, group.doc, include("scalar") + include("types"), body);
+  return header(group.name, group.doc, include("scalar") + include(types), body);
 }
 
 }  // namespace
 
 Files emit_headers(const Model& model) {
-  Files files = {header("types", "Handles and enums.", include("base"), type_declarations(model)),
-                 group_header(model, {"operators", "PyTorch's public operators."}),
-                 group_header(model, {"operators_unstable", "Internal operators of LibTorch " +
-                                                                model.libtorch_version + "."})};
+  const std::string unstable = "Internal operators of LibTorch " + model.libtorch_version + ".";
+  Files files = {
+      header("types", "The basic handles and enums.", include("base"),
+             type_declarations(model, true)),
+      header("objects", "The other handles.", include("types"), type_declarations(model, false)),
+      group_header(model, {"operators", "PyTorch's public operators."}, "types"),
+      group_header(model, {"operators_unstable", unstable}, "types")};
   std::string includes = include("operators");
   for (const Group& group : model.groups) {
     if (group.name == "types") continue;
-    files.push_back(group_header(model, group));
+    files.push_back(group_header(model, group, "objects"));
     includes += include(group.name);
   }
   includes += fmt::format("#ifdef TORCHC_UNSTABLE\n{}#endif\n", include("operators_unstable"));

@@ -30,6 +30,7 @@ struct TypeInfo {
   std::string cpp_type;
   Passing passing = Passing::Plain;
   std::string doc;
+  std::string group;    // the schema file that declares it
   std::string include;  // the core header that declares `cpp_type`
   std::vector<Enumerator> enumerators;
 };

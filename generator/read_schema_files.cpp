@@ -26,6 +26,7 @@ void check_keys(const YAML::Node& entry, const std::vector<std::string>& known) 
 void add_type(TypeInfo type, const YAML::Node& entry, Model& model) {
   type.c_type = "torchc_" + required_text(entry, "c_name");
   type.doc = squeeze(required_text(entry, "doc"));
+  type.group = model.groups.back().name;
   type.include = optional_text(entry, "include");
   if (!model.types.emplace(type.name, type).second) {
     throw InputError(fmt::format("the type {} is declared twice", type.name));

@@ -90,10 +90,10 @@ class Parser {
 
   int list_size() {
     int size = 0;
-    const auto [end, error] =
-        std::from_chars(&text_[position_], std::to_address(text_.end()), size);
+    const char* begin = text_.data() + position_;
+    const auto [end, error] = std::from_chars(begin, std::to_address(text_.end()), size);
     if (error != std::errc() || size <= 0) fail("a list size or ']'");
-    position_ += end - &text_[position_];
+    position_ += end - begin;
     return size;
   }
 
