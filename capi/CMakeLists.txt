@@ -9,7 +9,8 @@ list(TRANSFORM headers PREPEND ${PROJECT_SOURCE_DIR}/)
 
 set(generated
   share/torchc/api.json generated/abi.lock generated/api_json.cpp generated/enum_tables.h
-  include/torchc/generated.h include/torchc/operators.h include/torchc/operators_unstable.h)
+  include/torchc/generated.h include/torchc/objects.h
+  include/torchc/operators.h include/torchc/operators_unstable.h)
 foreach(shard RANGE 3)
   list(APPEND generated generated/operators_${shard}.cpp)
 endforeach()
@@ -67,6 +68,8 @@ add_library(torchc::torchc ALIAS torchc)
 target_link_libraries(torchc PRIVATE $<BUILD_INTERFACE:torchc_objects>)
 target_include_directories(torchc INTERFACE
   $<BUILD_INTERFACE:${out}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# A linker with a sysroot, such as conda's, does not follow our run path by itself.
+target_link_options(torchc INTERFACE LINKER:-rpath-link,${TORCHC_LIBTORCH_LIB})
 # nodelete: LibTorch keeps pointers to our allocator and kernels, so we must never be unloaded.
 target_link_options(torchc PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
@@ -79,3 +82,14 @@ set_target_properties(torchc PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH ${TORCHC_LIBTORCH_LIB}
   INSTALL_RPATH_USE_LINK_PATH ON)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
+torchc_use_cuda(torchc_objects torchc)
+
+# Last on the path, so that Gloo's real headers win where LibTorch ships them.
+foreach(header algorithm common/error context rendezvous/store transport/device)
+  file(CONFIGURE OUTPUT ${out}/generated/stand_ins/gloo/${header}.h
+    CONTENT "#include \"distributed/gloo_declarations.h\"\n")
+endforeach()
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/distributed/rendezvous.cpp
+  PROPERTIES COMPILE_OPTIONS -idirafter${out}/generated/stand_ins)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cuda/devices.h"
 #include "runtime/fork.h"
 #include "runtime/threads.h"
 
@@ -37,7 +38,7 @@ void Context::process(const c10::Warning& warning) {
 void Context::record_current_error() noexcept {
   if (error) return;
   try {
-    error = current_error();
+    error = cuda::explained(current_error());
   } catch (...) {
     error = kOutOfMemory;
   }

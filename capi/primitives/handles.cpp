@@ -1,6 +1,7 @@
 #include "torchc/handles.h"
 
 #include "boundary.h"
+#include "cuda/devices.h"
 #include "tuning/allocator.h"
 
 using namespace torchc;
@@ -55,7 +56,7 @@ uint64_t torchc_newest_handle(torchc_context ctx) {
 
 int64_t torchc_live_handles() { return handles::live_count(); }
 
-int64_t torchc_live_bytes() { return tuning::allocated_bytes(); }
+int64_t torchc_live_bytes() { return tuning::allocated_bytes() + cuda::allocated_bytes(); }
 
 bool torchc_scope_open(torchc_context ctx) {
   return run_always(ctx, [](Context& context) { context.scopes.open(); });

@@ -31,8 +31,9 @@ TORCHC_API uint64_t torchc_newest_handle(torchc_context ctx);
 /* How many handles are live in the process, contexts among them. */
 TORCHC_API int64_t torchc_live_handles(void);
 
-/* How many bytes of CPU tensor storage are allocated. Views and wrapped memory add nothing;
- * tensors that autograd has saved do. It is cheap enough to steer a garbage collector with. */
+/* How many bytes of tensor storage are allocated, on the CPU and GPUs. Views and wrapped memory add
+ * nothing; tensors that autograd has saved do. It is cheap enough to steer a garbage collector
+ * with. */
 TORCHC_API int64_t torchc_live_bytes(void);
 
 /* Opens a scope, which owns this context's results until it closes. The scope functions work in a

@@ -39,6 +39,11 @@ char (&torchc_count_items(const Type (&)[Count]))[Count];
 /* An optional number or enum that is present. */
 #define TORCHC_SOME(type, value) TORCHC_ARRAY(type, value)
 
+/* What a loss operator takes as its `int reduction`. */
+#define TORCHC_REDUCTION_NONE 0
+#define TORCHC_REDUCTION_MEAN 1
+#define TORCHC_REDUCTION_SUM 2
+
 /* Null handles. */
 #define TORCHC_NONE(type) TORCHC_STRUCT(type, 0)
 #define TORCHC_NO_TENSOR TORCHC_NONE(torchc_tensor)

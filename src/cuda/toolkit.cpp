@@ -1,0 +1,80 @@
+#include "cuda/toolkit.h"
+
+#include <torch/csrc/distributed/c10d/Backend.hpp>
+
+#include "runtime/error.h"
+
+#ifdef TORCHC_CUDA_TOOLKIT
+
+#define USE_C10D_NCCL
+#include <ATen/cuda/CUDAContext.h>
+#include <ATen/cuda/CUDAGraph.h>
+
+#include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
+
+namespace torchc::cuda::toolkit {
+
+bool is_built() { return true; }
+
+std::string device_name(c10::Device device) {
+  return at::cuda::getDeviceProperties(device.index())->name;
+}
+
+std::function<void()> capture_graph(const std::function<void()>& launch) {
+  const auto graph = std::make_shared<at::cuda::CUDAGraph>();
+  // Thread-local, so that other callers may go on using CUDA meanwhile.
+  graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
+  try {
+    launch();
+  } catch (...) {
+    const Error cause = current_error();
+    try {
+      graph->capture_end();
+    } catch (const c10::Error&) {
+      // It only repeats that the capture broke.
+      std::ignore = cudaGetLastError();
+    }
+    throw Error(cause);
+  }
+  graph->capture_end();
+  return [graph] { graph->replay(); };
+}
+
+c10::intrusive_ptr<c10d::Backend> make_nccl(const c10::intrusive_ptr<c10d::Store>& store, int rank,
+                                            int world_size, std::chrono::milliseconds timeout) {
+  const auto options = c10d::ProcessGroupNCCL::Options::create();
+  options->timeout = timeout;
+  return c10::make_intrusive<c10d::ProcessGroupNCCL>(store, rank, world_size, options);
+}
+
+}  // namespace torchc::cuda::toolkit
+
+#else
+
+namespace torchc::cuda::toolkit {
+namespace {
+
+[[noreturn]] void fail_without_toolkit(const char* feature) {
+  fail(ErrorKind::Unavailable,
+       "{} needs a torchc built with a CUDA LibTorch and the CUDA toolkit's headers", feature);
+}
+
+}  // namespace
+
+bool is_built() { return false; }
+
+std::string device_name(c10::Device /*device*/) { fail_without_toolkit("a GPU's name"); }
+
+std::function<void()> capture_graph(const std::function<void()>& /*launch*/) {
+  fail_without_toolkit("a CUDA graph");
+}
+
+c10::intrusive_ptr<c10d::Backend> make_nccl(const c10::intrusive_ptr<c10d::Store>& /*store*/,
+                                            int /*rank*/, int /*world_size*/,
+                                            std::chrono::milliseconds /*timeout*/) {
+  fail_without_toolkit("NCCL");
+}
+
+}  // namespace torchc::cuda::toolkit
+
+#endif

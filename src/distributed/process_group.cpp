@@ -1,0 +1,174 @@
+#include "distributed/process_group.h"
+
+#include "cuda/devices.h"
+#include "distributed/rendezvous.h"
+
+namespace torchc::distributed {
+namespace {
+
+template <class Start>
+void complete(const Start& start) {
+  const at::NoGradGuard no_grad;
+  reporting_peers([&] { start()->wait(); });
+}
+
+// The engines treat a tensor as one run of memory.
+at::Tensor plain(const at::Tensor& tensor) {
+  if (tensor.layout() != at::kStrided || tensor.is_nested() || tensor.is_quantized()) {
+    fail(ErrorKind::Value, "only dense tensors can be sent between processes");
+  }
+  return tensor.detach().resolve_conj().resolve_neg().contiguous();
+}
+
+void write_back(const at::Tensor& tensor, const at::Tensor& received) {
+  if (!tensor.is_alias_of(received)) tensor.detach().copy_(received);
+}
+
+c10d::ReduceOp reduction_named(std::string_view name) {
+  using enum c10d::ReduceOp::RedOpType;
+  for (const auto& [known, op] : {std::pair{"sum", SUM},
+                                  {"avg", SUM},
+                                  {"product", PRODUCT},
+                                  {"min", MIN},
+                                  {"max", MAX},
+                                  {"band", BAND},
+                                  {"bor", BOR},
+                                  {"bxor", BXOR}}) {
+    if (name == known) return op;
+  }
+  fail(ErrorKind::Value, "op must be sum, avg, product, min, max, band, bor or bxor, not '{}'",
+       name);
+}
+
+// What the engine adds up: complex numbers go as pairs of reals, which is right only for sums.
+at::Tensor reducible(const at::Tensor& tensor, std::string_view op) {
+  if (op == "avg" && !tensor.is_floating_point() && !tensor.is_complex()) {
+    fail(ErrorKind::Type, "op 'avg' needs a floating-point tensor");
+  }
+  if (!tensor.is_complex()) return tensor;
+  if (op != "sum" && op != "avg")
+    fail(ErrorKind::Type, "op '{}' is not defined for complex tensors", op);
+  return at::view_as_real(tensor);
+}
+
+int checked_tag(int64_t tag) {
+  if (tag < 0 || tag > INT32_MAX)
+    fail(ErrorKind::Value, "tag must be from 0 to {}, not {}", INT32_MAX, tag);
+  return static_cast<int>(tag);
+}
+
+}  // namespace
+
+ProcessGroup::ProcessGroup(c10::intrusive_ptr<c10d::ProcessGroup> group)
+    : Object(kTypeName), group_(std::move(group)) {}
+
+ProcessGroup::~ProcessGroup() {
+  try {
+    // NCCL warns if it is dropped without this.
+    if (is_nccl()) group_->shutdown();
+  } catch (
+      ...) {  // NOLINT(bugprone-empty-catch): the peers may be gone, and there is no one to tell.
+  }
+}
+
+std::shared_ptr<ProcessGroup> ProcessGroup::make(std::string_view address, int64_t port,
+                                                 int64_t rank, int64_t world_size,
+                                                 std::string_view backend, double timeout) {
+  const Rendezvous settings{std::string(address), port,   rank, world_size,
+                            std::string(backend), timeout};
+  return std::make_shared<ProcessGroup>(reporting_peers([&] { return join(settings); }));
+}
+
+std::shared_ptr<ProcessGroup> ProcessGroup::from_environment(std::string_view backend,
+                                                             double timeout) {
+  const Rendezvous settings = Rendezvous::from_environment(backend, timeout);
+  return std::make_shared<ProcessGroup>(reporting_peers([&] { return join(settings); }));
+}
+
+int64_t ProcessGroup::rank() const { return group_->getRank(); }
+
+int64_t ProcessGroup::world_size() const { return group_->getSize(); }
+
+bool ProcessGroup::is_nccl() const { return group_->getBackendType() == c10d::ProcessGroup::NCCL; }
+
+int ProcessGroup::checked_rank(int64_t rank, const char* name) const {
+  if (rank < 0 || rank >= world_size()) {
+    fail(ErrorKind::Value, "{} must be a rank from 0 to {}, not {}", name, world_size() - 1, rank);
+  }
+  return static_cast<int>(rank);
+}
+
+int ProcessGroup::checked_peer(int64_t rank, const char* name) const {
+  if (rank == this->rank()) fail(ErrorKind::Value, "{} must be another rank than this one", name);
+  return checked_rank(rank, name);
+}
+
+// Gloo sends and receives host memory only.
+at::Tensor ProcessGroup::sendable(const at::Tensor& tensor) const {
+  return is_nccl() ? plain(tensor) : plain(tensor).cpu();
+}
+
+void ProcessGroup::all_reduce(const at::Tensor& tensor, std::string_view op) const {
+  c10d::AllreduceOptions options;
+  options.reduceOp = reduction_named(op);
+  const at::Tensor buffer = plain(tensor);
+  std::vector tensors = {reducible(buffer, op)};
+  complete([&] { return group_->allreduce(tensors, options); });
+  if (op == "avg") buffer.div_(world_size());
+  write_back(tensor, buffer);
+}
+
+void ProcessGroup::broadcast(const at::Tensor& tensor, int64_t source) const {
+  c10d::BroadcastOptions options;
+  options.rootRank = checked_rank(source, "source");
+  const at::Tensor buffer = plain(tensor);
+  std::vector tensors = {buffer.view(-1).view(at::kByte)};
+  complete([&] { return group_->broadcast(tensors, options); });
+  write_back(tensor, buffer);
+}
+
+std::vector<at::Tensor> ProcessGroup::all_gather(const at::Tensor& tensor) const {
+  std::vector inputs = {plain(tensor)};
+  std::vector<std::vector<at::Tensor>> outputs(1);
+  for (int64_t rank = 0; rank < world_size(); ++rank)
+    outputs[0].push_back(at::empty_like(inputs[0]));
+  complete([&] { return group_->allgather(outputs, inputs); });
+  return outputs[0];
+}
+
+at::Tensor ProcessGroup::reduce_scatter(at::TensorList tensors, std::string_view op) const {
+  if (std::cmp_not_equal(tensors.size(), world_size())) {
+    fail(ErrorKind::Value, "expected one tensor for each of the {} ranks, but got {}", world_size(),
+         tensors.size());
+  }
+  c10d::ReduceScatterOptions options;
+  options.reduceOp = reduction_named(op);
+  std::vector<std::vector<at::Tensor>> inputs(1);
+  for (const at::Tensor& tensor : tensors) inputs[0].push_back(reducible(plain(tensor), op));
+  const at::Tensor result = at::empty_like(plain(tensors[rank()]));
+  std::vector outputs = {reducible(result, op)};
+  complete([&] { return group_->reduce_scatter(outputs, inputs, options); });
+  return op == "avg" ? result.div_(world_size()) : result;
+}
+
+void ProcessGroup::barrier() const {
+  c10d::BarrierOptions options;
+  options.device = is_nccl() ? cuda::resolve({}) : at::Device(at::kCPU);
+  if (is_nccl()) options.device_ids = {options.device->index()};
+  complete([&] { return group_->barrier(options); });
+}
+
+void ProcessGroup::send(const at::Tensor& tensor, int64_t destination, int64_t tag) const {
+  std::vector tensors = {sendable(tensor)};
+  complete([&] {
+    return group_->send(tensors, checked_peer(destination, "destination"), checked_tag(tag));
+  });
+}
+
+void ProcessGroup::receive(const at::Tensor& tensor, int64_t source, int64_t tag) const {
+  std::vector tensors = {sendable(tensor)};
+  complete([&] { return group_->recv(tensors, checked_peer(source, "source"), checked_tag(tag)); });
+  write_back(tensor, tensors[0]);
+}
+
+}  // namespace torchc::distributed

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "runtime/value.h"
+
+namespace c10d {
+class ProcessGroup;
+}
+
+namespace torchc::distributed {
+
+// Gloo reports a lost peer with plain exceptions.
+template <class Action>
+auto reporting_peers(const Action& action) {
+  try {
+    return action();
+  } catch (const c10::Error&) {
+    throw;
+  } catch (const Error&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    throw Error(ErrorKind::Distributed, error.what());
+  }
+}
+
+// Each collective returns when its result is in place, or on a GPU is queued on the current stream.
+class ProcessGroup : public Object {
+ public:
+  static constexpr std::string_view kTypeName = "process group";
+
+  explicit ProcessGroup(c10::intrusive_ptr<c10d::ProcessGroup> group);
+  ProcessGroup(const ProcessGroup&) = delete;
+  ProcessGroup& operator=(const ProcessGroup&) = delete;
+  ~ProcessGroup() override;
+
+  static std::shared_ptr<ProcessGroup> make(std::string_view address, int64_t port, int64_t rank,
+                                            int64_t world_size, std::string_view backend,
+                                            double timeout);
+  static std::shared_ptr<ProcessGroup> from_environment(std::string_view backend, double timeout);
+
+  [[nodiscard]] const c10::intrusive_ptr<c10d::ProcessGroup>& engine() const { return group_; }
+  [[nodiscard]] int64_t rank() const;
+  [[nodiscard]] int64_t world_size() const;
+
+  void all_reduce(const at::Tensor& tensor, std::string_view op) const;
+  void broadcast(const at::Tensor& tensor, int64_t source) const;
+  [[nodiscard]] std::vector<at::Tensor> all_gather(const at::Tensor& tensor) const;
+  [[nodiscard]] at::Tensor reduce_scatter(at::TensorList tensors, std::string_view op) const;
+  void barrier() const;
+  void send(const at::Tensor& tensor, int64_t destination, int64_t tag) const;
+  void receive(const at::Tensor& tensor, int64_t source, int64_t tag) const;
+
+ private:
+  [[nodiscard]] bool is_nccl() const;
+  [[nodiscard]] int checked_rank(int64_t rank, const char* name) const;
+  [[nodiscard]] int checked_peer(int64_t rank, const char* name) const;
+  [[nodiscard]] at::Tensor sendable(const at::Tensor& tensor) const;
+
+  c10::intrusive_ptr<c10d::ProcessGroup> group_;
+};
+
+}  // namespace torchc::distributed

@@ -1,0 +1,138 @@
+#include "distributed/rendezvous.h"
+
+#include <charconv>
+#include <torch/csrc/distributed/c10d/PrefixStore.hpp>
+#include <torch/csrc/distributed/c10d/TCPStore.hpp>
+
+#define USE_C10D_GLOO
+#include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
+
+#include "cuda/devices.h"
+#include "cuda/toolkit.h"
+#include "distributed/sockets.h"
+
+namespace torchc::distributed {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr double kMaxTimeout = 1e6;
+constexpr int64_t kMaxWorldSize = 1 << 20;
+
+std::string variable(const char* name) {
+  const char* text = std::getenv(name);
+  if (text == nullptr || *text == '\0') {
+    fail(ErrorKind::Value, "{} is not set; start the program with torchrun, or give the settings",
+         name);
+  }
+  return text;
+}
+
+int64_t number_variable(const char* name) {
+  const std::string text = variable(name);
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || *end != '\0')
+    fail(ErrorKind::Value, "{} must be a number, not '{}'", name, text);
+  return number;
+}
+
+void check(const Rendezvous& settings) {
+  if (settings.backend != "gloo" && settings.backend != "nccl") {
+    fail(ErrorKind::Value, "backend must be 'gloo' or 'nccl', not '{}'", settings.backend);
+  }
+  if (settings.world_size < 1 || settings.world_size > kMaxWorldSize) {
+    fail(ErrorKind::Value, "world_size must be from 1 to {}, not {}", kMaxWorldSize,
+         settings.world_size);
+  }
+  if (settings.rank < 0 || settings.rank >= settings.world_size) {
+    fail(ErrorKind::Value, "rank must be from 0 to {}, not {}", settings.world_size - 1,
+         settings.rank);
+  }
+  if (settings.port < 1 || settings.port > UINT16_MAX) {
+    fail(ErrorKind::Value, "port must be from 1 to {}, not {}", UINT16_MAX, settings.port);
+  }
+  if (std::isnan(settings.timeout) || settings.timeout < 1e-3 || settings.timeout > kMaxTimeout) {
+    fail(ErrorKind::Value, "timeout must be from 0.001 to {} seconds, not {}", kMaxTimeout,
+         settings.timeout);
+  }
+  if (settings.backend == "nccl") cuda::resolve({});
+}
+
+c10::intrusive_ptr<c10d::Store> connect_store(const Rendezvous& settings, const Endpoint& master,
+                                              milliseconds timeout) {
+  c10d::TCPStoreOptions options;
+  options.port = static_cast<uint16_t>(settings.port);
+  options.isServer = settings.rank == 0 && !settings.launcher_serves;
+  options.numWorkers = settings.world_size;
+  options.timeout = timeout;
+  if (options.isServer) {
+    // Left to itself, the store would listen on every interface.
+    options.masterListenFd = master.listen();
+  } else {
+    // The store's own retries print, and can overrun the timeout.
+    master.await(timeout);
+  }
+  c10::intrusive_ptr<c10d::Store> store =
+      c10::make_intrusive<c10d::TCPStore>(master.host(), options);
+  // The prefixes of Python's default group, so that its ranks and ours can meet.
+  for (const char* prefix : {"default_pg", "0/", settings.backend == "gloo" ? "cpu/" : "cuda/"}) {
+    store = c10::make_intrusive<c10d::PrefixStore>(prefix, store);
+  }
+  return store;
+}
+
+c10::intrusive_ptr<c10d::Backend> make_gloo(const c10::intrusive_ptr<c10d::Store>& store, int rank,
+                                            int world_size, const Endpoint& master,
+                                            milliseconds timeout) {
+  using c10d::ProcessGroupGloo;
+  const auto options = ProcessGroupGloo::Options::create(timeout);
+  const char* interface = std::getenv("GLOO_SOCKET_IFNAME");
+  options->devices = {interface != nullptr
+                          ? ProcessGroupGloo::createDeviceForInterface(interface)
+                          : ProcessGroupGloo::createDeviceForHostname(master.local_host())};
+  return c10::make_intrusive<ProcessGroupGloo>(store, rank, world_size, options);
+}
+
+// NCCL is configured through the environment alone. The user's own settings stay.
+void configure_nccl(const Endpoint& master) {
+  if (master.is_loopback()) setenv("NCCL_SOCKET_IFNAME", "lo", 0);
+  // By default its watchdog ends the process when a peer fails; this only ends the group.
+  setenv("TORCH_NCCL_ASYNC_ERROR_HANDLING", "2", 0);
+}
+
+}  // namespace
+
+Rendezvous Rendezvous::from_environment(std::string_view backend, double timeout) {
+  const char* agent = std::getenv("TORCHELASTIC_USE_AGENT_STORE");
+  return {.address = variable("MASTER_ADDR"),
+          .port = number_variable("MASTER_PORT"),
+          .rank = number_variable("RANK"),
+          .world_size = number_variable("WORLD_SIZE"),
+          .backend = std::string(backend),
+          .timeout = timeout,
+          .launcher_serves = agent != nullptr && std::string_view(agent) == "True"};
+}
+
+c10::intrusive_ptr<c10d::ProcessGroup> join(const Rendezvous& rendezvous) {
+  using BackendType = c10d::ProcessGroup::BackendType;
+  check(rendezvous);
+  const milliseconds timeout(static_cast<int64_t>(rendezvous.timeout * 1000));
+  const int rank = static_cast<int>(rendezvous.rank);
+  const int world_size = static_cast<int>(rendezvous.world_size);
+  const Endpoint master(rendezvous.address, static_cast<uint16_t>(rendezvous.port));
+  const auto store = connect_store(rendezvous, master, timeout);
+
+  const bool nccl = rendezvous.backend == "nccl";
+  if (nccl) configure_nccl(master);
+  const auto backend = nccl ? cuda::toolkit::make_nccl(store, rank, world_size, timeout)
+                            : make_gloo(store, rank, world_size, master, timeout);
+  const BackendType type = nccl ? BackendType::NCCL : BackendType::GLOO;
+  auto group = c10::make_intrusive<c10d::ProcessGroup>(store, rank, world_size);
+  group->setDefaultBackend(type);
+  if (!nccl) group->setBackend(at::kCPU, type, backend);
+  group->setBackend(at::kCUDA, type, backend);
+  return group;
+}
+
+}  // namespace torchc::distributed

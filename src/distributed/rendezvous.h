@@ -1,0 +1,23 @@
+// How processes find each other, in the way that Python's init_process_group does.
+#pragma once
+
+#include <torch/csrc/distributed/c10d/ProcessGroup.hpp>
+
+namespace torchc::distributed {
+
+struct Rendezvous {
+  std::string address;
+  int64_t port = 0;
+  int64_t rank = 0;
+  int64_t world_size = 0;
+  std::string backend;
+  double timeout = 0;  // seconds
+  // torchrun serves the store itself; otherwise rank 0 does.
+  bool launcher_serves = false;
+
+  static Rendezvous from_environment(std::string_view backend, double timeout);
+};
+
+c10::intrusive_ptr<c10d::ProcessGroup> join(const Rendezvous& rendezvous);
+
+}  // namespace torchc::distributed

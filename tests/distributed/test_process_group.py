@@ -1,0 +1,161 @@
+"""Two ranks on loopback. Each is a libtorchc process, driven from a thread of its own."""
+
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import torch
+from harness.data import BUILD, ROOT, TorchcError
+from harness.remote import Remote
+from safetensors.torch import load_file
+
+LOOPBACK = "127.0.0.1"
+
+
+def free_port():
+    with socket.create_server((LOOPBACK, 0)) as server:
+        return server.getsockname()[1]
+
+
+def on_both(action, *per_rank):
+    with ThreadPoolExecutor(2) as threads:
+        return list(threads.map(action, range(2), *per_rank))
+
+
+def join(libs, timeout=60):
+    port = free_port()
+    return on_both(lambda r: libs[r].process_group_new(LOOPBACK, port, r, 2, timeout=timeout))
+
+
+@pytest.fixture(scope="module")
+def ranks():
+    with Remote(OMP_NUM_THREADS="1") as first, Remote(OMP_NUM_THREADS="1") as second:
+        yield (first, second), join((first, second))
+
+
+@pytest.mark.parametrize(
+    ("op", "expected"),
+    [("sum", [4, 6]), ("avg", [2, 3]), ("product", [3, 8]), ("min", [1, 2]), ("max", [3, 4])],
+)
+def test_all_reduce_of_a_strided_view(ranks, op, expected):
+    def run(rank, lib, group):
+        whole = lib.handle(torch.tensor([1.0 + 2 * rank, 9, 2 + 2 * rank]))
+        lib.process_group_all_reduce(group, lib.get_item(whole, slice(None, None, 2)), op)
+        return lib.read(whole).tolist()
+
+    assert on_both(run, *ranks) == [[expected[0], 9, expected[1]]] * 2
+
+
+def test_the_other_collectives(ranks):
+    def run(rank, lib, group):
+        mine = lib.handle(torch.tensor([rank + 1j, 5]))
+        gathered = lib.read(lib.process_group_all_gather(group, mine))
+        parts = [torch.tensor([10 * rank]), torch.tensor([rank + 1])]
+        scattered = lib.read(lib.process_group_reduce_scatter(group, parts))
+        lib.process_group_broadcast(group, mine, 1)
+        lib.process_group_barrier(group)
+        note = lib.handle(torch.tensor(7 * rank))
+        (lib.process_group_send if rank else lib.process_group_receive)(group, note, 1 - rank)
+        return [t.tolist() for t in (*gathered, scattered, lib.read(mine), lib.read(note))]
+
+    common = [[1j, 5], [1 + 1j, 5]]
+    assert on_both(run, *ranks) == [[*common, [10], [1 + 1j, 5], 7], [*common, [3], [1 + 1j, 5], 7]]
+
+
+def test_data_parallel_starts_alike_and_averages(ranks):
+    def run(rank, lib, group):
+        lib.random_manual_seed(rank)
+        layer = lib.nn_Linear(2, 1, bias=False)
+        parallel = lib.distributed_DistributedDataParallel(layer, group)
+        (weight,) = lib.module_parameters(layer)
+        gradients = []
+        for sync in (False, True):
+            lib.distributed_set_gradient_sync(parallel, sync)
+            lib.tensor_backward(
+                lib.sum(lib.module_forward(parallel, torch.tensor([1.0, 4 * rank])))
+            )
+            gradients += lib.read(lib.tensor_grad(weight)).tolist()
+        return lib.read(weight).tolist(), gradients
+
+    first, second = on_both(run, *ranks)
+    assert first[0] == second[0]
+    assert (first[1], second[1]) == ([[1, 0], [2, 4]], [[1, 4], [2, 4]])
+
+
+def test_nothing_listens_beyond_loopback(ranks):
+    inodes = {
+        str(link.readlink()).removeprefix("socket:[").rstrip("]")
+        for lib in ranks[0]
+        for link in Path(f"/proc/{lib.process.pid}/fd").iterdir()
+    }
+    rows = [
+        row.split()
+        for path in Path("/proc/net").glob("tcp*")
+        for row in path.read_text().splitlines()
+    ]
+    listening = [row[1] for row in rows if row[3] == "0A" and row[9] in inodes]
+    assert listening
+    assert all(address.startswith("0100007F:") for address in listening)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [((1, 2, 2), "rank must be"), ((0, 0, 1), "port must be"), ((1, 0, 1, "mpi"), "backend must")],
+)
+def test_bad_settings_are_named(lib, settings, cause):
+    with pytest.raises(TorchcError, match=cause):
+        lib.process_group_new(LOOPBACK, *settings)
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_peer_that_never_joins_is_an_error(lib, rank):
+    with pytest.raises(TorchcError) as caught:
+        lib.process_group_new(LOOPBACK, free_port(), rank, 2, timeout=0.5)
+    assert caught.value.kind == "distributed"
+
+
+@pytest.mark.parametrize("dies", [True, False])
+def test_a_peer_that_dies_or_stalls_is_an_error(dies):
+    with Remote() as first, Remote() as second:
+        group, _ = join((first, second), timeout=3)
+        if dies:
+            second.process.kill()
+        with pytest.raises(TorchcError) as caught:
+            first.process_group_all_reduce(group, torch.ones(4))
+        assert caught.value.kind == "distributed"
+        assert first.read(first.relu(torch.ones(1))).item() == 1
+
+
+PYTHON_RANK = """
+import sys, torch, torch.distributed as dist
+dist.init_process_group("gloo", init_method=f"tcp://127.0.0.1:{sys.argv[1]}", rank=1, world_size=2)
+tensor = torch.tensor([10.0, 20.0])
+dist.all_reduce(tensor)
+print(tensor.tolist())
+"""
+
+
+def test_a_python_rank_shares_an_all_reduce(lib, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    port = free_port()
+    command = [sys.executable, "-c", PYTHON_RANK, str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as python:
+        group = lib.process_group_new(LOOPBACK, port, 0, 2, timeout=120)
+        tensor = lib.handle(torch.tensor([1.0, 2.0]))
+        lib.process_group_all_reduce(group, tensor)
+        assert lib.read(tensor).tolist() == [11, 22]
+        assert python.communicate()[0].endswith("[11.0, 22.0]\n")
+
+
+def test_torchrun_ends_with_the_weights_of_one_process(tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    digits = [BUILD / "bin/digits", ROOT / "examples/data/digits.safetensors"]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--no-python", "--nproc-per-node=2"]
+    meeting = [f"--master-addr={LOOPBACK}", f"--master-port={free_port()}"]
+    subprocess.run([*digits, tmp_path / "one", "2"], check=True)
+    subprocess.run([*torchrun, *meeting, *digits, tmp_path / "two", "2"], check=True)
+    one, two = load_file(tmp_path / "one"), load_file(tmp_path / "two")
+    torch.testing.assert_close(two, one, rtol=0, atol=1e-3)
