@@ -7,6 +7,9 @@
 
 namespace bench {
 
+// Low enough that no peer memorises its one batch, whose gradients would then be denormal and slow.
+inline constexpr double kLearningRate = 1e-7;
+
 struct Case {
   std::function<void()> run;
   // Numbers that every peer must agree on before its times count, such as the first loss.

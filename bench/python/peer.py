@@ -13,6 +13,9 @@ class Case:
     check: list[float] = field(default_factory=list)
 
 
+# As in bench/peer.h.
+LEARNING_RATE = 1e-7
+
 SetUp = Callable[[], Case]
 CASES: dict[str, tuple[str, SetUp]] = {}
 

@@ -1,0 +1,7 @@
+file(GLOB examples CONFIGURE_DEPENDS *.c)
+foreach(source ${examples})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE torchc::torchc torchc_warnings)
+  target_compile_options(${name} PRIVATE -pedantic)
+endforeach()
