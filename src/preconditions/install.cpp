@@ -118,8 +118,9 @@ void install() {
   std::unordered_map<std::string, std::vector<const Row*>> by_name;
   for (const Row& row : rows) {
     for (const std::string_view name : c10::split(row.operators, ' ')) {
-      by_name[fmt::format("aten::{}", name)].push_back(&row);
-      by_name[fmt::format("aten::{}_", name)].push_back(&row);
+      const bool exact = name.starts_with('=');
+      by_name[fmt::format("aten::{}", name.substr(exact ? 1 : 0))].push_back(&row);
+      if (!exact) by_name[fmt::format("aten::{}_", name)].push_back(&row);
     }
   }
   c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();

@@ -24,7 +24,7 @@ std::vector<Row> table() {
       {"median nanmedian", "self dim", median_input_is_dense},
       {"segment_reduce", "data lengths offsets axis", segments_fit},
       {"unfold_backward", "grad_in input_sizes dim size step", unfolded_gradient_fits},
-      {"copy", "self", are_strided},
+      {"=copy", "self", are_strided},
       {"cat", "tensors", have_elements, QuantizedCPU},
       {"index_add index_copy index_reduce scatter scatter_add scatter_reduce gather",
        "self index source|src? out?", are_strided, MkldnnCPU},

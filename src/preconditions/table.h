@@ -10,7 +10,8 @@
 namespace torchc::preconditions {
 
 struct Row {
-  // Names between spaces. Each stands for all its overloads, and for its in-place form.
+  // Names between spaces. Each stands for all its overloads, and for its in-place form
+  // unless it starts with `=`.
   std::string_view operators;
   // What `check` gets. The row skips an overload that lacks one, unless its name ends in `?`.
   // `a|b` is whichever of the two the overload has.

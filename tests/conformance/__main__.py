@@ -12,6 +12,7 @@ from harness.remote import Remote
 
 from conformance import plan, recorded, uncovered, written
 from conformance.compare import differences, order_differences
+from conformance.refusals import is_refusal
 from conformance.repeatable import is_repeatable, paint_new_memory
 
 
@@ -19,7 +20,7 @@ class Report:
     def __init__(self):
         self.compared, self.faults = [], []
         self.tags, self.dtypes = Counter(), Counter()
-        self.mismatches = self.undefined = 0
+        self.mismatches = self.undefined = self.refused = 0
 
     def replay(self, library, trials):
         overload, listed = trials.overload, uncovered.entries().get(trials.overload.name)
@@ -34,6 +35,9 @@ class Report:
         found, has_values = [], False
         for (case, expected), actual in zip(trials.all, outcomes, strict=True):
             difference = next(differences(actual, expected, by_value), None)
+            if difference and is_refusal(overload, actual):
+                self.refused += 1
+                continue
             if difference and not is_repeatable(case, expected, by_value):
                 self.undefined += 1
                 continue
@@ -62,6 +66,7 @@ class Report:
         yield f"{self.dtypes.total()} cases: {listing(self.tags)}"
         yield f"dtypes: {listing(self.dtypes)}"
         yield f"left out, as PyTorch reads uninitialized memory in them: {self.undefined} cases"
+        yield f"refused on purpose, as PyTorch gets them wrong: {self.refused} cases"
         yield f"backward operators, called directly: {share(False)}"
         yield f"conformance: {share(True)}, {self.mismatches} mismatches"
 

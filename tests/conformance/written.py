@@ -79,6 +79,8 @@ def sparse():
         yield call(name, coo, rand(6, 3))
     yield call("sspaddmm", coo, rand(4, 3).to_sparse(), rand(3, 6), beta=0.5, alpha=2)
     yield call("sparse_sampled_addmm", csr, rand(4, 3), rand(3, 6), beta=0.5, alpha=2)
+    for tensor in (coo, csr):
+        yield call("copy_", tensor * 2, tensor)
     yield call("sparse_mask", rand(4, 6), coo)
     yield call("native_norm", coo, 3)
     yield call("native_norm.ScalarOpt_dim_dtype", coo, 3, [0, 1], False, None)
