@@ -87,11 +87,14 @@ void step_by_kernel(const Rule& rule, const Batch& batch) {
 
 template <class Rule>
 void step_by_operators(const Rule& rule, const Batch& batch) {
-  Tensors param(batch.params);
+  // Autograd must not keep the originals, which are overwritten at the end.
+  const auto operand = [](const std::vector<at::Tensor>& list) {
+    return at::GradMode::is_enabled() ? Tensors(list).clone() : Tensors(list);
+  };
+  Tensors param = operand(batch.params);
   Tensors grad(batch.grads);
   rules::Buffers<Tensors> state;
-  for (size_t slot = 0; slot < state.size(); ++slot) state[slot] = Tensors(batch.state[slot]);
-  if (at::GradMode::is_enabled()) param = param.clone();
+  for (size_t slot = 0; slot < state.size(); ++slot) state[slot] = operand(batch.state[slot]);
   rule.prepare(param, grad);
   rule.apply(param, grad, state);
   param.write_back(batch.params);

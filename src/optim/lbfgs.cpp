@@ -70,8 +70,8 @@ struct History {
   static History read(const Value& state, const at::Tensor& like, bool copy) {
     History history;
     if (state.entries().empty()) return history;
-    history.evaluations = static_cast<int32_t>(state.at("func_evals").to_int());
-    history.iterations = static_cast<int32_t>(state.at("n_iter").to_int());
+    history.evaluations = checks::integer(0)(state.at("func_evals")).to_int();
+    history.iterations = checks::integer(0)(state.at("n_iter")).to_int();
     if (history.iterations == 0) return history;
     const auto vector = [&](const Value& value) {
       if (value.to_tensor().sizes() != like.sizes()) {
@@ -260,7 +260,7 @@ std::shared_ptr<Optimizer> LBFGS(const Arguments& arguments) {
   Arguments completed = arguments;
   if (arguments["max_eval"].is_none()) {
     const int64_t iterations = checked_option("LBFGS", "max_iter", arguments["max_iter"]).to_int();
-    completed.set("max_eval", std::min<int64_t>(iterations * 5 / 4, INT32_MAX));
+    completed.set("max_eval", iterations * 5 / 4);
   }
   return std::make_shared<LbfgsOptimizer>(completed);
 }

@@ -16,17 +16,6 @@ namespace {
 // it.
 Modes own_modes(bool grad) { return {.grad = grad}; }
 
-// Runs `work`, and puts `place` in front of the message if it fails.
-template <class Work, class... Values>
-void located(Work work, fmt::format_string<const Values&...> place, const Values&... values) {
-  try {
-    work();
-  } catch (...) {
-    const Error error = current_error();
-    fail(error.kind(), "{}: {}", fmt::format(place, values...), error.what());
-  }
-}
-
 // Takes a tensor, a list of tensors or of (name, tensor) pairs, or a dict of tensors.
 void read_parameters(const Value& given, Group& group) {
   Value::Items names;
@@ -57,6 +46,17 @@ Value described(const Group& group, Value::Items parameters) {
   Value::Entries entries = entries_of(group.options);
   entries.emplace_back("params", Value::list(std::move(parameters)));
   return Value::dict(std::move(entries));
+}
+
+// Python keeps counters on the host unless the group asks for more, though we fuse by default.
+Value saved_state(const Traits& traits, const Group& group, Arguments state) {
+  const bool on_host = !is_on(group.options, "fused") && !is_on(group.options, "capturable");
+  for (const Slot& slot : traits.slots) {
+    if (on_host && slot.shape == Slot::Shape::Counter) {
+      state.set(slot.name, state[slot.name].to_tensor().cpu());
+    }
+  }
+  return Value::dict(entries_of(state));
 }
 
 }  // namespace
@@ -274,7 +274,7 @@ Value Optimizer::state_dict() const {
     Value::Items numbers;
     for (const Parameter& parameter : group.parameters) {
       if (!parameter.state.named().empty()) {
-        states.emplace_back(number, Value::dict(entries_of(parameter.state)));
+        states.emplace_back(number, saved_state(traits_, group, parameter.state));
       }
       numbers.emplace_back(number++);
     }

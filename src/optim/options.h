@@ -1,12 +1,11 @@
 // The options of optimizers: which values are allowed, and how to read them.
 #pragma once
 
+#include "optim/checks.h"
 #include "runtime/arguments.h"
 
 namespace torchc::optim {
 
-// A number, or a tensor of one element.
-double number_of(const Value& value);
 // Whether a flag is true or a number is not zero.
 bool is_on(const Arguments& options, std::string_view name);
 

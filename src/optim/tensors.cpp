@@ -104,7 +104,13 @@ Tensors& Tensors::clamp_(double least, double most) {
   return *this;
 }
 
-Tensors Tensors::clone() const { return Tensors(at::_foreach_mul(list_, 1)); }
+Tensors Tensors::clone() const {
+  // The product is one operator for all, but autograd would keep its input.
+  if (!at::GradMode::is_enabled()) return Tensors(at::_foreach_mul(list_, 1));
+  Tensors copies;
+  for (const at::Tensor& tensor : list_) copies.list_.push_back(tensor.clone());
+  return copies;
+}
 
 Tensors Tensors::neg() const { return Tensors(at::_foreach_neg(list_)); }
 

@@ -1,0 +1,63 @@
+#include "autograd/hooks.h"
+
+#include <torch/csrc/autograd/variable.h>
+
+namespace torchc::autograd {
+namespace {
+
+// A tensor has room for one such hook, so this one runs all of ours.
+struct AfterAccumulation final : torch::autograd::PostAccumulateGradHook {
+  void operator()(const at::Tensor& tensor) override {
+    // A copy, because a hook may register another.
+    for (const auto& hook : std::vector(hooks)) hook->call(tensor);
+  }
+
+  std::vector<std::shared_ptr<Hook>> hooks;
+};
+
+void require_grad(const at::Tensor& tensor) {
+  if (!tensor.requires_grad()) {
+    fail(ErrorKind::Runtime, "a hook needs a tensor that requires gradients");
+  }
+}
+
+}  // namespace
+
+Value Hook::call(const at::Tensor& tensor) const {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Callback> callback = callback_;
+  lock.unlock();
+  return callback ? callback->call({tensor}) : Value();
+}
+
+void Hook::remove() {
+  std::shared_ptr<Callback> removed;  // outlives the lock, since its destructor is the host's
+  const std::lock_guard lock(mutex_);
+  removed.swap(callback_);
+}
+
+std::shared_ptr<Hook> register_hook(const at::Tensor& self, std::shared_ptr<Callback> callback) {
+  require_grad(self);
+  auto hook = std::make_shared<Hook>(std::move(callback));
+  self.register_hook([hook](const at::Tensor& grad) -> at::Tensor {
+    const at::Tensor replacement = hook->call(grad).to_optional_tensor();
+    if (replacement.defined() && !grad.defined()) {
+      fail(ErrorKind::Runtime, "a hook cannot replace a gradient that is None");
+    }
+    return replacement;
+  });
+  return hook;
+}
+
+std::shared_ptr<Hook> register_post_accumulate_grad_hook(const at::Tensor& self,
+                                                         std::shared_ptr<Callback> callback) {
+  require_grad(self);
+  if (!self.is_leaf()) fail(ErrorKind::Runtime, "only a leaf accumulates gradients");
+  if (!torch::autograd::impl::post_acc_grad_hooks(self)) {
+    torch::autograd::impl::set_post_acc_grad_hooks(self, std::make_unique<AfterAccumulation>());
+  }
+  auto& all = dynamic_cast<AfterAccumulation&>(*torch::autograd::impl::post_acc_grad_hooks(self));
+  return all.hooks.emplace_back(std::make_shared<Hook>(std::move(callback)));
+}
+
+}  // namespace torchc::autograd

@@ -1,0 +1,72 @@
+#include "optim/clipping.h"
+
+#include <ATen/ATen.h>
+
+#include <cmath>
+
+namespace torchc::optim {
+namespace {
+
+std::vector<at::Tensor> tensors_in(const Value& parameters) {
+  if (parameters.is_tensor()) return {parameters.to_tensor()};
+  if (!parameters.is_dict()) return parameters.to_tensors();
+  std::vector<at::Tensor> tensors;
+  for (const auto& [name, tensor] : parameters.entries()) tensors.push_back(tensor.to_tensor());
+  return tensors;
+}
+
+void check_limit(std::string_view name, double limit) {
+  if (!(limit >= 0)) fail(ErrorKind::Value, "{} must be at least 0, not {}", name, limit);
+}
+
+}  // namespace
+
+std::vector<std::vector<at::Tensor>> gradient_lists(at::TensorList parameters) {
+  std::vector<std::vector<at::Tensor>> lists;
+  for (const at::Tensor& parameter : parameters) {
+    at::Tensor& grad = parameter.mutable_grad();
+    if (!grad.defined()) continue;
+    if (grad.is_sparse()) grad = grad.coalesce();
+    const at::Tensor values = grad.is_sparse() ? grad._values() : grad;
+    if (values.numel() == 0) continue;
+    const auto alike = std::ranges::find_if(lists, [&](const std::vector<at::Tensor>& list) {
+      return list.front().device() == values.device() && list.front().dtype() == values.dtype();
+    });
+    (alike == lists.end() ? lists.emplace_back() : *alike).push_back(values);
+  }
+  return lists;
+}
+
+at::Tensor clip_grad_norm_(const Value& parameters, double max_norm, double norm_type,
+                           bool error_if_nonfinite) {
+  check_limit("max_norm", max_norm);
+  if (std::isnan(norm_type)) fail(ErrorKind::Value, "norm_type is NaN");
+  const at::NoGradGuard no_grad;
+  const auto lists = gradient_lists(tensors_in(parameters));
+  if (lists.empty()) return at::zeros({});
+  std::vector<at::Tensor> norms;
+  for (const auto& list : lists) {
+    norms.push_back(at::stack(at::_foreach_norm(list, norm_type)).to(lists[0][0].device()));
+  }
+  at::Tensor total = at::linalg_vector_norm(at::cat(norms), norm_type);
+  if (error_if_nonfinite && !std::isfinite(total.item<double>())) {
+    fail(ErrorKind::Runtime, "the gradients' norm is {}, so they cannot be clipped",
+         total.item<double>());
+  }
+  const at::Tensor factor = (total + 1e-6).reciprocal_().mul_(max_norm).clamp_max_(1);
+  // Only on the CPU can the factor be read without waiting.
+  if (factor.is_cpu() && factor.item<double>() == 1) return total;
+  for (const auto& list : lists) at::_foreach_mul_(list, factor.to(list.front().device()));
+  return total;
+}
+
+void clip_grad_value_(const Value& parameters, double clip_value) {
+  check_limit("clip_value", clip_value);
+  const at::NoGradGuard no_grad;
+  for (const auto& list : gradient_lists(tensors_in(parameters))) {
+    at::_foreach_clamp_min_(list, -clip_value);
+    at::_foreach_clamp_max_(list, clip_value);
+  }
+}
+
+}  // namespace torchc::optim
