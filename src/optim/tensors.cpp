@@ -16,7 +16,8 @@ void Tensors::write_back(at::TensorList originals) const {
 }
 
 Tensors& Tensors::copy_(const Tensors& other) {
-  at::_foreach_copy_(written(), other.list_);
+  if (at::GradMode::is_enabled()) return *this = other.clone();
+  at::_foreach_copy_(list_, other.list_);
   return *this;
 }
 
