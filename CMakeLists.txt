@@ -6,6 +6,7 @@ option(TORCHC_MIMALLOC "Take tensor storage from mimalloc" ON)
 option(TORCHC_EXAMPLES "Build the C examples" ${PROJECT_IS_TOP_LEVEL})
 option(TORCHC_TESTS "Build the tests" OFF)
 option(TORCHC_BENCHMARKS "Add the benchmarks' targets" OFF)
+option(TORCHC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TORCHC_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -30,6 +31,9 @@ target_compile_options(torchc_warnings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${TORCHC_WERROR}>:-Werror>)
 
 add_subdirectory(generator)
+if(TORCHC_SANITIZE)
+  include(cmake/Sanitizers.cmake)
+endif()
 add_subdirectory(capi)
 include(cmake/Install.cmake)
 

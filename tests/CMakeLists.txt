@@ -9,6 +9,8 @@ target_compile_options(torchc_test_support PUBLIC -O0)
 
 set(test_environment TORCHC_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)
 
+add_custom_target(catch2-suites)
+
 function(torchc_add_suite folder)
   cmake_path(GET folder FILENAME suite)
   file(GLOB cpp_tests CONFIGURE_DEPENDS ${folder}/*_test.cpp)
@@ -18,6 +20,8 @@ function(torchc_add_suite folder)
     target_precompile_headers(test-${suite} PRIVATE <catch2/catch_test_macros.hpp>
       <catch2/matchers/catch_matchers_string.hpp> <thread> <vector>)
     add_test(NAME ${suite} COMMAND test-${suite})
+    set_tests_properties(${suite} PROPERTIES LABELS catch2)
+    add_dependencies(catch2-suites test-${suite})
   endif()
   file(GLOB python_tests CONFIGURE_DEPENDS ${folder}/test_*.py)
   if(python_tests)

@@ -96,6 +96,11 @@ void median_input_is_dense(Call call) {
   call[0].replace(self.contiguous());
 }
 
+void matrix_fits_vector(Call call) {
+  require_rank(call[0], 2, 2);
+  require_shape(call[1], {call[0].tensor().size(1)});
+}
+
 void segments_fit(Call call) {
   const at::Tensor& data = call[0].tensor();
   const int64_t axis = at::maybe_wrap_dim(call[3].integer(), data.dim());

@@ -10,6 +10,9 @@ void have_elements(Call call);
 void are_strided(Call call);
 void are_finite(Call call);
 void are_modest(Call call);
+void are_positive(Call call);
+void sums_fit(Call call);
+void made_contiguous(Call call);
 
 // arithmetic_checks.cpp
 void quotient_fits(Call call);
@@ -21,6 +24,7 @@ void count_is_a_number(Call call);
 void random_start_fits(Call call);
 void combination_is_short(Call call);
 void median_input_is_dense(Call call);
+void matrix_fits_vector(Call call);
 void segments_fit(Call call);
 void unfolded_gradient_fits(Call call);
 void quantization_search_ends(Call call);
@@ -29,6 +33,7 @@ void observer_state_fits(Call call);
 // window_checks.cpp: pooling, padding and convolution over 1, 2 or 3 spatial dimensions.
 void empty_output_is_modest(Call call);
 void kernel_size_matches_weight(Call call);
+void scales_are_invertible(Call call);
 void spatial_gradient_fits(Call call, int64_t spatial);
 void padded_gradient_fits(Call call, int64_t spatial);
 
@@ -44,10 +49,13 @@ void bag_offsets_fit(Call call);
 void counted_indices_fit(Call call);
 void ctc_targets_fit(Call call);
 void loss_gradient_is_there(Call call);
+void unbatched_target_is_there(Call call);
 void loss_is_not_integral(Call call);
 void rrelu_has_room(Call call);
 void recurrent_stack_fits(Call call);
 void state_is_a_pair(Call call);
+void onednn_linear_fits(Call call);
+void onednn_linear_gradient_fits(Call call);
 void onednn_lstm_fits(Call call);
 
 }  // namespace torchc::preconditions

@@ -1,6 +1,17 @@
 #include "preconditions/checks.h"
 
 namespace torchc::preconditions {
+namespace {
+
+void require_numbers_between(Call call, int64_t lowest, int64_t highest) {
+  for (const Argument& argument : call) {
+    for (const int64_t number : argument.integers()) {
+      require_between(argument.name(), number, lowest, highest);
+    }
+  }
+}
+
+}  // namespace
 
 void have_elements(Call call) {
   for (const Argument& argument : call) {
@@ -26,13 +37,17 @@ void are_finite(Call call) {
   }
 }
 
-// Products of two such numbers, and of a size, cannot overflow; loops over one end.
-void are_modest(Call call) {
-  constexpr int64_t kLimit = int64_t{1} << 28;
+// A product of two such numbers cannot overflow, and a loop over one ends.
+void are_modest(Call call) { require_numbers_between(call, -(1 << 28), 1 << 28); }
+
+void are_positive(Call call) { require_numbers_between(call, 1, std::numeric_limits<int>::max()); }
+
+void sums_fit(Call call) { require_numbers_between(call, -(int64_t{1} << 60), int64_t{1} << 60); }
+
+// For a kernel that ignores strides.
+void made_contiguous(Call call) {
   for (const Argument& argument : call) {
-    for (const int64_t number : argument.integers()) {
-      require_between(argument.name(), number, -kLimit, kLimit);
-    }
+    if (is_readable(argument.tensor())) argument.replace(argument.tensor().contiguous());
   }
 }
 

@@ -16,6 +16,16 @@ void require_one_a_channel(const at::Tensor& input, Call vectors, bool needed) {
   }
 }
 
+at::DimVector linear_output_shape(const Argument& weight, at::IntArrayRef input) {
+  require_rank(weight, 2, 2);
+  have_elements({&weight, 1});
+  require(!input.empty() && input.back() == weight.tensor().size(1),
+          "the input's last dimension must have the size {}", weight.tensor().size(1));
+  at::DimVector shape(input);
+  shape.back() = weight.tensor().size(0);
+  return shape;
+}
+
 }  // namespace
 
 void batch_norm_fits(Call call) {
@@ -38,6 +48,7 @@ void batch_norm_gradient_fits(Call call) {
 void bag_offsets_fit(Call call) {
   constexpr int64_t kSum = 0;
   const int64_t count = call[0].tensor().numel();
+  require_rank(call[1], 1, 1);
   require(call[1].tensor().numel() > 0 || count == 0 || call[2].integer() == kSum,
           "there are indices, but no offsets");
   if (call[3].flag()) have_elements(call.subspan(1, 1));
@@ -72,6 +83,10 @@ void loss_gradient_is_there(Call call) {
   if (call[2].integer() != at::Reduction::None) have_elements(call.first(1));
 }
 
+void unbatched_target_is_there(Call call) {
+  if (call[0].tensor().dim() == 1) have_elements(call.subspan(1));
+}
+
 void loss_is_not_integral(Call call) {
   require(std::ranges::any_of(
               call, [](const Argument& operand) { return operand.tensor().is_floating_point(); }),
@@ -100,6 +115,17 @@ void recurrent_stack_fits(Call call) {
 
 void state_is_a_pair(Call call) {
   require(call[0].length() == 2, "hx must hold two tensors, not {}", call[0].length());
+}
+
+void onednn_linear_fits(Call call) {
+  linear_output_shape(call[0], call[1].tensor().sizes());
+  if (call[2].given()) require_count(call[2], call[0].tensor().size(0));
+}
+
+void onednn_linear_gradient_fits(Call call) {
+  const at::DimVector input =
+      call[1].value().isTensor() ? at::DimVector(call[1].tensor().sizes()) : call[1].integers();
+  require_shape(call[2], linear_output_shape(call[0], input));
 }
 
 void onednn_lstm_fits(Call call) {

@@ -4,6 +4,14 @@
 
 namespace torchc::preconditions {
 
+constexpr std::string_view kUpsampling =
+    "upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_nearest1d_backward "
+    "upsample_nearest2d_backward upsample_nearest3d_backward _upsample_nearest_exact1d "
+    "_upsample_nearest_exact2d _upsample_nearest_exact3d upsample_linear1d upsample_bilinear2d "
+    "upsample_bicubic2d upsample_trilinear3d upsample_linear1d_backward "
+    "upsample_bilinear2d_backward upsample_bicubic2d_backward upsample_trilinear3d_backward "
+    "_upsample_bilinear2d_aa _upsample_bicubic2d_aa";
+
 std::vector<Row> table() {
   using enum c10::DispatchKey;
   return {
@@ -22,6 +30,9 @@ std::vector<Row> table() {
 
       // Memory that a kernel takes to be there.
       {"median nanmedian", "self dim", median_input_is_dense},
+      {"_ctc_loss _ctc_loss_backward", "targets", made_contiguous},
+      {"choose_qparams_optimized", "input", made_contiguous},
+      {"addmv", "mat vec", matrix_fits_vector, SparseCsrCPU},
       {"segment_reduce", "data lengths offsets axis", segments_fit},
       {"unfold_backward", "grad_in input_sizes dim size step", unfolded_gradient_fits},
       {"=copy", "self", are_strided},
@@ -35,17 +46,24 @@ std::vector<Row> table() {
        observer_state_fits},
 
       // Pooling, padding and convolution.
-      {"max_pool1d", "kernel_size dilation", are_modest},
+      {"max_pool1d quantized_max_pool1d quantized_max_pool2d quantized_max_pool3d",
+       "kernel_size dilation", are_modest},
       {"col2im im2col", "kernel_size dilation padding", are_modest},
       {"adaptive_max_pool2d adaptive_max_pool3d", "output_size", empty_output_is_modest},
-      {"slow_conv3d_forward _slow_conv2d_forward", "weight kernel_size",
-       kernel_size_matches_weight},
+      {"slow_conv3d_forward _slow_conv2d_forward slow_conv_transpose2d slow_conv_transpose3d",
+       "weight kernel_size", kernel_size_matches_weight},
       {"_adaptive_avg_pool2d_backward adaptive_max_pool2d_backward fractional_max_pool2d_backward "
-       "max_pool2d_with_indices_backward",
-       "grad_output self indices? dilation?", over<spatial_gradient_fits, 2>},
+       "max_pool2d_with_indices_backward avg_pool2d_backward",
+       "grad_output self indices? dilation? output_size?", over<spatial_gradient_fits, 2>},
       {"adaptive_avg_pool3d_backward _adaptive_avg_pool3d_backward adaptive_max_pool3d_backward "
-       "fractional_max_pool3d_backward max_pool3d_with_indices_backward",
-       "grad_output self indices? dilation?", over<spatial_gradient_fits, 3>},
+       "fractional_max_pool3d_backward max_pool3d_with_indices_backward avg_pool3d_backward",
+       "grad_output self indices? dilation? output_size?", over<spatial_gradient_fits, 3>},
+      {"adaptive_max_pool3d_backward fractional_max_pool2d_backward fractional_max_pool3d_backward",
+       "indices", made_contiguous},
+      {"replication_pad1d replication_pad2d replication_pad3d", "padding", sums_fit},
+      {kUpsampling, "scales|scales_h scales_w? scales_d?", scales_are_invertible},
+      {"mkldnn_reorder_conv2d_weight mkldnn_reorder_conv3d_weight", "stride dilation groups",
+       are_positive, MkldnnCPU},
       {"reflection_pad1d_backward replication_pad1d_backward", "grad_output self padding",
        over<padded_gradient_fits, 1>},
       {"reflection_pad2d_backward replication_pad2d_backward", "grad_output self padding",
@@ -66,10 +84,14 @@ std::vector<Row> table() {
       {"_ctc_loss", "log_probs targets target_lengths", ctc_targets_fit},
       {"multi_margin_loss_backward multilabel_margin_loss_backward", "grad_output self reduction",
        loss_gradient_is_there},
+      {"nll_loss_backward", "self target", unbatched_target_is_there},
       {"smooth_l1_loss_backward", "grad_output self target", loss_is_not_integral},
       {"rrelu_with_noise", "self noise training out?", rrelu_has_room},
       {"lstm gru rnn_tanh rnn_relu", "params num_layers has_biases bidirectional batch_sizes?",
        recurrent_stack_fits},
+      {"mkldnn_linear", "weight self bias", onednn_linear_fits, MkldnnCPU},
+      {"mkldnn_linear_backward mkldnn_linear_backward_input mkldnn_linear_backward_weights",
+       "weight self|input|input_size grad_output", onednn_linear_gradient_fits, MkldnnCPU},
       {"quantized_lstm_cell", "hx", state_is_a_pair},
       {"mkldnn_rnn_layer",
        "input mode hidden_size has_biases weight0 weight1 weight2 weight3 hx_ cx_",

@@ -38,6 +38,16 @@ void kernel_size_matches_weight(Call call) {
   require_shape(call[0], shape);
 }
 
+// An index over the scale must fit an integer. A scale that is not positive is ignored.
+void scales_are_invertible(Call call) {
+  constexpr double kSmallest = 1e-9;
+  for (const Argument& argument : call) {
+    const double scale = argument.given() ? argument.value().toDouble() : 1;
+    require(!(scale > 0 && scale < kSmallest), "{} must be at least {}", argument.name(),
+            kSmallest);
+  }
+}
+
 void spatial_gradient_fits(Call call, int64_t spatial) {
   if (is_called_by_a_formula()) return;
   at::DimVector shape = image_shape(call[1], spatial);
@@ -46,6 +56,8 @@ void spatial_gradient_fits(Call call, int64_t spatial) {
   const at::IntArrayRef given = call[0].tensor().sizes();
   std::copy(given.end() - spatial, given.end(), shape.end() - spatial);
   require_shape(call[0], shape);
+  require(!call[4].given() || std::ssize(call[4].integers()) == spatial,
+          "output_size must have {} items", spatial);
   if (!call[2].given()) return;
   require_shape(call[2], shape);
   // Max pooling, which alone has a dilation, skips the index -1.
@@ -56,7 +68,7 @@ void padded_gradient_fits(Call call, int64_t spatial) {
   at::DimVector shape = image_shape(call[1], spatial);
   const at::DimVector padding = call[2].integers();
   require(std::ssize(padding) == 2 * spatial, "padding must have {} items", 2 * spatial);
-  are_modest(call.subspan(2));
+  sums_fit(call.subspan(2));
   for (size_t side = 0; side < padding.size(); ++side) {
     shape[shape.size() - 1 - side / 2] += padding[side];
   }

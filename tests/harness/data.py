@@ -7,8 +7,18 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("TORCHC_BUILD", ROOT / "build"))
+BUILD = Path(os.environ.get("TORCHC_BUILD", ROOT / "build")).absolute()
 LIBRARY = BUILD / "lib/libtorchc.so"
+
+
+def worker_environment():
+    """For a Python that loads libtorchc. A sanitized library needs its runtime preloaded."""
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+    if preload := os.environ.get("TORCHC_PRELOAD"):
+        # Python frees little at exit, and its own allocator would hide pointers from the checker.
+        options = os.environ.get("ASAN_OPTIONS", "") + ":leak_check_at_exit=0"
+        environment |= {"LD_PRELOAD": preload, "PYTHONMALLOC": "malloc", "ASAN_OPTIONS": options}
+    return environment
 
 
 @cache

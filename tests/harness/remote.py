@@ -8,7 +8,6 @@ A Python function passes for a callback, and nested data for a value.
 """
 
 import ctypes
-import os
 import subprocess
 import sys
 from functools import partial
@@ -17,7 +16,7 @@ from multiprocessing import Pipe
 import torch
 
 from harness.channel import Channel, FunctionRef, map_leaves
-from harness.data import ROOT, Dense, Enum, Handle
+from harness.data import Dense, Enum, Handle, worker_environment
 
 ENUM_TYPES = {
     torch.dtype: "ScalarType",
@@ -57,7 +56,7 @@ def from_enum(enum):
 
 class Remote:
     def __init__(self, **environment):
-        self.environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")} | environment
+        self.environment = worker_environment() | environment
         self.functions = []
         self.start()
 

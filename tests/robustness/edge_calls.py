@@ -7,7 +7,9 @@ import struct
 from functools import cache
 
 from harness.binding import NONE_LENGTH, Binding
+from harness.data import BUILD
 
+PROBES = BUILD / "lib/libtorchc_test_probes.so"
 CODES = {
     "bool": "?",
     "uint8": "B",
@@ -55,6 +57,7 @@ class Caller(Binding):
     def __init__(self):
         super().__init__()
         self.call("runtime_set_thread_count", 1)
+        assert ctypes.CDLL(str(PROBES)).install_fenced_allocator()
         self.dtypes = self.c.types["ScalarType"]["values"]
         self.layouts = self.c.types["Layout"]["values"]
         self.memory = mmap.mmap(-1, FENCES * (FENCE_BYTES + mmap.PAGESIZE), mmap.MAP_PRIVATE)
@@ -75,9 +78,12 @@ class Caller(Binding):
         lowered = [ctx]
         for argument, value in zip(function["arguments"], values, strict=True):
             lowered += self.edge_argument(argument, value)
-        lowered += [self.results] * (len(function["c"]["parameters"]) - len(lowered))
+        count = len(function["c"]["parameters"])
+        lowered += [self.results] * (count - len(lowered))
         c.random_manual_seed(ctx, 0)
-        getattr(c, function["symbol"].removeprefix("torchc_"))(*lowered)
+        result = getattr(c, function["symbol"].removeprefix("torchc_"))(*lowered[:count])
+        if lowered[count:]:
+            c.module_forward(ctx, result, lowered[count])
         message = c.error_message(ctx)
         c.error_clear(ctx)
         c.scope_close(ctx)
@@ -107,7 +113,8 @@ class Caller(Binding):
         stored = stored[::-1] if form == "transposed" else stored
         data = elements(dtype, math.prod(stored), fill)
         layout = (len(data), self.dtypes[dtype], *ints(stored))
-        if written or not 0 < len(data) <= FENCE_BYTES:
+        # Memory of the host's cannot be resized, as an `out` of another shape must be.
+        if (written and form != "expanded") or not 0 < len(data) <= FENCE_BYTES:
             tensor = c.tensor_from_memory(ctx, data, *layout, 0)
         else:
             address = self.fences[self.used] - len(data)

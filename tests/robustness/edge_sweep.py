@@ -1,13 +1,15 @@
-"""Calls every public operator with edge values, and lists the calls that crash, hang or print.
+"""Calls every public operator and layer with edge values, and lists the calls that crash, hang or print.
 
 Arguments that get an outcome not seen before are kept and changed further, which leads the search
 past an operator's own checks. A seed gives the same calls each time.
 """
 
 import argparse
+import math
 import re
 import sys
 from functools import partial
+from pathlib import Path
 from random import Random
 
 from robustness.edge_calls import Caller
@@ -19,20 +21,37 @@ OPERATORS_A_CHILD = 24
 FINDINGS_AN_OPERATOR = 3
 # Valid calls whose work grows with the value of this argument, which is therefore kept small.
 COSTLY = {"special_.*polynomial": "n"}
+PLAIN_TYPES = {"Tensor", "int", "float", "bool", "str", "Scalar", "ScalarType"}
 NUMBERS = b"0123456789-, "
+
+
+def is_swept(function):
+    """The public operators, and those of our own layers and functions that take the same types."""
+    if not function["stable"] or not function.get("arguments"):
+        return False
+    needed = {argument["type"] for argument in function["arguments"] if "default" not in argument}
+    on_tensors = function["kind"] == "constructor" or "Tensor" in needed
+    return function["kind"] == "operator" or (on_tensors and needed <= PLAIN_TYPES)
+
+
+def with_input(function):
+    """A layer is swept together with an input for its forward."""
+    if function["kind"] != "constructor" or function["results"][0]["type"] != "Module":
+        return function
+    return function | {"arguments": [*function["arguments"], {"name": "input", "type": "Tensor"}]}
 
 
 class Sweep:
     def __init__(self, calls_each, seed):
         self.calls_each, self.seed = calls_each, seed
         self.caller, self.isolation = Caller(), Isolation()
-        self.calls, self.findings = 0, []
+        self.calls, self.findings = 0, 0
 
     def operators(self, pattern):
         return [
-            function
+            with_input(function)
             for symbol, function in self.caller.c.functions.items()
-            if function["kind"] == "operator" and function["stable"] and function["arguments"]
+            if is_swept(function)
             if re.search(pattern, symbol.removeprefix("torchc_"))
         ]
 
@@ -65,6 +84,24 @@ class Sweep:
             self.explore(function, first_call)
             first_call = 0
 
+    def record(self, name, values, death):
+        self.findings += 1
+        return f"{name} {values!r}  # {death.cause} {death.output[-300:]!r}"
+
+    def replay(self, lines):
+        """Repeats calls that an earlier sweep printed."""
+
+        def attempt(name, values):
+            self.isolation.begin(None)
+            self.caller.attempt(with_input(self.caller.c.functions[f"torchc_{name}"]), values)
+
+        for line in lines:
+            name, text = line.split(" ", 1)
+            values = eval(text, {"inf": math.inf, "nan": math.nan})
+            self.calls += 1
+            if death := self.isolation.run(partial(attempt, name, values)):
+                yield self.record(name, values, death)
+
     def run(self, pattern=""):
         waiting, first_call, found = self.operators(pattern), 0, 0
         while waiting:
@@ -75,8 +112,7 @@ class Sweep:
             self.calls += done * self.calls_each + call + 1 - first_call
             found = (0 if done else found) + 1
             if death:
-                self.findings.append(f"{name} {values!r}  # {death.cause} {death.output[-300:]!r}")
-                yield self.findings[-1]
+                yield self.record(name, values, death)
             if death and found < FINDINGS_AN_OPERATOR and call + 1 < self.calls_each:
                 waiting, first_call = waiting[done:], call + 1
             else:
@@ -88,11 +124,13 @@ def main():
     parser.add_argument("--calls-each", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a regular expression for operators' names")
+    parser.add_argument("--replay", type=Path, help="a file of calls that a sweep printed")
     options = parser.parse_args()
+    lines = options.replay.read_text().splitlines() if options.replay else None
     sweep = Sweep(options.calls_each, options.seed)
-    for finding in sweep.run(options.only):
+    for finding in sweep.replay(lines) if lines else sweep.run(options.only):
         print(finding, flush=True)
-    print(f"edge sweep: {sweep.calls} calls, {len(sweep.findings)} crashed, hung or printed")
+    print(f"edge sweep: {sweep.calls} calls, {sweep.findings} crashed, hung or printed")
     sys.exit(bool(sweep.findings))
 
 

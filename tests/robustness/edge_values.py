@@ -37,7 +37,23 @@ TEXTS = {
     "padding": ("valid", "same"),
     "ord": ("fro", "nuc"),
     "p": ("fro", "nuc"),
-    "mode": ("reduced", "complete", "r", "constant", "reflect", "replicate", "circular"),
+    "mode": (
+        "reduced",
+        "complete",
+        "r",
+        "constant",
+        "reflect",
+        "replicate",
+        "circular",
+        "sum",
+        "max",
+        "linear",
+        "bilinear",
+        "bicubic",
+        "area",
+    ),
+    "reduction": ("none", "sum"),
+    "padding_mode": ("reflect", "replicate", "circular", "border", "reflection"),
     "pad_mode": ("reflect", "constant"),
     "equation": ("ij,jk", "ii", "...->", "i,i->i", "->"),
     "indexing": ("ij", "xy"),
@@ -131,14 +147,15 @@ class EdgeValues:
                     return self.pick(HUGE_INTS if self.random() < 0.5 else SMALL_INTS)
                 return default if isinstance(default, int) else self.pick((0, 1, 1, 2))
             case "float":
-                return self.pick(FLOATS) if wild else 0.5
+                return self.pick(FLOATS) if wild else default if isinstance(default, float) else 0.5
             case "Scalar":
                 kinds = (SMALL_INTS, HUGE_INTS, FLOATS, FLOATS, (True, 1j, 2**64 - 1))
                 return self.pick(self.pick(kinds)) if wild else 1
             case "bool":
                 return self.random() < 0.5
             case "str":
-                return "" if wild and self.random() < 0.2 else self.pick(TEXTS.get(name, ("",)))
+                texts = (*TEXTS.get(name, ()), default or "")
+                return self.pick(texts) if wild or not default else default
             case "Device":
                 return "cpu"
             case "Options":

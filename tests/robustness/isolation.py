@@ -1,5 +1,6 @@
 """Runs calls in forked children under caps, and tells which call killed one or printed."""
 
+import ctypes
 import faulthandler
 import marshal
 import mmap
@@ -29,8 +30,9 @@ class Isolation:
 
     def __init__(self):
         self.board = mmap.mmap(-1, 1 << 16)
-        # Some calls write files, and children work in here.
+        # Some calls write files, so the process moves in here.
         self.folder = tempfile.TemporaryDirectory()
+        os.chdir(self.folder.name)
         self.output, _ = tempfile.mkstemp(dir=self.folder.name)
 
     def begin(self, note):
@@ -44,11 +46,18 @@ class Isolation:
         if os.lseek(self.output, 0, os.SEEK_CUR):
             os._exit(0)
 
+    def check_for_leaks(self):
+        """In the child: LeakSanitizer, where it is loaded, prints what has been lost."""
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        if check := getattr(ctypes.CDLL(None), "__lsan_do_recoverable_leak_check", None):
+            check()
+
     def last_note(self):
         return marshal.loads(self.board)
 
     def run(self, work):
         """None if `work` ran to its end in silence."""
+        self.board[:1] = marshal.dumps(None)
         os.ftruncate(self.output, 0)
         os.lseek(self.output, 0, os.SEEK_SET)
         child = os.fork()
@@ -69,7 +78,6 @@ class Isolation:
     def be_child(self, work):
         try:
             faulthandler.disable()
-            os.chdir(self.folder.name)
             os.dup2(self.output, 1)
             os.dup2(self.output, 2)
             mapped = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE

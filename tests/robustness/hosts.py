@@ -1,0 +1,80 @@
+"""Scenes that need a process of their own, without torch. `python -m robustness.hosts SCENE`."""
+
+import ctypes
+import os
+import sys
+from pathlib import Path
+
+from harness.binding import Binding
+from harness.data import LIBRARY, TorchcError
+from robustness.edge_calls import PROBES, Caller
+from robustness.isolation import Isolation
+
+
+def process_state():
+    status = Path("/proc/self/status").read_text().splitlines()
+    process = ctypes.CDLL(None)
+    return (
+        [line for line in status if line.startswith(("Threads", "SigCgt", "SigIgn", "SigBlk"))],
+        sorted(os.listdir("/proc/self/fd")),
+        ctypes.cast(process.malloc, ctypes.c_void_p).value,
+        # A library that flushes denormals to zero would change this.
+        repr(sys.float_info.min / len(status)),
+    )
+
+
+def load():
+    before = process_state()
+    ctypes.CDLL(str(LIBRARY), os.RTLD_GLOBAL)
+    assert process_state() == before
+    Binding()
+    assert process_state() == before
+
+
+def warn_on_a_worker():
+    ctypes.CDLL(str(PROBES)).warn_on_a_thread()
+
+
+def start_then_warn_on_a_worker():
+    Binding()
+    warn_on_a_worker()
+
+
+def run_out_of_memory():
+    lib = Binding()
+    lib.call("runtime_set_thread_count", 1)
+    text = bytes(1 << 16)
+
+    def tensors():
+        return lib.c.empty_memory_format(lib.ctx, (ctypes.c_int64 * 1)(1 << 22), 1, 0, None)
+
+    def values():
+        return lib.c.value_from_bytes(lib.ctx, text, len(text))
+
+    def exhaust_and_recover():
+        for allocate in (tensors, values, tensors):
+            lib.c.scope_open(lib.ctx)
+            while allocate():
+                pass
+            lib.c.scope_close(lib.ctx)
+            try:
+                lib.check()
+            except TorchcError as error:
+                assert error.kind == "out_of_memory", error
+            assert allocate()
+            assert lib.call("item", lib.call("sum", lib.call("ones", [1000]))) == 1000
+
+    death = Isolation().run(exhaust_and_recover)
+    assert death is None, death
+
+
+def index_beyond_an_unchecked_sparse_tensor():
+    lib = Caller()
+    lib.call("runtime_set_sparse_invariants_checked", False)
+    far, one = lib.call("full", [1, 1], 2**40), lib.call("ones", [1])
+    sparse = lib.call("sparse_coo_tensor_indices_size", far, one, [3])
+    print(Isolation().run(lambda: lib.call("to_dense", sparse)).cause)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()

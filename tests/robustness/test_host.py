@@ -1,0 +1,24 @@
+import pytest
+from harness.data import TorchcError
+
+
+def test_loading_and_starting_leave_the_process_alone(run):
+    assert run("hosts", "load") == ""
+
+
+def test_a_warning_on_a_worker_thread_is_not_printed(run):
+    assert "raised on a worker" in run("hosts", "warn_on_a_worker")
+    assert run("hosts", "start_then_warn_on_a_worker") == ""
+
+
+def test_the_library_works_after_memory_has_run_out(run):
+    assert run("hosts", "run_out_of_memory") == ""
+
+
+@pytest.mark.parametrize("tuned", [False, True])
+def test_a_tensor_larger_than_the_machine_is_an_out_of_memory_error(lib, tuned):
+    lib.runtime_set_tuned(tuned)
+    with pytest.raises(TorchcError, match="out of memory") as caught:
+        lib.zeros([2**45])
+    assert caught.value.kind == "out_of_memory"
+    assert lib.item(lib.sum(lib.ones([5]))) == 5

@@ -1,0 +1,128 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <latch>
+
+#include "callers.h"
+
+namespace {
+
+// The child's status: 0 if `work` gave true, and SIGALRM if it hung.
+int in_child(const std::function<bool()>& work) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(work() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+bool differentiates() {
+  const Caller caller;
+  const torchc_context ctx = caller.ctx;
+  const torchc_tensor weight =
+      torchc_requires_grad_(ctx, torchc_ones(ctx, TORCHC_INTS(100'000), TORCHC_NO_OPTIONS), true);
+  torchc_tensor_backward(ctx, torchc_dot(ctx, weight, weight), TORCHC_NO_TENSOR, nullptr, false,
+                         TORCHC_NONE_LIST);
+  return caller.sum(torchc_tensor_grad(ctx, weight)) == 200'000;
+}
+
+bool draws(int64_t count) {
+  const Caller caller;
+  return caller.sum(torchc_rand(caller.ctx, TORCHC_INTS(count), TORCHC_NO_OPTIONS)) > 0;
+}
+
+struct Forking : Fixture {
+  Forking() {
+    torchc_runtime_set_thread_count(ctx, 2);
+    REQUIRE(Caller().computes());
+  }
+  Forking(const Forking&) = delete;
+  Forking& operator=(const Forking&) = delete;
+  ~Forking() { torchc_runtime_set_thread_count(ctx, 1); }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Forking, "a child computes with its parent's handles", "[fork]") {
+  const torchc_tensor weight = tensor({1, 2, 3});
+  CHECK(in_child([&] { return Caller().computes() && Caller().sum(weight) == 6; }) == 0);
+  CHECK(in_child([] {
+          return Caller().computes() && in_child([] { return Caller().computes(); }) == 0;
+        }) == 0);
+  CHECK(Caller().computes());
+}
+
+TEST_CASE_METHOD(Forking, "a child keeps the thread count", "[fork]") {
+  // Before GCC 9, libgomp cannot end a team, so the thread that forked must do without one.
+  const char* openmp = std::getenv("TORCHC_TEST_OPENMP");
+  const bool alone = openmp != nullptr && std::string_view(openmp) == "old";
+  CHECK(in_child([&] {
+          const Caller caller;
+          const bool kept = caller.computes() && caller.thread_count() == (alone ? 1 : 2);
+          torchc_runtime_set_thread_count(caller.ctx, 3);
+          int64_t elsewhere = 0;
+          on_threads(1,
+                     [&](int) { elsewhere = Caller().computes() ? Caller().thread_count() : 0; });
+          return kept && caller.computes() && elsewhere == 3;
+        }) == 0);
+}
+
+TEST_CASE_METHOD(Forking, "a child runs backward after its parent has", "[fork]") {
+  REQUIRE(differentiates());
+  CHECK(in_child(differentiates) == 0);
+}
+
+TEST_CASE_METHOD(Forking, "a child draws though another thread was drawing", "[fork]") {
+  std::latch drawing(1);
+  // It holds the default generator's lock nearly all the time.
+  const std::jthread drawer([&](const std::stop_token& stop) {
+    const Caller caller;
+    const torchc_tensor noise = torchc_zeros(caller.ctx, TORCHC_INTS(200'000), TORCHC_NO_OPTIONS);
+    drawing.count_down();
+    while (!stop.stop_requested()) torchc_uniform_(caller.ctx, noise, 0, 1, TORCHC_NO_GENERATOR);
+  });
+  drawing.wait();
+  for (int round = 0; round < 5; ++round) CHECK(in_child([] { return draws(100); }) == 0);
+}
+
+TEST_CASE_METHOD(Forking, "a child forked during a call that will not end gets errors", "[fork]") {
+  struct Meeting {
+    std::latch entered{1};
+    std::latch forked{1};
+  } meeting;
+  const auto wait_for_the_fork = [](torchc_context, torchc_value, void* data) {
+    static_cast<Meeting*>(data)->entered.count_down();
+    static_cast<Meeting*>(data)->forked.wait();
+    return torchc_value{};
+  };
+  const torchc_module stuck = torchc_module_new(
+      ctx, nullptr, torchc_callback_new(ctx, wait_for_the_fork, &meeting, nullptr));
+  {
+    const std::jthread calling([&] { torchc_module_call(Caller().ctx, stuck, {}, {}); });
+    meeting.entered.wait();
+    CHECK(in_child([] {
+            const Caller caller;
+            return !caller.computes() &&
+                   std::string_view(torchc_error_message(caller.ctx)).find("was forked while") !=
+                       std::string_view::npos;
+          }) == 0);
+    meeting.forked.count_down();
+  }
+  CHECK(in_child([] { return Caller().computes(); }) == 0);
+}
+
+TEST_CASE_METHOD(Forking, "a callback can fork", "[fork]") {
+  int status = -1;
+  const auto fork_here = [](torchc_context, torchc_value, void* data) {
+    *static_cast<int*>(data) = in_child([] { return Caller().computes(); });
+    return torchc_value{};
+  };
+  const torchc_callback forward = torchc_callback_new(ctx, fork_here, &status, nullptr);
+  torchc_module_call(ctx, torchc_module_new(ctx, nullptr, forward), {}, {});
+  CHECK(status == 0);
+}
