@@ -98,6 +98,7 @@ Function read_function(const YAML::Node& entry, const YAML::Node& file, const Mo
   }
   function.takes_modes = entry["modes"] && entry["modes"].as<bool>();
   function.callee = optional_text(entry, "call");
+  if (function.callee.empty()) function.callee = optional_text(file, "call");
   if (function.callee.empty()) {
     function.callee = required_text(file, "implemented_in") + "::" + schema.name;
   }
@@ -115,7 +116,7 @@ void read_schema_files(const std::vector<SourceFile>& files, Model& model) {
     const YAML::Node& document = documents.emplace_back(load_yaml(file));
     located(file.path + ":1", [&] {
       if (!document.IsMap()) throw InputError("expected a mapping with 'doc' and 'entries'");
-      check_keys(document, {"doc", "namespace", "implemented_in", "includes", "entries"});
+      check_keys(document, {"doc", "namespace", "implemented_in", "call", "includes", "entries"});
       model.groups.push_back({.name = std::filesystem::path(file.path).stem(),
                               .doc = squeeze(required_text(document, "doc")),
                               .includes = document["includes"].as<std::vector<std::string>>(

@@ -1,6 +1,9 @@
 #include "nn/containers.h"
 
+#include <fmt/ranges.h>
+
 #include "constructors/nn_containers.h"
+#include "print/repr.h"
 
 namespace torchc::nn {
 namespace {
@@ -24,6 +27,32 @@ class Chain final : public Module {
       flowing = next->call({.arguments = flowing});
     }
     return flowing;
+  }
+};
+
+class ParameterContainer final : public Module {
+ public:
+  using Module::Module;
+
+  [[nodiscard]] ModulePtr clone() const override {
+    return std::make_shared<ParameterContainer>(*this);
+  }
+
+  [[nodiscard]] std::string extra_repr(const print::Spelling& spelling) const override {
+    std::vector<std::string> lines;
+    for (const auto& [name, held] : own_parameters()) {
+      const at::Tensor& tensor = held.tensor;
+      if (!tensor.defined()) continue;
+      const std::string type =
+          options().constructor() == "ParameterList"
+              ? print::repr(tensor.scalar_type(), spelling)
+              : fmt::format("{}{}{}Tensor", spelling.enum_prefix, tensor.is_cuda() ? "cuda." : "",
+                            c10::toString(tensor.scalar_type()));
+      lines.push_back(fmt::format("  ({}): Parameter containing: [{} of size {}{}]", name, type,
+                                  fmt::join(tensor.sizes(), "x"),
+                                  tensor.is_cuda() ? " (" + tensor.device().str() + ")" : ""));
+    }
+    return fmt::to_string(fmt::join(lines, "\n"));
   }
 };
 
@@ -88,7 +117,7 @@ ModulePtr module_container(const Arguments& arguments) {
 }
 
 ModulePtr parameter_container(const Arguments& arguments) {
-  auto container = std::make_shared<Module>(arguments.constructor());
+  auto container = std::make_shared<ParameterContainer>(arguments.constructor());
   for_each_item(arguments.named().front().second, [&](const std::string& name, const Value& item) {
     container->register_parameter(name, item.to_tensor());
   });

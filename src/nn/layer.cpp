@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include "constructors/nn.h"
 #include "nn/repr.h"
 #include "runtime/options.h"
 
@@ -19,10 +20,20 @@ size_t place_in(c10::ArrayRef<std::string_view> signature, std::string_view name
   return place;
 }
 
+Arguments without_members(const Arguments& options) {
+  Arguments kept = options;
+  for (const auto& [name, value] : options.named()) {
+    const bool is_module =
+        value.kind() == Value::Kind::Object && value.type_name() == Module::kTypeName;
+    if (is_module || value.is_tensor()) kept.set(name, Value());
+  }
+  return kept;
+}
+
 class Layer final : public Module {
  public:
-  Layer(Arguments options, Recipe recipe)
-      : Module(std::move(options)), recipe_(std::move(recipe)), signature_(words(recipe_.inputs)) {}
+  Layer(Arguments options, const Recipe& recipe)
+      : Module(std::move(options)), recipe_(recipe), signature_(words(recipe_.inputs)) {}
 
   Value run(Inputs inputs) override { return recipe_.forward(Call(*this, signature_, inputs)); }
 
@@ -35,6 +46,10 @@ class Layer final : public Module {
   void reset_parameters() override {
     const at::NoGradGuard no_grad;
     if (recipe_.reset != nullptr) recipe_.reset(*this);
+  }
+
+  void tensors_replaced() override {
+    if (recipe_.arrange != nullptr) recipe_.arrange(*this);
   }
 
   [[nodiscard]] std::vector<std::string> method_names() const override {
@@ -56,7 +71,7 @@ class Layer final : public Module {
     if (recipe_.check != nullptr) recipe_.check(options);
   }
 
-  Recipe recipe_;
+  const Recipe& recipe_;
   std::vector<std::string_view> signature_;
 };
 
@@ -136,7 +151,38 @@ bool Call::flag(std::string_view name) const {
   return !value.is_none() && value.to_bool();
 }
 
-ModulePtr make_layer(const Arguments& arguments, Recipe recipe) {
+Tensor Call::through(std::string_view child, const Tensor& input) const {
+  return ModulePtr(module_.child(child))->forward(input);
+}
+
+void Builder::parameter(std::string_view name, at::IntArrayRef shape, bool present) const {
+  layer.register_parameter(name, present ? at::empty(shape, factory).requires_grad_() : Tensor());
+}
+
+void Builder::buffer_from_option(std::string_view name) const {
+  if (const Value* given = options.find(name)) {
+    layer.register_buffer(name, given->to_optional_tensor());
+  }
+}
+
+bool Builder::child_from_option(std::string_view name) const {
+  const bool is_module = options[name].kind() == Value::Kind::Object;
+  if (is_module) layer.add_module(name, options[name].to_object<Module>());
+  return is_module;
+}
+
+ModulePtr Builder::make(std::string constructor, Arguments::Named named) const {
+  named.emplace_back("options",
+                     box(Options{.dtype = c10::optTypeMetaToScalarType(factory.dtype_opt()),
+                                 .device = factory.device_opt()}));
+  return nn::layer({std::move(constructor), std::move(named)});
+}
+
+ModulePtr Builder::linear(int64_t inputs, int64_t outputs, bool bias) const {
+  return make("Linear", {{"in_features", inputs}, {"out_features", outputs}, {"bias", bias}});
+}
+
+ModulePtr make_layer(const Arguments& arguments, const Recipe& recipe) {
   Arguments::Named named;
   Options factory;
   for (const auto& [name, value] : arguments.named()) {
@@ -148,27 +194,22 @@ ModulePtr make_layer(const Arguments& arguments, Recipe recipe) {
   }
   Arguments options(arguments.constructor(), std::move(named));
   if (recipe.check != nullptr) recipe.check(options);
-  const auto build = recipe.build;
-  auto layer = std::make_shared<Layer>(std::move(options), std::move(recipe));
-  if (build != nullptr) {
-    build(*layer, at::TensorOptions().dtype(factory.dtype).device(factory.device));
-  }
-  layer->reset_parameters();
+  auto layer = std::make_shared<Layer>(without_members(options), recipe);
+  Builder builder{*layer, options, at::TensorOptions().dtype(factory.dtype).device(factory.device)};
+  if (recipe.build != nullptr) recipe.build(builder);
+  layer->tensors_replaced();
+  if (!builder.initialized) layer->reset_parameters();
   return layer;
+}
+
+bool is_builtin(const Module& module, std::string_view name) {
+  return module.is_plain() && typeid(module) == typeid(Layer) &&
+         module.options().constructor() == name;
 }
 
 size_t spatial_dims(const Arguments& options) {
   const std::string& name = options.constructor();
-  for (const size_t dims : {1, 2, 3}) {
-    if (name.ends_with(fmt::format("{}d", dims))) return dims;
-  }
-  return 0;
-}
-
-void add_parameter(Module& module, std::string_view name, at::IntArrayRef shape,
-                   const at::TensorOptions& options, bool present) {
-  module.register_parameter(name,
-                            present ? at::empty(shape, options).requires_grad_() : at::Tensor());
+  return name.ends_with("1d") ? 1 : name.ends_with("2d") ? 2 : name.ends_with("3d") ? 3 : 0;
 }
 
 }  // namespace torchc::nn

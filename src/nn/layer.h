@@ -3,11 +3,13 @@
 
 #include <functional>
 
+#include "nn/functional/common.h"
 #include "nn/module.h"
 
 namespace torchc::nn {
 
-using Ints = c10::SmallVector<int64_t, 6>;
+using at::Tensor;
+using functional::Ints;
 
 // The words of a recipe's text.
 std::vector<std::string_view> words(std::string_view text);
@@ -26,11 +28,36 @@ class Call {
   [[nodiscard]] std::optional<at::Tensor> optional_tensor(std::string_view name) const;
   // False for None.
   [[nodiscard]] bool flag(std::string_view name) const;
+  [[nodiscard]] int64_t number(std::string_view name) const { return (*this)[name].to_int(); }
+  // What the child of that name makes of `input`.
+  [[nodiscard]] Tensor through(std::string_view child, const Tensor& input) const;
 
  private:
   Module& module_;
   c10::ArrayRef<std::string_view> signature_;
   c10::SmallVector<const Value*, 12> given_;
+};
+
+// Gives a new layer its tensors and children.
+struct Builder {
+  Module& layer;
+  // As given: the layer itself keeps None in place of a tensor or a module.
+  const Arguments& options;
+  at::TensorOptions factory;
+  // Set this to keep the recipe's `reset` from running afterwards.
+  bool initialized = false;
+
+  [[nodiscard]] int64_t number(std::string_view name) const { return options[name].to_int(); }
+  [[nodiscard]] bool flag(std::string_view name) const { return options[name].to_bool(); }
+  // Adds an uninitialized parameter, or None unless `present`.
+  void parameter(std::string_view name, at::IntArrayRef shape, bool present = true) const;
+  // Adds the option of that name as a buffer.
+  void buffer_from_option(std::string_view name) const;
+  // Adds the option of that name as a child, if it is a module.
+  bool child_from_option(std::string_view name) const;
+  // Another layer, on this one's device and with its dtype.
+  [[nodiscard]] ModulePtr make(std::string constructor, Arguments::Named named) const;
+  [[nodiscard]] ModulePtr linear(int64_t inputs, int64_t outputs, bool bias) const;
 };
 
 using Forward = std::function<Value(const Call&)>;
@@ -40,13 +67,16 @@ struct Recipe {
   // The names of forward's arguments. One that ends in `?` defaults to None.
   std::string_view inputs = "input";
   // The printed options: `name` as a keyword, `*name` alone, `'name` with text in quotes, and
-  // `name=default` only where it differs. `+name` says whether that tensor is present.
+  // `name=default` only where it differs. `+name` says whether that tensor is present. One that the
+  // layer lacks is left out.
   std::string_view shown;
   // Fails on bad options, and puts them in the form that Python keeps.
   void (*check)(Arguments&) = nullptr;
-  // Adds the parameters, buffers and children.
-  void (*build)(Module&, const at::TensorOptions&) = nullptr;
+  void (*build)(Builder&) = nullptr;
+  // Gives the tensors their first values. Gradients are off.
   void (*reset)(Module&) = nullptr;
+  // Runs when the tensors are new: after building, moving or copying.
+  void (*arrange)(Module&) = nullptr;
 
   struct Method {
     std::string_view name;
@@ -56,13 +86,13 @@ struct Recipe {
   std::vector<Method> methods;
 };
 
-ModulePtr make_layer(const Arguments& arguments, Recipe recipe);
+// The recipe must outlive the layer.
+ModulePtr make_layer(const Arguments& arguments, const Recipe& recipe);
+
+// Whether this is the built-in layer of that name, with nothing of the host's around it.
+bool is_builtin(const Module& module, std::string_view name);
 
 // The 2 of `Conv2d`; 0 if the name has no such ending.
 size_t spatial_dims(const Arguments& options);
-
-// Adds an uninitialized parameter, or None unless `present`.
-void add_parameter(Module& module, std::string_view name, at::IntArrayRef shape,
-                   const at::TensorOptions& options, bool present = true);
 
 }  // namespace torchc::nn

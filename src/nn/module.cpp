@@ -169,6 +169,7 @@ void Module::replace_tensors(c10::function_ref<at::Tensor(const at::Tensor&, boo
       if (tensor.defined()) tensor = replace(tensor, group == &parameters_);
     }
   }
+  tensors_replaced();
 }
 
 }  // namespace torchc::nn

@@ -54,6 +54,8 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
   // A copy that shares this one's tensors and children.
   [[nodiscard]] virtual ModulePtr clone() const;
   virtual void reset_parameters() {}
+  // Runs after this module's tensors were moved, converted or copied.
+  virtual void tensors_replaced() {}
   // What is printed between the brackets.
   [[nodiscard]] virtual std::string extra_repr(const print::Spelling& spelling) const;
 

@@ -69,6 +69,7 @@ std::string show_options(const Module& module, std::string_view shown,
     if (mark != ' ') field.remove_prefix(1);
     const size_t equals = field.find('=');
     const std::string_view name = field.substr(0, equals);
+    if (module.options().find(name) == nullptr) continue;
     const Value value = mark == '+'
                             ? Value(!module.find_attribute(name).value_or(Value()).is_none())
                             : module.options()[name];

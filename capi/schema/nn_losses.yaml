@@ -1,0 +1,30 @@
+doc: The losses and distances of torch.nn.
+namespace: nn
+call: nn::layer
+entries:
+  - module: L1Loss(*, str reduction="mean")
+  - module: MSELoss(*, str reduction="mean")
+  - module: SmoothL1Loss(*, str reduction="mean", float beta=1.0)
+  - module: HuberLoss(str reduction="mean", float delta=1.0)
+  - module: NLLLoss(Tensor? weight=None, *, int ignore_index=-100, str reduction="mean")
+  - module: CrossEntropyLoss(Tensor? weight=None, *, int ignore_index=-100, str reduction="mean", float label_smoothing=0.0)
+  - module: BCELoss(Tensor? weight=None, *, str reduction="mean")
+  - module: BCEWithLogitsLoss(Tensor? weight=None, *, str reduction="mean", Tensor? pos_weight=None)
+  - module: PoissonNLLLoss(bool log_input=True, bool full=False, *, float eps=1e-08, str reduction="mean")
+  - module: GaussianNLLLoss(*, bool full=False, float eps=1e-06, str reduction="mean")
+  - module: KLDivLoss(*, str reduction="mean", bool log_target=False)
+  - module: CTCLoss(int blank=0, str reduction="mean", bool zero_infinity=False)
+  - module: HingeEmbeddingLoss(float margin=1.0, *, str reduction="mean")
+  - module: SoftMarginLoss(*, str reduction="mean")
+  - module: MultiLabelMarginLoss(*, str reduction="mean")
+  - module: MultiLabelSoftMarginLoss(Tensor? weight=None, *, str reduction="mean")
+  - module: MultiMarginLoss(int p=1, float margin=1.0, Tensor? weight=None, *, str reduction="mean")
+  - module: MarginRankingLoss(float margin=0.0, *, str reduction="mean")
+  - module: CosineEmbeddingLoss(float margin=0.0, *, str reduction="mean")
+  - module: TripletMarginLoss(float margin=1.0, float p=2.0, float eps=1e-06, bool swap=False, *, str reduction="mean")
+  - module: TripletMarginWithDistanceLoss(*, Module? distance_function=None, float margin=1.0, bool swap=False, str reduction="mean")
+  - module: LinearCrossEntropyLoss(int in_features, int num_classes, *, int[] out_features=[], bool bias=False, str reduction="mean", Tensor? weight=None, int? ignore_index=None, float label_smoothing=0.0, Options? options=None)
+  - module: AdaptiveLogSoftmaxWithLoss(int in_features, int n_classes, int[] cutoffs, float div_value=4.0, bool head_bias=False, *, Options? options=None)
+    doc: A call returns (output, loss). It has the methods log_prob and predict.
+  - module: PairwiseDistance(float p=2.0, float eps=1e-06, bool keepdim=False)
+  - module: CosineSimilarity(int dim=1, float eps=1e-08)
