@@ -1,0 +1,148 @@
+#include "capture/capture.h"
+
+#include "capture/recorder.h"
+#include "capture/replay.h"
+#include "runtime/modes.h"
+#include "runtime/recording.h"
+
+namespace torchc::capture {
+namespace {
+
+constexpr size_t kMaxVariants = 16;
+
+// `value` with `replace(leaf)` for each leaf.
+Value map_leaves(const Value& value, c10::function_ref<Value(const Value&)> replace) {
+  if (value.is_dict()) {
+    Value::Entries entries;
+    for (const auto& [key, item] : value.entries()) entries.emplace_back(key, map_leaves(item, replace));
+    return Value::dict(std::move(entries));
+  }
+  if (!value.is_sequence()) return replace(value);
+  Value::Items items;
+  items.reserve(value.items().size());
+  for (const Value& item : value.items()) items.push_back(map_leaves(item, replace));
+  return value.kind() == Value::Kind::List ? Value::list(std::move(items)) : Value::tuple(std::move(items));
+}
+
+std::vector<at::Tensor> tensors_in(const Value& value) {
+  std::vector<at::Tensor> tensors;
+  map_leaves(value, [&](const Value& leaf) {
+    if (leaf.is_tensor()) tensors.push_back(leaf.to_tensor());
+    return Value();
+  });
+  return tensors;
+}
+
+Value with_tensors(const Value& value, const std::vector<at::Tensor>& tensors) {
+  auto next = tensors.begin();
+  return map_leaves(value, [&](const Value& leaf) { return leaf.is_tensor() ? Value(*next++) : leaf; });
+}
+
+// Everything about a call, but its tensors' values, that the step's operators can depend on.
+Value signature_of(const Value& arguments) {
+  const Modes modes = Modes::of_this_thread();
+  const Value described = map_leaves(arguments, [](const Value& leaf) {
+    if (!leaf.is_tensor()) return Value::tuple({static_cast<int>(leaf.kind()), leaf});
+    const at::Tensor& tensor = leaf.to_tensor();
+    if (tensor.requires_grad() || tensor.layout() != at::kStrided || tensor.is_nested()) {
+      fail(ErrorKind::Value, "a captured step's arguments must be dense tensors that do not require grad");
+    }
+    return Value::tuple({tensor.scalar_type(), tensor.device(), Value::tuple_of(tensor.sizes())});
+  });
+  return Value::tuple({described, modes.grad, modes.inference, modes.cpu_autocast, modes.cuda_autocast});
+}
+
+}  // namespace
+
+// What is kept for one signature.
+struct Capture::Variant {
+  struct Recording {
+    Replay replay;
+    Value result;  // its structure; the tensors are placeholders
+  };
+
+  Value signature;
+  // The step always sees these copies of its arguments, so that their addresses and strides hold.
+  std::vector<at::Tensor> inputs;
+  std::vector<at::Tensor> leaves;
+  // One for each pattern of which leaves have gradients on entry.
+  std::list<Recording> recordings;
+
+  // What the step did to its copies, it meant for the arguments.
+  void write_back(const Trace& trace, const std::vector<at::Tensor>& arguments) const {
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      if (trace.writes(inputs[index])) arguments[index].copy_(inputs[index]);
+    }
+  }
+};
+
+Capture::Capture(Step step) : Object(kTypeName), step_(std::move(step)) {}
+
+Capture::~Capture() = default;
+
+std::shared_ptr<Capture> Capture::of_callback(const std::shared_ptr<Callback>& step) {
+  return std::make_shared<Capture>([step](const Value::Items& arguments) { return step->call(arguments); });
+}
+
+std::shared_ptr<Capture> Capture::of_module(const nn::ModulePtr& module) {
+  return std::make_shared<Capture>([module](const Value::Items& arguments) { return module->call({arguments, {}}); });
+}
+
+Capture::Variant& Capture::variant_for(const Value& arguments) {
+  if (const uint64_t now = recording::epoch(); std::exchange(epoch_, now) != now) variants_.clear();
+  Value signature = signature_of(arguments);
+  const auto found = std::ranges::find(variants_, signature, &Variant::signature);
+  if (found != variants_.end()) {
+    variants_.splice(variants_.begin(), variants_, found);
+    return variants_.front();
+  }
+  Variant variant{.signature = std::move(signature)};
+  for (const at::Tensor& tensor : tensors_in(arguments)) variant.inputs.push_back(at::empty_like(tensor));
+  if (variants_.size() == kMaxVariants) variants_.pop_back();
+  return variants_.emplace_front(std::move(variant));
+}
+
+Value Capture::record_step(Variant& variant, const Value& arguments) {
+  Value result;
+  Trace trace = record(
+      [&] {
+        result = step_(with_tensors(arguments, variant.inputs).items());
+        return tensors_in(result);
+      },
+      variant.leaves);
+  ++recordings_;
+  std::vector<at::Tensor> outputs = tensors_in(result);
+  variant.write_back(trace, tensors_in(arguments));
+  if (trace.is_complete) {
+    const Value structure = with_tensors(result, std::vector(outputs.size(), at::empty({0})));
+    if (variant.recordings.size() == kMaxVariants) variant.recordings.pop_front();
+    variant.recordings.push_back({Replay(std::move(trace)), structure});
+  }
+  for (at::Tensor& output : outputs) output = output.detach().clone();
+  return with_tensors(result, outputs);
+}
+
+Value Capture::run(const std::optional<Value>& arguments) {
+  const std::scoped_lock lock(mutex_);
+  const Value given = arguments && !arguments->is_none() ? *arguments : Value::tuple({});
+  Variant& variant = variant_for(given);
+  const std::vector<at::Tensor> tensors = tensors_in(given);
+  for (size_t index = 0; index < tensors.size(); ++index) variant.inputs[index].copy_(tensors[index]);
+
+  std::erase_if(variant.recordings, [](const Variant::Recording& kept) { return !kept.replay.is_current(); });
+  const auto fitting = std::ranges::find_if(variant.recordings, &Replay::fits_gradients, &Variant::Recording::replay);
+  if (fitting == variant.recordings.end()) return record_step(variant, given);
+
+  const std::vector<at::Tensor> outputs = fitting->replay.run();
+  variant.write_back(fitting->replay.trace(), tensors);
+  ++replays_;
+  cuda_graph_replays_ += fitting->replay.used_cuda_graph() ? 1 : 0;
+  return with_tensors(fitting->result, outputs);
+}
+
+Value Capture::stats() {
+  const std::scoped_lock lock(mutex_);
+  return Value::dict({{"recordings", recordings_}, {"replays", replays_}, {"cuda_graph_replays", cuda_graph_replays_}});
+}
+
+}  // namespace torchc::capture

@@ -1,0 +1,106 @@
+#include "capture/cuda_replay.h"
+
+#include <c10/core/StreamGuard.h>
+
+#include "cuda/streams.h"
+#include "cuda/toolkit.h"
+#include "graph/executor.h"
+
+namespace torchc::capture {
+namespace {
+
+using graph::Node;
+using graph::Operand;
+
+// A CUDA graph would miss work on the CPU, and would fix the value of a CPU tensor for ever.
+std::optional<at::Device> only_gpu(const Trace& trace) {
+  std::optional<at::Device> gpu;
+  bool elsewhere = trace.uses_cpu;
+  for (const External& external : trace.externals) {
+    if (external.tensor.unsafeGetTensorImpl()->is_wrapped_number()) continue;
+    if (!gpu) gpu = external.tensor.device();
+    elsewhere |= !external.tensor.is_cuda() || external.tensor.device() != *gpu;
+  }
+  return elsewhere ? std::nullopt : gpu;
+}
+
+std::vector<bool> slots_read(const graph::Graph& graph) {
+  std::vector<bool> read(graph.types.size());
+  const auto note = [&](const Operand& operand) { read[operand.slot] = true; };
+  for (const Node& node : graph.nodes) graph::for_each_read(node.operands, note);
+  graph::for_each_read(graph.outputs, note);
+  return read;
+}
+
+size_t uses_of(const c10::IValue& value) {
+  return value.isTensor() ? value.toTensor().use_count() + value.toTensor().storage().use_count() : 0;
+}
+
+}  // namespace
+
+std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::Stack& inputs) {
+  const std::optional<at::Device> gpu = only_gpu(trace);
+  if (!gpu || !cuda::toolkit::is_built()) return nullptr;
+  const graph::Graph& graph = trace.graph;
+  auto replay = std::make_unique<CudaReplay>();
+  {
+    std::vector<c10::IValue> values(graph.types.size());
+    const std::vector<bool> read = slots_read(graph);
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      const graph::Slot slot = graph.inputs[index];
+      if (read[slot] && inputs[index].isTensor()) values[slot] = at::empty_like(inputs[index].toTensor());
+      replay->inputs_.push_back(values[slot]);
+    }
+
+    const c10::StreamGuard side_stream(cuda::new_stream(gpu, 0));
+    graph::Stack scratch;
+    for (auto node = graph.nodes.begin(); node != graph.nodes.end();) {
+      if (!node->op) {
+        graph::Stack operands;
+        for (const Operand& operand : node->operands) operands.push_back(graph::evaluate(operand, values));
+        replay->stages_.emplace_back([kernel = node++->kernel, operands] {
+          graph::Stack stack = operands;
+          kernel(stack);
+        });
+        continue;
+      }
+      try {
+        replay->stages_.push_back(cuda::toolkit::capture_graph([&] {
+          for (; node != graph.nodes.end() && node->op; ++node) {
+            graph::run_node(*node, values, scratch);
+            for (const graph::Slot slot : node->expiring) values[slot] = c10::IValue();
+          }
+        }));
+      } catch (const Error&) {
+        // Some kernel waits for the GPU. Nothing has run, so the executor can take over.
+        return nullptr;
+      }
+    }
+    for (const Operand& output : graph.outputs) replay->outputs_.push_back(graph::evaluate(output, values));
+  }
+  for (size_t index = 0; index < trace.leaves.size(); ++index) {
+    replay->resting_uses_.push_back(uses_of(replay->outputs_[index]));
+  }
+  return replay;
+}
+
+bool CudaReplay::is_free(const Trace& trace) const {
+  for (size_t index = 0; index < trace.leaves.size(); ++index) {
+    const c10::IValue& gradient = outputs_[index];
+    const bool on_leaf = gradient.isTensor() && gradient.toTensor().is_same(trace.leaves[index].grad());
+    if (uses_of(gradient) > resting_uses_[index] + (on_leaf ? 1 : 0)) return false;
+  }
+  return true;
+}
+
+void CudaReplay::run(graph::Stack& stack) {
+  for (size_t index = 0; index < stack.size(); ++index) {
+    if (inputs_[index].isTensor() && !inputs_[index].isSameIdentity(stack[index])) {
+      inputs_[index].toTensor().copy_(stack[index].toTensor());
+    }
+  }
+  for (const std::function<void()>& stage : stages_) stage();
+  stack = outputs_;
+}
+
+}  // namespace torchc::capture

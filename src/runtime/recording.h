@@ -1,0 +1,42 @@
+// What the rest of the core must know while capture/ records a step. Only dispatcher calls are
+// recorded, so anything else that a replay would skip has to be refused or reported here.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
+#include <c10/util/ThreadLocalDebugInfo.h>
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace torchc::recording {
+
+// Below autograd and autocast, above every back end, and unused by LibTorch's C++.
+inline constexpr c10::DispatchKey kKey = c10::DispatchKey::Fake;
+
+inline bool is_active() {
+  const c10::impl::LocalDispatchKeySet keys = c10::impl::tls_local_dispatch_key_set();
+  return keys.included_.has(kKey) && !keys.excluded_.has(kKey);
+}
+
+// Fails if a step is being recorded. `action` is such as "reading a tensor on the host".
+void forbid(std::string_view action);
+
+// Call when something changes that decides which operators a step runs, such as a module's mode.
+// Every capture then records again.
+void invalidate();
+uint64_t epoch();
+
+// What receives the calls while is_active().
+class Listener : public c10::DebugInfoBase {
+ public:
+  static constexpr c10::DebugInfoKind kKind = c10::DebugInfoKind::PRODUCER_INFO;
+
+  static Listener& current();
+
+  // Runs `update` now, and has each replay run it too, with the gradients of `parameters` in place.
+  virtual void update_parameters(std::vector<at::Tensor> parameters, std::function<void()> update) = 0;
+};
+
+}  // namespace torchc::recording
