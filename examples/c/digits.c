@@ -1,5 +1,7 @@
-/* Trains a convolutional network on handwritten digits: digits DATA WEIGHTS */
+/* Trains a convolutional network on handwritten digits: digits DATA WEIGHTS [EPOCHS]
+ * On two processes: torchrun --no-python --nproc-per-node=2 digits DATA WEIGHTS */
 #include <stdio.h>
+#include <stdlib.h>
 #include <torchc.h>
 
 enum { EPOCHS = 20, BATCH = 32 };
@@ -57,30 +59,26 @@ static torchc_module network(torchc_context ctx) {
 
 /* Returns the mean of the batches' losses. */
 static double train_epoch(torchc_context ctx, torchc_module model, torchc_optimizer optimizer,
-                          dataset training) {
-  int64_t count = 0;
-  int64_t batches = 0;
+                          torchc_data_loader loader) {
   double total = 0;
+  int batches = 0;
+  dataset batch;
   torchc_scope_open(ctx);
-  torchc_numel(ctx, training.labels, &count);
-  torchc_value order =
-      torchc_split_Tensor(ctx, torchc_randperm(ctx, count, TORCHC_NO_OPTIONS), BATCH, 0);
-  torchc_value_length(ctx, order, &batches);
-  for (int64_t index = 0; index < batches; index++) {
-    torchc_scope_open(ctx);
-    dataset batch =
-        rows_of(ctx, training, torchc_value_to_tensor(ctx, torchc_value_at(ctx, order, index)));
+  while (torchc_data_loader_next_pair(ctx, loader, &batch.images, &batch.labels) &&
+         batch.images.id) {
     torchc_tensor scores = torchc_module_forward(ctx, model, batch.images);
     torchc_tensor loss = torchc_cross_entropy_loss(ctx, scores, batch.labels, TORCHC_NO_TENSOR,
                                                    TORCHC_REDUCTION_MEAN, -100, 0);
     torchc_optimizer_zero_grad(ctx, optimizer, true);
     torchc_tensor_backward(ctx, loss, TORCHC_NO_TENSOR, NULL, false, TORCHC_NONE_LIST);
     torchc_optimizer_step(ctx, optimizer);
-    total += number(ctx, loss) / (double)batches;
-    torchc_scope_close(ctx);
+    total += number(ctx, loss);
+    batches++;
+    torchc_scope_close(ctx); /* Frees this batch's tensors. */
+    torchc_scope_open(ctx);
   }
   torchc_scope_close(ctx);
-  return total;
+  return total / batches;
 }
 
 static double accuracy(torchc_context ctx, torchc_module model, dataset test) {
@@ -93,10 +91,11 @@ static double accuracy(torchc_context ctx, torchc_module model, dataset test) {
 }
 
 int main(int count, char** words) {
-  if (count != 3) {
-    fputs("usage: digits DATA.safetensors WEIGHTS.safetensors\n", stderr);
+  if (count != 3 && count != 4) {
+    fputs("usage: digits DATA.safetensors WEIGHTS.safetensors [EPOCHS]\n", stderr);
     return 2;
   }
+  const long epochs = count == 4 ? strtol(words[3], NULL, 10) : EPOCHS;
   torchc_context ctx = torchc_context_new();
   torchc_scope_open(ctx);
   torchc_random_manual_seed(ctx, 0);
@@ -109,12 +108,28 @@ int main(int count, char** words) {
                                                  /* lr */ 3e-3, TORCHC_DEFAULT_LIST, 1e-8, 0, false,
                                                  NULL, false, false, false, NULL, false);
 
-  for (int epoch = 1; epoch <= EPOCHS; epoch++) {
-    const double loss = train_epoch(ctx, model, optimizer, training);
-    if (torchc_failed(ctx)) break;
-    printf("epoch %2d: loss %.6f\n", epoch, loss);
+  /* Under torchrun, each process takes a share of every batch, and backward averages them. */
+  int64_t rank = 0;
+  int64_t processes = 1;
+  torchc_module trained = model;
+  if (getenv("WORLD_SIZE") != NULL) {
+    torchc_process_group group = torchc_process_group_from_environment(ctx, "gloo", 60);
+    torchc_process_group_rank(ctx, group, &rank);
+    torchc_process_group_world_size(ctx, group, &processes);
+    trained = torchc_distributed_DistributedDataParallel(ctx, model, group, true, 25, false, false);
   }
-  if (torchc_io_save(ctx, torchc_module_state_dict(ctx, model, false), words[2], "safetensors")) {
+  torchc_data_loader loader = torchc_data_DataLoader(
+      ctx, TORCHC_TENSORS(training.images, training.labels), BATCH / processes,
+      /* shuffle */ true, /* drop_last */ true, TORCHC_NO_GENERATOR, TORCHC_NO_TENSOR, &processes,
+      rank, /* seed */ 0, true);
+
+  for (int epoch = 1; epoch <= epochs; epoch++) {
+    const double loss = train_epoch(ctx, trained, optimizer, loader);
+    if (torchc_failed(ctx)) break;
+    if (rank == 0) printf("epoch %2d: loss %.6f\n", epoch, loss);
+  }
+  if (rank == 0 &&
+      torchc_io_save(ctx, torchc_module_state_dict(ctx, model, false), words[2], "safetensors")) {
     printf("saved %s\n", words[2]);
   }
   const double right = accuracy(ctx, model, test);
@@ -122,7 +137,7 @@ int main(int count, char** words) {
   const bool failed = torchc_failed(ctx);
   if (failed) {
     fprintf(stderr, "digits: %s\n", torchc_error_message(ctx));
-  } else {
+  } else if (rank == 0) {
     printf("test accuracy: %.4f\n", right);
   }
   torchc_release(ctx.id);
