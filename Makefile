@@ -2,6 +2,7 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
+MACHINE_PATH := $(PATH)
 export TORCHC_DEPS := $(or $(realpath .deps),$(CURDIR)/.deps)
 export PATH := $(TORCHC_DEPS)/bin:$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)

@@ -8,6 +8,9 @@ endfunction()
 
 torchc_add_peer(torchc torchc)
 torchc_add_peer(cpp torchc_libtorch)
+if(EXISTS ${TORCHC_LIBTORCH_LIB}/libtorch_cuda.so)
+  target_link_libraries(bench-cpp PRIVATE -Wl,--no-as-needed ${TORCHC_LIBTORCH_LIB}/libtorch_cuda.so)
+endif()
 target_precompile_headers(bench-cpp PRIVATE <torch/torch.h>)
 
 add_custom_target(benchmarks DEPENDS bench-torchc bench-cpp)

@@ -23,6 +23,7 @@ void serve(const Case& prepared) {
   for (int64_t count = 0; std::cin >> count;) {
     const auto start = std::chrono::steady_clock::now();
     while (count-- > 0) prepared.run();
+    prepared.finish();
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     std::cout << elapsed.count() << '\n' << std::flush;
   }

@@ -14,6 +14,8 @@ struct Case {
   std::function<void()> run;
   // Numbers that every peer must agree on before its times count, such as the first loss.
   std::vector<double> check;
+  // Waits for work that `run` only queues.
+  std::function<void()> finish = [] {};
 };
 
 // Make one of these at file scope. `kind` is "micro", "train" or "infer".

@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include "runtime/recording.h"
+
 namespace torchc::capi {
 namespace {
 
@@ -47,7 +49,9 @@ Value value_in(uint64_t id, const char* argument) {
 std::shared_ptr<Object> object_in(uint64_t id, std::string_view expected, const char* argument) {
   const Pin pin(id);
   if (!pin || !handles::has_kind(id, HandleKind::Object)) fail_on_handle(id, expected, argument);
-  return std::static_pointer_cast<Object>(pin->payload.object);
+  auto object = std::static_pointer_cast<Object>(pin->payload.object);
+  recording::check_use(object->type_name());
+  return object;
 }
 
 c10::DeviceIndex device_index_in(int64_t index, const char* argument) {

@@ -1,21 +1,9 @@
-#include "session.h"
+#include "networks.h"
 
 namespace bench {
 namespace {
 
-namespace nn = torch::nn;
-
 constexpr int64_t kBatch = 64;
-
-nn::Sequential mlp(int64_t width) {
-  nn::Sequential model;
-  model->push_back(nn::Linear(784, width));
-  model->push_back(nn::ReLU());
-  model->push_back(nn::Linear(width, width));
-  model->push_back(nn::ReLU());
-  model->push_back(nn::Linear(width, 10));
-  return model;
-}
 
 nn::Sequential cnn() {
   nn::Sequential model;
@@ -27,19 +15,6 @@ nn::Sequential cnn() {
   model->push_back(nn::Flatten());
   model->push_back(nn::Linear(64 * 7 * 7, 10));
   return model;
-}
-
-Case training(nn::Sequential model, const std::vector<int64_t>& shape) {
-  const torch::Tensor inputs = torch::randn(shape);
-  const torch::Tensor labels = torch::randint(10, {shape[0]});
-  const auto adam = std::make_shared<torch::optim::Adam>(model->parameters(), kLearningRate);
-  return tensor_case([=]() mutable {
-    adam->zero_grad();
-    torch::Tensor loss = torch::cross_entropy_loss(model->forward(inputs), labels);
-    loss.backward();
-    adam->step();
-    return loss;
-  });
 }
 
 const Registration kSmallMlp("mlp-small", "train",

@@ -9,9 +9,7 @@ import torch
 from peer import CASES
 
 
-def main() -> None:
-    for path in sorted((Path(__file__).parent / "cases").glob("*.py")):
-        importlib.import_module(f"cases.{path.stem}")
+def serve() -> None:
     if len(sys.argv) < 2:
         for name, (kind, _) in CASES.items():
             print(name, kind)
@@ -24,8 +22,11 @@ def main() -> None:
         start = time.perf_counter()
         for _ in range(int(line)):
             run()
+        prepared.finish()
         print(time.perf_counter() - start, flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    for path in sorted((Path(__file__).parent / "cases").glob("*.py")):
+        importlib.import_module(f"cases.{path.stem}")
+    serve()

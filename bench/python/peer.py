@@ -11,6 +11,8 @@ class Case:
     run: Callable[[], object]
     # Numbers that every peer must agree on before its times count, such as the first loss.
     check: list[float] = field(default_factory=list)
+    # Waits for work that `run` only queues.
+    finish: Callable[[], object] = lambda: None
 
 
 # As in bench/peer.h.

@@ -2,6 +2,8 @@
 
 #include <torch/csrc/autograd/variable.h>
 
+#include "runtime/recording.h"
+
 namespace torchc::autograd {
 namespace {
 
@@ -31,12 +33,14 @@ Value Hook::call(const at::Tensor& tensor) const {
 }
 
 void Hook::remove() {
+  recording::invalidate();
   std::shared_ptr<Callback> removed;  // outlives the lock, since its destructor is the host's
   const std::lock_guard lock(mutex_);
   removed.swap(callback_);
 }
 
 std::shared_ptr<Hook> register_hook(const at::Tensor& self, std::shared_ptr<Callback> callback) {
+  if (self.is_leaf()) recording::invalidate();
   require_grad(self);
   auto hook = std::make_shared<Hook>(std::move(callback));
   self.register_hook([hook](const at::Tensor& grad) -> at::Tensor {
@@ -51,6 +55,7 @@ std::shared_ptr<Hook> register_hook(const at::Tensor& self, std::shared_ptr<Call
 
 std::shared_ptr<Hook> register_post_accumulate_grad_hook(const at::Tensor& self,
                                                          std::shared_ptr<Callback> callback) {
+  recording::invalidate();
   require_grad(self);
   if (!self.is_leaf()) fail(ErrorKind::Runtime, "only a leaf accumulates gradients");
   if (!torch::autograd::impl::post_acc_grad_hooks(self)) {

@@ -14,14 +14,16 @@ constexpr size_t kMaxVariants = 16;
 Value map_leaves(const Value& value, c10::function_ref<Value(const Value&)> replace) {
   if (value.is_dict()) {
     Value::Entries entries;
-    for (const auto& [key, item] : value.entries()) entries.emplace_back(key, map_leaves(item, replace));
+    for (const auto& [key, item] : value.entries())
+      entries.emplace_back(key, map_leaves(item, replace));
     return Value::dict(std::move(entries));
   }
   if (!value.is_sequence()) return replace(value);
   Value::Items items;
   items.reserve(value.items().size());
   for (const Value& item : value.items()) items.push_back(map_leaves(item, replace));
-  return value.kind() == Value::Kind::List ? Value::list(std::move(items)) : Value::tuple(std::move(items));
+  return value.kind() == Value::Kind::List ? Value::list(std::move(items))
+                                           : Value::tuple(std::move(items));
 }
 
 std::vector<at::Tensor> tensors_in(const Value& value) {
@@ -35,7 +37,8 @@ std::vector<at::Tensor> tensors_in(const Value& value) {
 
 Value with_tensors(const Value& value, const std::vector<at::Tensor>& tensors) {
   auto next = tensors.begin();
-  return map_leaves(value, [&](const Value& leaf) { return leaf.is_tensor() ? Value(*next++) : leaf; });
+  return map_leaves(value,
+                    [&](const Value& leaf) { return leaf.is_tensor() ? Value(*next++) : leaf; });
 }
 
 // Everything about a call, but its tensors' values, that the step's operators can depend on.
@@ -45,11 +48,13 @@ Value signature_of(const Value& arguments) {
     if (!leaf.is_tensor()) return Value::tuple({static_cast<int>(leaf.kind()), leaf});
     const at::Tensor& tensor = leaf.to_tensor();
     if (tensor.requires_grad() || tensor.layout() != at::kStrided || tensor.is_nested()) {
-      fail(ErrorKind::Value, "a captured step's arguments must be dense tensors that do not require grad");
+      fail(ErrorKind::Value,
+           "a captured step's arguments must be dense tensors that do not require grad");
     }
     return Value::tuple({tensor.scalar_type(), tensor.device(), Value::tuple_of(tensor.sizes())});
   });
-  return Value::tuple({described, modes.grad, modes.inference, modes.cpu_autocast, modes.cuda_autocast});
+  return Value::tuple(
+      {described, modes.grad, modes.inference, modes.cpu_autocast, modes.cuda_autocast});
 }
 
 }  // namespace
@@ -81,11 +86,13 @@ Capture::Capture(Step step) : Object(kTypeName), step_(std::move(step)) {}
 Capture::~Capture() = default;
 
 std::shared_ptr<Capture> Capture::of_callback(const std::shared_ptr<Callback>& step) {
-  return std::make_shared<Capture>([step](const Value::Items& arguments) { return step->call(arguments); });
+  return std::make_shared<Capture>(
+      [step](const Value::Items& arguments) { return step->call(arguments); });
 }
 
 std::shared_ptr<Capture> Capture::of_module(const nn::ModulePtr& module) {
-  return std::make_shared<Capture>([module](const Value::Items& arguments) { return module->call({arguments, {}}); });
+  return std::make_shared<Capture>(
+      [module](const Value::Items& arguments) { return module->call({arguments, {}}); });
 }
 
 Capture::Variant& Capture::variant_for(const Value& arguments) {
@@ -97,7 +104,8 @@ Capture::Variant& Capture::variant_for(const Value& arguments) {
     return variants_.front();
   }
   Variant variant{.signature = std::move(signature)};
-  for (const at::Tensor& tensor : tensors_in(arguments)) variant.inputs.push_back(at::empty_like(tensor));
+  for (const at::Tensor& tensor : tensors_in(arguments))
+    variant.inputs.push_back(at::empty_like(tensor));
   if (variants_.size() == kMaxVariants) variants_.pop_back();
   return variants_.emplace_front(std::move(variant));
 }
@@ -127,10 +135,13 @@ Value Capture::run(const std::optional<Value>& arguments) {
   const Value given = arguments && !arguments->is_none() ? *arguments : Value::tuple({});
   Variant& variant = variant_for(given);
   const std::vector<at::Tensor> tensors = tensors_in(given);
-  for (size_t index = 0; index < tensors.size(); ++index) variant.inputs[index].copy_(tensors[index]);
+  for (size_t index = 0; index < tensors.size(); ++index)
+    variant.inputs[index].copy_(tensors[index]);
 
-  std::erase_if(variant.recordings, [](const Variant::Recording& kept) { return !kept.replay.is_current(); });
-  const auto fitting = std::ranges::find_if(variant.recordings, &Replay::fits_gradients, &Variant::Recording::replay);
+  std::erase_if(variant.recordings,
+                [](const Variant::Recording& kept) { return !kept.replay.is_current(); });
+  const auto fitting = std::ranges::find_if(variant.recordings, &Replay::fits_gradients,
+                                            &Variant::Recording::replay);
   if (fitting == variant.recordings.end()) return record_step(variant, given);
 
   const std::vector<at::Tensor> outputs = fitting->replay.run();
@@ -142,7 +153,9 @@ Value Capture::run(const std::optional<Value>& arguments) {
 
 Value Capture::stats() {
   const std::scoped_lock lock(mutex_);
-  return Value::dict({{"recordings", recordings_}, {"replays", replays_}, {"cuda_graph_replays", cuda_graph_replays_}});
+  return Value::dict({{"recordings", recordings_},
+                      {"replays", replays_},
+                      {"cuda_graph_replays", cuda_graph_replays_}});
 }
 
 }  // namespace torchc::capture

@@ -33,7 +33,8 @@ std::vector<bool> slots_read(const graph::Graph& graph) {
 }
 
 size_t uses_of(const c10::IValue& value) {
-  return value.isTensor() ? value.toTensor().use_count() + value.toTensor().storage().use_count() : 0;
+  return value.isTensor() ? value.toTensor().use_count() + value.toTensor().storage().use_count()
+                          : 0;
 }
 
 }  // namespace
@@ -48,7 +49,8 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
     const std::vector<bool> read = slots_read(graph);
     for (size_t index = 0; index < inputs.size(); ++index) {
       const graph::Slot slot = graph.inputs[index];
-      if (read[slot] && inputs[index].isTensor()) values[slot] = at::empty_like(inputs[index].toTensor());
+      if (read[slot] && inputs[index].isTensor())
+        values[slot] = at::empty_like(inputs[index].toTensor());
       replay->inputs_.push_back(values[slot]);
     }
 
@@ -57,7 +59,8 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
     for (auto node = graph.nodes.begin(); node != graph.nodes.end();) {
       if (!node->op) {
         graph::Stack operands;
-        for (const Operand& operand : node->operands) operands.push_back(graph::evaluate(operand, values));
+        for (const Operand& operand : node->operands)
+          operands.push_back(graph::evaluate(operand, values));
         replay->stages_.emplace_back([kernel = node++->kernel, operands] {
           graph::Stack stack = operands;
           kernel(stack);
@@ -76,7 +79,8 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
         return nullptr;
       }
     }
-    for (const Operand& output : graph.outputs) replay->outputs_.push_back(graph::evaluate(output, values));
+    for (const Operand& output : graph.outputs)
+      replay->outputs_.push_back(graph::evaluate(output, values));
   }
   for (size_t index = 0; index < trace.leaves.size(); ++index) {
     replay->resting_uses_.push_back(uses_of(replay->outputs_[index]));
@@ -87,7 +91,8 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
 bool CudaReplay::is_free(const Trace& trace) const {
   for (size_t index = 0; index < trace.leaves.size(); ++index) {
     const c10::IValue& gradient = outputs_[index];
-    const bool on_leaf = gradient.isTensor() && gradient.toTensor().is_same(trace.leaves[index].grad());
+    const bool on_leaf =
+        gradient.isTensor() && gradient.toTensor().is_same(trace.leaves[index].grad());
     if (uses_of(gradient) > resting_uses_[index] + (on_leaf ? 1 : 0)) return false;
   }
   return true;

@@ -23,7 +23,9 @@ bool is_written(const c10::Argument& argument) {
 }
 
 // Such an operator looks at a tensor's shape, never at its values.
-bool copies_shape_only(std::string_view name) { return name.ends_with("_like") || name.starts_with("aten::new_"); }
+bool copies_shape_only(std::string_view name) {
+  return name.ends_with("_like") || name.starts_with("aten::new_");
+}
 
 bool leaves_memory_unset(std::string_view name) {
   return name.starts_with("aten::empty") || name.starts_with("aten::new_empty");
@@ -36,7 +38,8 @@ void for_each_tensor(const c10::IValue& value, const Visit& visit) {
   for (const c10::IValue& item : value.toListRef()) for_each_tensor(item, visit);
 }
 
-// Refuses an operator whose result on the host, or whose result's shape, depends on tensors' values.
+// Refuses an operator whose result on the host, or whose result's shape, depends on tensors'
+// values.
 void check_replayable(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> arguments) {
   const std::string& name = op.schema().name();
   if (op.hasTag(at::Tag::data_dependent_output) || name == "aten::is_nonzero") {
@@ -45,10 +48,12 @@ void check_replayable(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> 
   bool shape_varies = op.hasTag(at::Tag::dynamic_output_shape);
   if (name == "aten::index") {
     shape_varies = false;
-    for_each_tensor(arguments[1], [&](const at::Tensor& index) { shape_varies |= index.element_size() == 1; });
+    for_each_tensor(arguments[1],
+                    [&](const at::Tensor& index) { shape_varies |= index.element_size() == 1; });
   }
   if (shape_varies) {
-    fail(ErrorKind::Runtime, "{} cannot be captured, since the shape of its result depends on values", name);
+    fail(ErrorKind::Runtime,
+         "{} cannot be captured, since the shape of its result depends on values", name);
   }
   if (name.starts_with("c10d::")) recording::forbid("talking to other processes");
 }
@@ -87,17 +92,21 @@ class Recorder final : public recording::Listener {
         }
       });
     }
-    op.redispatchBoxed(keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, recording::kKey), &stack);
+    op.redispatchBoxed(keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, recording::kKey),
+                       &stack);
     for (const c10::IValue& value : torch::jit::last(stack, schema.returns().size())) {
-      has_effect |= !node.results.emplace_back(result_for(value, !leaves_memory_unset(node.name))).slots.empty();
+      has_effect |= !node.results.emplace_back(result_for(value, !leaves_memory_unset(node.name)))
+                         .slots.empty();
     }
     if (!node.results.empty()) {
-      for_each_tensor(stack[stack.size() - node.results.size()], [&](const at::Tensor& first) { trace_.uses_cpu |= first.is_cpu(); });
+      for_each_tensor(stack[stack.size() - node.results.size()],
+                      [&](const at::Tensor& first) { trace_.uses_cpu |= first.is_cpu(); });
     }
     if (has_effect) trace_.graph.nodes.push_back(std::move(node));
   }
 
-  void update_parameters(std::vector<at::Tensor> parameters, std::function<void()> update) override {
+  void update_parameters(std::vector<at::Tensor> parameters,
+                         std::function<void()> update) override {
     const c10::impl::ExcludeDispatchKeyGuard unrecorded(recording::kKey);
     Node node{.name = "optimizer step"};
     for (const at::Tensor& parameter : parameters) {
@@ -105,9 +114,11 @@ class Recorder final : public recording::Listener {
       node.operands.push_back(gradient_of(parameter));
     }
     update();
-    node.kernel = [parameters = std::move(parameters), update = std::move(update)](Stack& gradients) {
+    node.kernel = [parameters = std::move(parameters),
+                   update = std::move(update)](Stack& gradients) {
       for (size_t index = 0; index < parameters.size(); ++index) {
-        parameters[index].mutable_grad() = gradients[index].isNone() ? at::Tensor() : gradients[index].toTensor();
+        parameters[index].mutable_grad() =
+            gradients[index].isNone() ? at::Tensor() : gradients[index].toTensor();
       }
       gradients.clear();
       update();
@@ -118,7 +129,8 @@ class Recorder final : public recording::Listener {
   Trace finish(const std::vector<at::Tensor>& outputs, std::vector<at::Tensor>& leaves) {
     for (const External& used : trace_.externals) {
       const auto is_used = [&](const at::Tensor& leaf) { return leaf.is_same(used.tensor); };
-      if (used.requires_grad && used.tensor.is_leaf() && std::ranges::none_of(trace_.leaves, is_used)) {
+      if (used.requires_grad && used.tensor.is_leaf() &&
+          std::ranges::none_of(trace_.leaves, is_used)) {
         leaves.push_back(used.tensor);
       }
     }
@@ -149,7 +161,9 @@ class Recorder final : public recording::Listener {
     bool is_set;
   };
 
-  static const c10::StorageImpl* storage_of(const at::Tensor& tensor) { return tensor.storage().unsafeGetStorageImpl(); }
+  static const c10::StorageImpl* storage_of(const at::Tensor& tensor) {
+    return tensor.storage().unsafeGetStorageImpl();
+  }
 
   Memory* memory_of(const at::Tensor& tensor) {
     const auto found = tensor.has_storage() ? memories_.find(storage_of(tensor)) : memories_.end();
@@ -158,17 +172,21 @@ class Recorder final : public recording::Listener {
 
   void define(const at::Tensor& tensor, Slot slot, bool is_set) {
     if (externals_.contains(tensor.unsafeGetTensorImpl())) return;
-    made_.insert_or_assign(tensor.unsafeGetTensorImpl(), Made{decltype(Made::reserved)(tensor.getIntrusivePtr()), slot});
+    made_.insert_or_assign(tensor.unsafeGetTensorImpl(),
+                           Made{decltype(Made::reserved)(tensor.getIntrusivePtr()), slot});
     if (tensor.has_storage() && !external_storages_.contains(storage_of(tensor))) {
-      memories_.try_emplace(storage_of(tensor), Memory{tensor.storage().getWeakStorageImpl(), slot, tensor.dtype(), is_set});
+      memories_.try_emplace(storage_of(tensor), Memory{tensor.storage().getWeakStorageImpl(), slot,
+                                                       tensor.dtype(), is_set});
     }
   }
 
   External& external(const at::Tensor& tensor) {
     if (tensor.layout() != at::kStrided || tensor.is_nested()) {
-      fail(ErrorKind::Runtime, "a step that uses sparse or nested tensors from outside cannot be captured");
+      fail(ErrorKind::Runtime,
+           "a step that uses sparse or nested tensors from outside cannot be captured");
     }
-    const auto [place, added] = externals_.try_emplace(tensor.unsafeGetTensorImpl(), trace_.externals.size());
+    const auto [place, added] =
+        externals_.try_emplace(tensor.unsafeGetTensorImpl(), trace_.externals.size());
     if (added) trace_.externals.emplace_back(tensor);
     if (tensor.has_storage()) external_storages_.insert(storage_of(tensor));
     return trace_.externals[place->second];
@@ -181,9 +199,11 @@ class Recorder final : public recording::Listener {
 
   // Memory that no operator wrote was filled by the host, with data that a replay would not have.
   void require_set(const at::Tensor& tensor) {
-    if (const Memory* memory = memory_of(tensor); memory != nullptr && !memory->is_set && tensor.numel() > 0) {
+    if (const Memory* memory = memory_of(tensor);
+        memory != nullptr && !memory->is_set && tensor.numel() > 0) {
       fail(ErrorKind::Runtime,
-           "a tensor made from host data cannot be captured; make it outside the step, or pass it as an argument");
+           "a tensor made from host data cannot be captured; make it outside the step, or pass it "
+           "as an argument");
     }
   }
 
@@ -196,25 +216,31 @@ class Recorder final : public recording::Listener {
     if (memory == nullptr) return Operand::of(external(tensor).tensor);
     // Autograd makes new tensors over what it saved, without telling the dispatcher.
     if (memory->dtype != tensor.dtype() || tensor.is_conj() || tensor.is_neg()) {
-      fail(ErrorKind::Runtime, "a step that saves a reinterpreted view for backward cannot be captured");
+      fail(ErrorKind::Runtime,
+           "a step that saves a reinterpreted view for backward cannot be captured");
     }
     const Slot slot = trace_.graph.add_slot();
-    trace_.graph.nodes.push_back(Node::call("aten::as_strided", "",
-        {Operand::in(memory->slot), Operand::of(tensor.sizes()), Operand::of(tensor.strides()),
-         Operand::of(tensor.storage_offset())}, slot));
+    trace_.graph.nodes.push_back(
+        Node::call("aten::as_strided", "",
+                   {Operand::in(memory->slot), Operand::of(tensor.sizes()),
+                    Operand::of(tensor.strides()), Operand::of(tensor.storage_offset())},
+                   slot));
     define(tensor, slot, true);
     return Operand::in(slot);
   }
 
   Operand operand_for(const c10::IValue& value) {
     if (value.isTensor()) return operand_for(value.toTensor());
-    if (!value.isList() || std::ranges::none_of(value.toListRef(), &c10::IValue::isTensor)) return Operand::of(value);
+    if (!value.isList() || std::ranges::none_of(value.toListRef(), &c10::IValue::isTensor))
+      return Operand::of(value);
     std::vector<Operand> items;
     for (const c10::IValue& item : value.toListRef()) items.push_back(operand_for(item));
     return Operand::list(value.toList().elementType(), std::move(items));
   }
 
-  Operand gradient_of(const at::Tensor& leaf) { return leaf.grad().defined() ? operand_for(leaf.grad()) : Operand::of({}); }
+  Operand gradient_of(const at::Tensor& leaf) {
+    return leaf.grad().defined() ? operand_for(leaf.grad()) : Operand::of({});
+  }
 
   graph::Result result_for(const c10::IValue& value, bool is_set) {
     graph::Result result{.unpacked = value.isTensorList()};
@@ -242,7 +268,8 @@ void record_call(const c10::OperatorHandle& op, c10::DispatchKeySet keys, Stack*
 void listen_to_dispatcher() {
   // Never destroyed: that would unregister the fallback while other threads may run it.
   [[maybe_unused]] static const torch::Library* const kLibrary = [] {
-    auto library = std::make_unique<torch::Library>(torch::Library::IMPL, "_", recording::kKey, __FILE__, __LINE__);
+    auto library = std::make_unique<torch::Library>(torch::Library::IMPL, "_", recording::kKey,
+                                                    __FILE__, __LINE__);
     library->fallback(torch::CppFunction::makeFromBoxedFunction<&record_call>());
     return library.release();
   }();
@@ -255,7 +282,7 @@ Trace record(c10::function_ref<std::vector<at::Tensor>()> step, std::vector<at::
   const auto recorder = std::make_shared<Recorder>(leaves);
   std::vector<at::Tensor> outputs;
   {
-    const c10::DebugInfoGuard listener(recording::Listener::kKind, recorder);
+    const c10::DebugInfoGuard listener(recording::Listener::kind(), recorder);
     const c10::impl::IncludeDispatchKeyGuard recorded(recording::kKey);
     outputs = step();
   }

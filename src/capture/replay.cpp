@@ -4,11 +4,14 @@
 
 namespace torchc::capture {
 
-bool Replay::is_current() const { return std::ranges::all_of(trace_.externals, &External::is_unchanged); }
+bool Replay::is_current() const {
+  return std::ranges::all_of(trace_.externals, &External::is_unchanged);
+}
 
 bool Replay::fits_gradients() const {
-  return std::ranges::equal(trace_.leaves, trace_.had_gradient,
-                            [](const at::Tensor& leaf, bool had) { return leaf.grad().defined() == had; });
+  return std::ranges::equal(
+      trace_.leaves, trace_.had_gradient,
+      [](const at::Tensor& leaf, bool had) { return leaf.grad().defined() == had; });
 }
 
 std::vector<at::Tensor> Replay::run() {
@@ -18,7 +21,8 @@ std::vector<at::Tensor> Replay::run() {
   used_cuda_graph_ = cuda_ && cuda_->is_free(trace_);
   graph::Stack stack;
   stack.reserve(trace_.graph.outputs.size());
-  for (const at::Tensor& leaf : trace_.leaves) stack.push_back(leaf.grad().defined() ? leaf.grad() : c10::IValue());
+  for (const at::Tensor& leaf : trace_.leaves)
+    stack.push_back(leaf.grad().defined() ? leaf.grad() : c10::IValue());
   if (!std::exchange(tried_cuda_, true)) {
     cuda_ = CudaReplay::build(trace_, stack);
     used_cuda_graph_ = cuda_ != nullptr;
@@ -30,7 +34,8 @@ std::vector<at::Tensor> Replay::run() {
   }
 
   for (const External& external : trace_.externals) {
-    if (external.written && !external.tensor.is_inference()) external.tensor.unsafeGetTensorImpl()->bump_version();
+    if (external.written && !external.tensor.is_inference())
+      external.tensor.unsafeGetTensorImpl()->bump_version();
   }
   auto next = stack.begin();
   for (const at::Tensor& leaf : trace_.leaves) {
@@ -40,7 +45,8 @@ std::vector<at::Tensor> Replay::run() {
   std::vector<at::Tensor> outputs;
   for (; next != stack.end(); ++next) {
     const at::Tensor output = std::move(*next).toTensor();
-    const bool is_alone = output.use_count() == 1 && (!output.has_storage() || output.storage().use_count() == 1);
+    const bool is_alone =
+        output.use_count() == 1 && (!output.has_storage() || output.storage().use_count() == 1);
     outputs.push_back(is_alone ? output : output.clone());
   }
   return outputs;

@@ -3,7 +3,9 @@
 namespace torchc::capture {
 namespace {
 
-const void* address_of(const at::Tensor& tensor) { return tensor.has_storage() ? tensor.const_data_ptr() : nullptr; }
+const void* address_of(const at::Tensor& tensor) {
+  return tensor.has_storage() ? tensor.const_data_ptr() : nullptr;
+}
 
 }  // namespace
 
@@ -16,8 +18,8 @@ External::External(const at::Tensor& used)
       requires_grad(used.requires_grad()) {}
 
 bool External::is_unchanged() const {
-  return address_of(tensor) == data && tensor.requires_grad() == requires_grad && tensor.dtype() == dtype &&
-         tensor.sizes() == sizes && tensor.strides() == strides;
+  return address_of(tensor) == data && tensor.requires_grad() == requires_grad &&
+         tensor.dtype() == dtype && tensor.sizes() == sizes && tensor.strides() == strides;
 }
 
 bool Trace::writes(const at::Tensor& external) const {

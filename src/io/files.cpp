@@ -13,6 +13,7 @@
 #include "io/storages.h"
 #include "io/torch_reader.h"
 #include "io/torch_writer.h"
+#include "runtime/recording.h"
 
 namespace torchc::io {
 namespace {
@@ -20,6 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 Value read_one(const Source& source, const Detected& detected, at::Device device) {
+  recording::forbid("making a tensor from host data");
   switch (detected.format) {
     case Format::Torch: return read_torch_archive(*detected.zip, device);
     case Format::TorchLegacy: return read_torch_legacy(source, device);
@@ -51,6 +53,7 @@ std::string_view format_for(const fs::path& path) {
 }
 
 void write(const Value& data, std::string_view format, const Value& metadata, const Sink& sink) {
+  recording::forbid("reading a tensor on the host");
   if (format == "safetensors") return write_safetensors(data, metadata, sink);
   if (!metadata.is_none()) fail(ErrorKind::Value, "only safetensors has metadata");
   if (format == "torch") return write_torch_archive(data, sink);

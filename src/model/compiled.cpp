@@ -7,6 +7,7 @@
 #include "model/model.h"
 #include "model/package.h"
 #include "model/pytree.h"
+#include "runtime/recording.h"
 
 namespace torchc::model {
 namespace {
@@ -30,6 +31,7 @@ class CompiledModel final : public Model {
   }
 
   Value run(nn::Inputs inputs) override {
+    recording::forbid("an AOTInductor model");
     std::vector<at::Tensor> tensors;
     for (const Value& leaf : parameters_.flatten(inputs)) {
       // The other arguments were compiled in.

@@ -1,5 +1,7 @@
 #include "nn/calling.h"
 
+#include "runtime/recording.h"
+
 namespace torchc::nn {
 
 Inputs Inputs::of(const std::optional<Value>& arguments, const std::optional<Value>& keywords) {
@@ -60,7 +62,13 @@ Value Module::call_with_host(Inputs inputs) {
   return output;
 }
 
+void Module::set_forward(std::shared_ptr<Callback> forward) {
+  recording::invalidate();
+  forward_ = std::move(forward);
+}
+
 int64_t Module::add_hook(std::shared_ptr<Callback> callback, bool before, bool prepend) {
+  recording::invalidate();
   const int64_t id = Id().number;
   hooks_.insert(prepend ? hooks_.begin() : hooks_.end(), {id, before, std::move(callback)});
   return id;
@@ -75,6 +83,7 @@ int64_t Module::register_forward_hook(std::shared_ptr<Callback> hook, bool prepe
 }
 
 void Module::remove_hook(int64_t id) {
+  recording::invalidate();
   std::erase_if(hooks_, [id](const Hook& hook) { return hook.id == id; });
 }
 

@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "runtime/recording.h"
+
 namespace torchc::nn {
 namespace {
 
@@ -51,11 +53,13 @@ ModulePtr Module::clone() const {
 std::string Module::extra_repr(const print::Spelling& /*spelling*/) const { return {}; }
 
 void Module::train(bool mode) {
+  if (mode != training_) recording::invalidate();
   training_ = mode;
   for (const auto& [name, module] : children_) module->train(mode);
 }
 
 void Module::set_option(std::string_view name, const Value& value) {
+  recording::invalidate();
   Arguments changed = options_;
   changed.set(name, value.is_sequence() ? Value::tuple(value.items()) : value);
   check_options(changed);
@@ -111,6 +115,7 @@ void Module::require_free(std::string_view name, const void* except) const {
 }
 
 void Module::register_parameter(std::string_view path, const std::optional<at::Tensor>& tensor) {
+  recording::invalidate();
   if (tensor && tensor->defined() && !tensor->is_leaf()) {
     fail(ErrorKind::Value, "the parameter '{}' must be a leaf tensor; detach it first", path);
   }
@@ -121,6 +126,7 @@ void Module::register_parameter(std::string_view path, const std::optional<at::T
 
 void Module::register_buffer(std::string_view path, const std::optional<at::Tensor>& tensor,
                              bool persistent) {
+  recording::invalidate();
   Module& owner = make_owner_of(path);
   owner.require_free(path, &owner.buffers_);
   owner.buffers_.set(path, {tensor.value_or(at::Tensor()), persistent});
@@ -142,6 +148,7 @@ void Module::adopt(Module& module) {
 }
 
 void Module::add_module(std::string_view path, const ModulePtr& module) {
+  recording::invalidate();
   Module& owner = make_owner_of(path);
   owner.require_free(path, &owner.children_);
   owner.adopt(*module);
@@ -149,6 +156,7 @@ void Module::add_module(std::string_view path, const ModulePtr& module) {
 }
 
 void Module::set_children(Named<ModulePtr> children) {
+  recording::invalidate();
   for (const auto& [name, module] : children) {
     require_free(name, &children_);
     adopt(*module);
@@ -157,12 +165,14 @@ void Module::set_children(Named<ModulePtr> children) {
 }
 
 void Module::remove(std::string_view name) {
+  recording::invalidate();
   if (!parameters_.erase(name) && !buffers_.erase(name) && !children_.erase(name)) {
     fail(ErrorKind::Key, "{} has no parameter, buffer or child '{}'", class_name_, name);
   }
 }
 
 void Module::replace_tensors(c10::function_ref<at::Tensor(const at::Tensor&, bool)> replace) {
+  recording::invalidate();
   for (Named<Held>* group : {&parameters_, &buffers_}) {
     for (size_t place = 0; place < group->size(); ++place) {
       at::Tensor& tensor = group->item(place).tensor;

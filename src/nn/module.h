@@ -91,7 +91,7 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
   // Puts `replace(tensor, is_parameter)` in place of each of this module's own tensors.
   void replace_tensors(c10::function_ref<at::Tensor(const at::Tensor&, bool)> replace);
 
-  void set_forward(std::shared_ptr<Callback> forward) { forward_ = std::move(forward); }
+  void set_forward(std::shared_ptr<Callback> forward);
   int64_t register_forward_pre_hook(std::shared_ptr<Callback> hook, bool prepend);
   int64_t register_forward_hook(std::shared_ptr<Callback> hook, bool prepend);
   void remove_hook(int64_t id);

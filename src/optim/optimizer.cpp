@@ -8,6 +8,7 @@
 #include "optim/options.h"
 #include "runtime/modes.h"
 #include "runtime/names.h"
+#include "runtime/recording.h"
 
 namespace torchc::optim {
 namespace {
@@ -107,6 +108,7 @@ void Optimizer::check_parameter(const at::Tensor& parameter) const {
 }
 
 void Optimizer::add_param_group(const Value& description) {
+  recording::invalidate();
   if (traits_.only_one_group && !groups_.empty()) {
     fail(ErrorKind::Value, "{} takes only one parameter group", name());
   }
@@ -169,6 +171,12 @@ void Optimizer::check_gradient(const Arguments& options, const Parameter& parame
 }
 
 Value Optimizer::step(const std::shared_ptr<Callback>& closure) {
+  if (recording::is_active()) {
+    if (closure) recording::forbid("a step with a closure");
+    recording::Listener::current().update_parameters(parameters(),
+                                                     [self = shared_from_this()] { self->step(); });
+    return {};
+  }
   Modes callers = Modes::of_this_thread();
   callers.grad = true;
   const auto evaluate = [&] {
@@ -247,6 +255,7 @@ Value Optimizer::option(std::string_view name, int64_t group) const {
 
 void Optimizer::set_option(std::string_view name, const Value& value,
                            std::optional<int64_t> group) {
+  recording::forbid("changing an optimizer's option");
   const std::span<Group> chosen =
       group ? std::span(groups_).subspan(group_index(*group), 1) : std::span(groups_);
   const Value checked = has_option(name) ? checked_option(this->name(), name, value) : value;
@@ -314,6 +323,7 @@ Arguments Optimizer::loaded_options(const Group& group, const Value& saved) cons
 }
 
 void Optimizer::load_state_dict(const Value& saved) {
+  recording::forbid("loading an optimizer's state");
   const ModesGuard modes(own_modes(false));
   const Value& states = saved.at("state");
   const Value::Items& saved_groups = saved.at("param_groups").items();

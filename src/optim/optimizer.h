@@ -17,7 +17,7 @@ struct Group {
 };
 
 // Groups, options and saved state. Each subclass adds how to step.
-class Optimizer : public Object {
+class Optimizer : public Object, public std::enable_shared_from_this<Optimizer> {
  public:
   static constexpr std::string_view kTypeName = "optimizer";
 

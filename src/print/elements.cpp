@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "runtime/recording.h"
+
 namespace torchc::print {
 namespace {
 
@@ -167,6 +169,7 @@ at::Tensor edges_of(const at::Tensor& tensor, int64_t edge) {
 
 std::string elements_text(const at::Tensor& tensor, int64_t indent, const PrintOptions& options,
                           const Spelling& spelling) {
+  recording::forbid("reading a tensor on the host");
   constexpr int64_t kMaxDimensions = 1000;
   if (tensor.dim() > kMaxDimensions) {
     fail(ErrorKind::Value, "cannot print a tensor of more than {} dimensions", kMaxDimensions);

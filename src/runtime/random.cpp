@@ -5,6 +5,8 @@
 
 #include <mutex>
 
+#include "runtime/recording.h"
+
 namespace torchc::random {
 
 at::Generator make(at::Device device) {
@@ -19,14 +21,19 @@ at::Generator default_generator(at::Device device) {
   return at::globalContext().defaultGenerator(device);
 }
 
-void manual_seed_all(int64_t seed) { at::manual_seed(static_cast<uint64_t>(seed)); }
+void manual_seed_all(int64_t seed) {
+  recording::forbid("seeding a generator");
+  at::manual_seed(static_cast<uint64_t>(seed));
+}
 
 void manual_seed(at::Generator self, int64_t seed) {
+  recording::forbid("seeding a generator");
   const std::scoped_lock lock(self.mutex());
   self.set_current_seed(static_cast<uint64_t>(seed));
 }
 
 int64_t seed(at::Generator self) {
+  recording::forbid("seeding a generator");
   const std::scoped_lock lock(self.mutex());
   return static_cast<int64_t>(self.seed());
 }
@@ -42,6 +49,7 @@ at::Tensor get_state(at::Generator self) {
 }
 
 void set_state(at::Generator self, const at::Tensor& state) {
+  recording::forbid("seeding a generator");
   const std::scoped_lock lock(self.mutex());
   self.set_state(state);
 }

@@ -23,6 +23,9 @@ inline bool is_active() {
 // Fails if a step is being recorded. `action` is such as "reading a tensor on the host".
 void forbid(std::string_view action);
 
+// Forbids the kinds of object that keep state on the host, such as loaders and schedulers.
+void check_use(std::string_view type_name);
+
 // Call when something changes that decides which operators a step runs, such as a module's mode.
 // Every capture then records again.
 void invalidate();
@@ -31,12 +34,13 @@ uint64_t epoch();
 // What receives the calls while is_active().
 class Listener : public c10::DebugInfoBase {
  public:
-  static constexpr c10::DebugInfoKind kKind = c10::DebugInfoKind::PRODUCER_INFO;
+  static c10::DebugInfoKind kind() { return c10::DebugInfoKind::PRODUCER_INFO; }
 
   static Listener& current();
 
   // Runs `update` now, and has each replay run it too, with the gradients of `parameters` in place.
-  virtual void update_parameters(std::vector<at::Tensor> parameters, std::function<void()> update) = 0;
+  virtual void update_parameters(std::vector<at::Tensor> parameters,
+                                 std::function<void()> update) = 0;
 };
 
 }  // namespace torchc::recording

@@ -3,10 +3,12 @@
 #include <ATen/DLConvertor.h>
 
 #include "runtime/error.h"
+#include "runtime/recording.h"
 
 namespace torchc::tensor {
 
 DLManagedTensorVersioned* to_dlpack(const at::Tensor& tensor) {
+  recording::forbid("reading a tensor on the host");
   // DLPack cannot say any of these, so the receiver would read wrong values or lose gradients.
   if (tensor.requires_grad())
     fail(ErrorKind::Value, "cannot export a tensor that requires grad; detach it");
@@ -20,6 +22,7 @@ DLManagedTensorVersioned* to_dlpack(const at::Tensor& tensor) {
 }
 
 at::Tensor from_dlpack(DLManagedTensorVersioned& managed) {
+  recording::forbid("making a tensor from host data");
   if (managed.version.major != DLPACK_MAJOR_VERSION) {
     fail(ErrorKind::Value, "DLPack version {} is not supported; version {} is",
          managed.version.major, DLPACK_MAJOR_VERSION);

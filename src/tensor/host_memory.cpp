@@ -8,6 +8,7 @@
 
 #include "runtime/error.h"
 #include "runtime/names.h"
+#include "runtime/recording.h"
 
 namespace torchc::tensor {
 namespace {
@@ -45,6 +46,7 @@ bool is_plain(const at::Tensor& tensor) {
 
 at::Tensor copy_from_memory(std::span<const std::byte> memory, at::ScalarType dtype,
                             at::IntArrayRef shape, const Options& options) {
+  recording::forbid("making a tensor from host data");
   check_exact_size(memory.size(), dtype, shape);
   if (options.layout.value_or(at::kStrided) != at::kStrided) {
     fail(ErrorKind::Value, "memory makes a strided tensor; convert it with to_sparse");
@@ -66,6 +68,7 @@ at::Tensor copy_from_memory(std::span<const std::byte> memory, at::ScalarType dt
 
 at::Tensor wrap_memory(std::span<std::byte> memory, at::ScalarType dtype, at::IntArrayRef shape,
                        std::optional<at::IntArrayRef> strides, std::shared_ptr<void> owner) {
+  recording::forbid("making a tensor from host data");
   check_layout(dtype, shape);
   if (!is_aligned(memory.data(), dtype)) {
     fail(ErrorKind::Value, "the memory is not aligned for {}; copy it instead", name_of(dtype));
@@ -91,6 +94,7 @@ at::Tensor wrap_memory(std::span<std::byte> memory, at::ScalarType dtype, at::In
 }
 
 void copy_to_memory(const at::Tensor& tensor, at::ScalarType dtype, std::span<std::byte> memory) {
+  recording::forbid("reading a tensor on the host");
   check_exact_size(memory.size(), dtype, tensor.sizes());
   if (memory.empty()) return;
   if (tensor.scalar_type() == dtype && is_plain(tensor)) {

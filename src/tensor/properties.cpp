@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include "runtime/recording.h"
+
 namespace torchc::tensor {
 namespace {
 
@@ -92,6 +94,7 @@ Value nested(const at::Tensor& tensor) {
 }  // namespace
 
 at::Tensor from_value(const Value& data, const std::optional<Options>& options) {
+  recording::forbid("making a tensor from host data");
   const Options chosen = options.value_or(Options());
   const std::vector<int64_t> shape = implied_shape(data);
   std::vector<at::Scalar> numbers;
@@ -103,6 +106,7 @@ at::Tensor from_value(const Value& data, const std::optional<Options>& options) 
 }
 
 Value to_value(const at::Tensor& self) {
+  recording::forbid("reading a tensor on the host");
   if (self.dim() > Value::kMaxDepth)
     fail(ErrorKind::Value, "the tensor has too many dimensions for a value");
   const at::Tensor dense = self.is_quantized() ? self.dequantize() : self.detach().to_dense();

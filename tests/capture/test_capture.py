@@ -16,7 +16,9 @@ def put(lib, tensor):
 def network(lib):
     lib.random_manual_seed(0)
     layers = [lib.nn_Conv2d(1, 4, 3), lib.nn_BatchNorm2d(4), lib.nn_ReLU(), lib.nn_MaxPool2d(2)]
-    model = lib.nn_Sequential([*layers, lib.nn_Flatten(), lib.nn_Dropout(0.2), lib.nn_Linear(36, 3)])
+    model = lib.nn_Sequential(
+        [*layers, lib.nn_Flatten(), lib.nn_Dropout(0.2), lib.nn_Linear(36, 3)]
+    )
     lib.module_to(model, DEVICE)
     return model
 
@@ -115,7 +117,10 @@ def test_a_module_is_captured_in_inference_mode(lib):
     capture = lib.capture_of_module(model)
     lib.context_set_inference_mode(True)
     for images, _ in batches(lib, [3] * 4):
-        require_same(lib.read(lib.capture_run(capture, (images,))), lib.read(lib.module_forward(model, images)))
+        require_same(
+            lib.read(lib.capture_run(capture, (images,))),
+            lib.read(lib.module_forward(model, images)),
+        )
     require_replays(lib, capture, 2)
 
 

@@ -1,14 +1,9 @@
 import torch
+from networks import mlp
 from peer import LEARNING_RATE, Case, case, tensor_case
 from torch import nn
 
 BATCH = 64
-
-
-def mlp(width: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(784, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 10)
-    )
 
 
 def cnn() -> nn.Module:

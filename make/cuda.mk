@@ -1,0 +1,18 @@
+# These use the machine's own compiler, CMake, Python and PyTorch, and no network. See docs/gpus.md.
+CUDA_BUILD ?= build-cuda
+CUDA_OPTIONS ?= -DTORCHC_MIMALLOC=OFF
+ON_GPU := PATH="$(MACHINE_PATH)" TORCHC_BUILD="$(abspath $(CUDA_BUILD))"
+
+.PHONY: cuda test-cuda bench-cuda
+
+cuda:
+	$(ON_GPU) cmake -B $(CUDA_BUILD) -G Ninja -DTORCHC_BENCHMARKS=ON -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" $(CUDA_OPTIONS)
+	$(ON_GPU) cmake --build $(CUDA_BUILD) --parallel $(JOBS)
+
+test-cuda: cuda
+	$(ON_GPU) TORCHC_TEST_DEVICE=cuda python3 -B -m pytest -q tests/cuda/on_gpu_*.py tests/capture $(TESTS)
+
+bench-cuda: cuda
+	$(ON_GPU) cmake --build $(CUDA_BUILD) --parallel $(JOBS) --target bench-torchc bench-cpp
+	$(ON_GPU) python3 bench/python/export_resnet.py $(CUDA_BUILD)/resnet18.pt2
+	$(ON_GPU) python3 bench/run.py --peers torchc,cpp,python,python-graphs 'cuda-*'
