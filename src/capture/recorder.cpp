@@ -107,7 +107,10 @@ class Recorder final : public recording::Listener {
 
   void update_parameters(std::vector<at::Tensor> parameters,
                          std::function<void()> update) override {
-    const c10::impl::ExcludeDispatchKeyGuard unrecorded(recording::kKey);
+    // With no trace of the key, so that the optimizer chooses the kernels that it will in a replay.
+    const c10::impl::LocalDispatchKeySet keys = c10::impl::tls_local_dispatch_key_set();
+    const c10::impl::ForceDispatchKeyGuard unrecorded(keys.included_.remove(recording::kKey),
+                                                      keys.excluded_);
     Node node{.name = "optimizer step"};
     for (const at::Tensor& parameter : parameters) {
       external(parameter).written = true;

@@ -15,7 +15,12 @@ def put(lib, tensor):
 
 def network(lib):
     lib.random_manual_seed(0)
-    layers = [lib.nn_Conv2d(1, 4, 3), lib.nn_BatchNorm2d(4), lib.nn_ReLU(), lib.nn_MaxPool2d(2)]
+    layers = [
+        lib.nn_Conv2d(1, 4, 3, bias=False),
+        lib.nn_BatchNorm2d(4),
+        lib.nn_ReLU(),
+        lib.nn_MaxPool2d(2),
+    ]
     model = lib.nn_Sequential(
         [*layers, lib.nn_Flatten(), lib.nn_Dropout(0.2), lib.nn_Linear(36, 3)]
     )
@@ -63,7 +68,7 @@ def require_replays(lib, capture, count):
 
 
 @pytest.mark.parametrize("clear", ["before", "after", "to zero", "never"])
-@pytest.mark.parametrize("optimizer_name", ["SGD", "Adam" if DEVICE == "cpu" else "ASGD"])
+@pytest.mark.parametrize("optimizer_name", ["SGD", "Adam", "ASGD"])
 def test_a_replayed_training_step_equals_an_eager_one(lib, optimizer_name, clear):
     data = batches(lib, [5] * 6)
     model, _, step = trainer(lib, optimizer_name, clear)
