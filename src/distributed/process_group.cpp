@@ -20,6 +20,11 @@ at::Tensor plain(const at::Tensor& tensor) {
   return tensor.detach().resolve_conj().resolve_neg().contiguous();
 }
 
+// The engines know only some dtypes, and copying needs none.
+at::Tensor bytes_of(const at::Tensor& plain_tensor) {
+  return plain_tensor.as_strided({plain_tensor.numel()}, {1}).view(at::kByte);
+}
+
 void write_back(const at::Tensor& tensor, const at::Tensor& received) {
   if (!tensor.is_alias_of(received)) tensor.detach().copy_(received);
 }
@@ -122,18 +127,21 @@ void ProcessGroup::broadcast(const at::Tensor& tensor, int64_t source) const {
   c10d::BroadcastOptions options;
   options.rootRank = checked_rank(source, "source");
   const at::Tensor buffer = plain(tensor);
-  std::vector tensors = {buffer.view(-1).view(at::kByte)};
+  std::vector tensors = {bytes_of(buffer)};
   complete([&] { return group_->broadcast(tensors, options); });
   write_back(tensor, buffer);
 }
 
 std::vector<at::Tensor> ProcessGroup::all_gather(const at::Tensor& tensor) const {
-  std::vector inputs = {plain(tensor)};
+  const at::Tensor mine = plain(tensor);
+  std::vector inputs = {bytes_of(mine)};
+  std::vector<at::Tensor> gathered;
   std::vector<std::vector<at::Tensor>> outputs(1);
-  for (int64_t rank = 0; rank < world_size(); ++rank)
-    outputs[0].push_back(at::empty_like(inputs[0]));
+  for (int64_t rank = 0; rank < world_size(); ++rank) {
+    outputs[0].push_back(bytes_of(gathered.emplace_back(at::empty(mine.sizes(), mine.options()))));
+  }
   complete([&] { return group_->allgather(outputs, inputs); });
-  return outputs[0];
+  return gathered;
 }
 
 at::Tensor ProcessGroup::reduce_scatter(at::TensorList tensors, std::string_view op) const {
