@@ -124,7 +124,7 @@ def test_large_steps_are_the_same_on_any_number_of_threads(lib):
     results, threads = [], lib.runtime_thread_count()
     for count in (3, 1):
         lib.runtime_set_thread_count(count)
-        twin = Twin(lib, "Adam", tensors=[torch.linspace(-1, 1, 100_003)])
+        twin = Twin(lib, "Adam", tensors=[torch.linspace(-1, 1, 331 * 307).view(331, 307).t()])
         twin.run(2)
         twin.check_parameters(rtol=1e-5, atol=1e-6)
         results.append(lib.read(twin.handles))
