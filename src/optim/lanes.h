@@ -15,6 +15,8 @@ class Lanes {
 
   [[gnu::always_inline]] void load(const Real* from, size_t count) {
     std::memcpy(&lanes_, from, count * sizeof(Real));
+    // The processor's own prefetcher stops at the end of each page.
+    __builtin_prefetch(from + 1024 / sizeof(Real));
   }
   [[gnu::always_inline]] void store(Real* to, size_t count) const {
     std::memcpy(to, &lanes_, count * sizeof(Real));
