@@ -16,7 +16,11 @@ void Tensors::write_back(at::TensorList originals) const {
 }
 
 Tensors& Tensors::copy_(const Tensors& other) {
-  if (at::GradMode::is_enabled()) return *this = other.clone();
+  if (at::GradMode::is_enabled()) {
+    // As in Python, no gradient flows through the first momentum.
+    const at::NoGradGuard no_grad;
+    return *this = other.clone();
+  }
   at::_foreach_copy_(list_, other.list_);
   return *this;
 }
