@@ -12,6 +12,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr uint64_t kSniffedBytes = 4096;
+constexpr size_t kQuotedBytes = 24;
 // The pickled number that starts the legacy format, after the protocol and perhaps a frame.
 constexpr auto kLegacyMagic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19"sv;
 
@@ -79,7 +80,10 @@ Detected detect_format(const Source& source) {
   for (const auto& [offset, signature, explanation] : kMistakes) {
     if (has_at(start, offset, signature)) fail(ErrorKind::Value, "it is {}", explanation);
   }
-  fail(ErrorKind::Value, "it is not a torch.save, safetensors, .npy or .npz file, nor an index");
+  fail(ErrorKind::Value,
+       "it is not a torch.save, safetensors, .npy or .npz file, nor a JSON index: it starts with "
+       "{:?}",
+       start.substr(0, kQuotedBytes));
 }
 
 std::string_view format_name(Format format) {

@@ -1,6 +1,7 @@
 #include "io/torch_tensors.h"
 
 #include <ATen/ATen.h>
+#include <ATen/EmptyTensor.h>
 
 #include <algorithm>
 #include <array>
@@ -98,9 +99,12 @@ at::Tensor quantized_tensor(const TypedStorage& typed, std::span<const Value, 3>
     fail(ErrorKind::Value, "a quantized tensor of {} cannot be loaded; save tensor.dequantize()",
          name_of(typed.dtype));
   }
-  at::Tensor integers = dense_tensor({typed.storage, c10::toUnderlying(typed.dtype)}, geometry);
-  // LibTorch has no quantized tensors on the meta device.
-  if (integers.is_meta()) return integers;
+  const at::Tensor integers =
+      dense_tensor({typed.storage, c10::toUnderlying(typed.dtype)}, geometry);
+  // The meta device has no quantizers, so there the tensor has only its dtype and shape.
+  if (integers.is_meta()) {
+    return at::detail::empty_strided_meta(integers.sizes(), integers.strides(), typed.dtype);
+  }
   return empty_quantized(typed, integers.sizes(), quantizer)
       .set_(typed.storage, integers.storage_offset(), integers.sizes(), integers.strides());
 }
@@ -122,10 +126,13 @@ at::Tensor sparse_tensor(at::Layout layout, const Value::Items& parts) {
     return at::_sparse_coo_tensor_unsafe(first, values, shape, options, is_coalesced);
   }
   const at::Tensor& second = sparse_part(parts[1]);
-  if (!values.is_meta()) {
-    at::_validate_sparse_compressed_tensor_args(first.cpu(), second.cpu(), values.cpu(), shape,
-                                                layout);
+  if (values.is_meta()) {
+    // There, a compressed tensor may have no entries.
+    return at::_sparse_compressed_tensor_unsafe(
+        first, second.narrow(-1, 0, 0), values.narrow(second.dim() - 1, 0, 0), shape, options);
   }
+  at::_validate_sparse_compressed_tensor_args(first.cpu(), second.cpu(), values.cpu(), shape,
+                                              layout);
   return at::_sparse_compressed_tensor_unsafe(first, second, values, shape, options);
 }
 

@@ -115,7 +115,7 @@ def test_one_wrong_bit_in_a_tensor(load, count):
 ARRAY = npy("<f4", (1,), bytes(4))
 BAD = {
     "empty": (lambda: b"", "is empty"),
-    "text": (lambda: b"some other text", "not a torch.save"),
+    "text": (lambda: b"some other text", 'starts with "some other text"'),
     "lfs": (lambda: b"version https://git-lfs.example/spec/v1\n", "git lfs pull"),
     "html": (lambda: b"<!DOCTYPE html>", "web page"),
     "gzip": (lambda: gzip.compress(torch_bytes(1)), "gzip"),
