@@ -35,6 +35,7 @@ if(TORCHC_SANITIZE)
   include(cmake/Sanitizers.cmake)
 endif()
 add_subdirectory(capi)
+add_subdirectory(cli)
 include(cmake/Install.cmake)
 
 if(TORCHC_EXAMPLES)

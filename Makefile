@@ -15,7 +15,7 @@ BUILD := $(CMAKE) --build build --parallel $(JOBS)
 .PHONY: library all deps test-deps demo test bench lint format lock install clean
 
 library: build/build.ninja
-	$(BUILD) --target torchc $(TARGETS)
+	$(BUILD) --target torchc torchc_cli $(TARGETS)
 
 all: build/build.ninja
 	$(BUILD)

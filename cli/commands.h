@@ -1,0 +1,8 @@
+#pragma once
+
+namespace cli {
+
+void info();
+void inspect(const char* path);
+
+}  // namespace cli
