@@ -2,7 +2,7 @@
 FUZZERS ?= $(patsubst tests/fuzz/%_fuzzer.cpp,%,$(wildcard tests/fuzz/*_fuzzer.cpp))
 FUZZ_SECONDS ?= 600
 
-.PHONY: fuzz fuzzers
+.PHONY: fuzz fuzzers test-large-files
 
 fuzz: $(FUZZERS:%=fuzz-%)
 
@@ -11,3 +11,6 @@ fuzzers: build/build.ninja
 
 fuzz-%: fuzzers
 	$(PYTHON) tests/fuzz/run.py $* $(FUZZ_SECONDS)
+
+test-large-files: library
+	$(PYTHON) -m pytest -q tests/io/large_files.py

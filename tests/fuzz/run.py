@@ -17,6 +17,6 @@ for number, seed in enumerate(runpy.run_path(TESTS / f"fuzz/seeds/{name}_seeds.p
     (corpus / f"seed-{number}").write_bytes(seed)
 
 options = [f"-max_total_time={seconds}", "-timeout=60", "-rss_limit_mb=3072", "-verbosity=0"]
-options += [f"-artifact_prefix={corpus.parent}/", "-print_final_stats=1"]
+options += [f"-artifact_prefix={corpus.parent}/", "-print_final_stats=1", "-print_funcs=0"]
 environment = os.environ | {"OMP_NUM_THREADS": "1"}
 sys.exit(subprocess.call([BUILD / f"bin/fuzz-{name}", corpus, *options], env=environment))

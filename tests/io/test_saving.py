@@ -76,3 +76,12 @@ def test_a_save_keeps_links_and_permissions(lib, path, tmp_path):
     assert link.is_symlink()
     assert stat.S_IMODE(path.stat().st_mode) == 0o640
     assert torch.equal(torch.load(path)["a"], NEW["a"])
+
+
+def test_asking_for_cuda_gives_it_or_the_reason(lib, path):
+    torch.save(OLD, path)
+    if torch.cuda.is_available():
+        assert lib.info(lib.io_load(str(path), "cuda")["a"])["device"] == "cuda:0"
+    else:
+        message = refusal(lib.io_load, str(path), "cuda", kind="unavailable")
+        assert lib.cuda_unavailable_reason() in message
