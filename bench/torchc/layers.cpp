@@ -64,38 +64,49 @@ const std::array kFamilies = {
     family("conv-transpose", kImages,
            [](auto ctx) {
              return torchc_nn_ConvTranspose2d(ctx, 32, 32, &kTwo, 1, &kTwo, 1, nullptr, kDefault,
-                                              nullptr, kDefault, 1, true, nullptr, kDefault, nullptr, {});
+                                              nullptr, kDefault, 1, true, nullptr, kDefault,
+                                              nullptr, {});
            }),
     family("pool", kImages,
            [](auto ctx) {
-             return torchc_nn_MaxPool2d(ctx, &kTwo, 1, nullptr, kDefault, nullptr, kDefault, nullptr,
-                                        kDefault, false, false);
+             return torchc_nn_MaxPool2d(ctx, &kTwo, 1, nullptr, kDefault, nullptr, kDefault,
+                                        nullptr, kDefault, false, false);
            }),
     family("batch-norm", kImages,
-           [](auto ctx) { return torchc_nn_BatchNorm2d(ctx, 32, 1e-5, &kMomentum, true, true, true, {}); }),
+           [](auto ctx) {
+             return torchc_nn_BatchNorm2d(ctx, 32, 1e-5, &kMomentum, true, true, true, {});
+           }),
     family("layer-norm", kTokens,
            [](auto ctx) { return torchc_nn_LayerNorm(ctx, &kTokens[2], 1, 1e-5, true, true, {}); }),
     family("activation", kRows, [](auto ctx) { return torchc_nn_GELU(ctx, nullptr); }),
     family("upsample", kImages,
            [](auto ctx) {
-             return torchc_nn_Upsample(ctx, &kUpsampled, 1, nullptr, kDefault, nullptr, nullptr, nullptr);
+             return torchc_nn_Upsample(ctx, &kUpsampled, 1, nullptr, kDefault, nullptr, nullptr,
+                                       nullptr);
            }),
     family("embedding", {256},
            [](auto ctx) {
-             return torchc_nn_Embedding(ctx, 1000, 512, nullptr, nullptr, 2, false, false, {}, false, {});
+             return torchc_nn_Embedding(ctx, 1000, 512, nullptr, nullptr, 2, false, false, {},
+                                        false, {});
            }),
-    family("loss", kRows, [](auto ctx) { return torchc_nn_CrossEntropyLoss(ctx, {}, -100, nullptr, 0); }, 2),
+    family(
+        "loss", kRows,
+        [](auto ctx) { return torchc_nn_CrossEntropyLoss(ctx, {}, -100, nullptr, 0); }, 2),
     family("lstm", kTokens,
            [](auto ctx) { return torchc_nn_LSTM(ctx, 256, 256, 1, true, false, 0, false, 0, {}); }),
     family("gru", kTokens,
            [](auto ctx) { return torchc_nn_GRU(ctx, 256, 256, 1, true, false, 0, false, {}); }),
-    family("attention", kTokens,
-           [](auto ctx) {
-             return torchc_nn_MultiheadAttention(ctx, 256, 4, 0, true, false, false, nullptr, nullptr, false, {});
-           }, 3),
+    family(
+        "attention", kTokens,
+        [](auto ctx) {
+          return torchc_nn_MultiheadAttention(ctx, 256, 4, 0, true, false, false, nullptr, nullptr,
+                                              false, {});
+        },
+        3),
     family("transformer", kTokens,
            [](auto ctx) {
-             return torchc_nn_TransformerEncoderLayer(ctx, 256, 4, 1024, 0, nullptr, 1e-5, false, false, true, {});
+             return torchc_nn_TransformerEncoderLayer(ctx, 256, 4, 1024, 0, nullptr, 1e-5, false,
+                                                      false, true, {});
            }),
 };
 

@@ -80,6 +80,8 @@ entries:
     doc: A momentum of None, which in C is NULL, weighs every batch the same.
   - module: BatchNorm2d(int num_features, float eps=1e-05, float? momentum=0.1, bool affine=True, bool track_running_stats=True, *, bool bias=True, Options? options=None)
   - module: BatchNorm3d(int num_features, float eps=1e-05, float? momentum=0.1, bool affine=True, bool track_running_stats=True, *, bool bias=True, Options? options=None)
+  - module: SyncBatchNorm(int num_features, float eps=1e-05, float? momentum=0.1, bool affine=True, bool track_running_stats=True, *, ProcessGroup process_group, bool bias=True, Options? options=None)
+    doc: In training its statistics are those of all ranks' batches together.
   - module: InstanceNorm1d(int num_features, float eps=1e-05, float? momentum=0.1, bool affine=False, bool track_running_stats=False, *, bool bias=True, Options? options=None)
   - module: InstanceNorm2d(int num_features, float eps=1e-05, float? momentum=0.1, bool affine=False, bool track_running_stats=False, *, bool bias=True, Options? options=None)
   - module: InstanceNorm3d(int num_features, float eps=1e-05, float? momentum=0.1, bool affine=False, bool track_running_stats=False, *, bool bias=True, Options? options=None)

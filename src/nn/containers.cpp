@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "constructors/nn_containers.h"
+#include "nn/channels_last.h"
 #include "print/repr.h"
 
 namespace torchc::nn {
@@ -22,9 +23,13 @@ class Chain final : public Module {
     }
     Value flowing = by_name ? inputs.keywords[0].second : inputs.arguments[0];
     // By place and by copy, since a callback may change the children.
-    for (size_t place = 0; place < own_children().size(); ++place) {  // NOLINT(*-loop-convert)
-      const ModulePtr next = own_children()[place].second;
-      flowing = next->call({.arguments = flowing});
+    for (size_t place = 0; place < own_children().size();) {
+      if (const size_t end = end_of_channels_last(own_children(), place, flowing); end > place) {
+        flowing = run_channels_last(own_children(), place, end, flowing.to_tensor());
+        place = end;
+      } else {
+        flowing = ModulePtr(own_children()[place++].second)->call({.arguments = flowing});
+      }
     }
     return flowing;
   }

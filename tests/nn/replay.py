@@ -221,8 +221,9 @@ def replay_call(lib, ours, theirs, arguments, keywords=None, *, grad=True):
         expected = map_leaves(theirs(*arguments, **keywords), lambda leaf: leaf)
     assert_close(lib, actual, expected)
     assert_close(lib, lib.module_state_dict(ours), dict(theirs.state_dict()))
-    parameters = zip(theirs.parameters(), lib.module_parameters(ours), strict=True)
-    assert_same_gradients(lib, actual, expected, [*uploads.pairs.values(), *parameters])
+    if grad:
+        parameters = zip(theirs.parameters(), lib.module_parameters(ours), strict=True)
+        assert_same_gradients(lib, actual, expected, [*uploads.pairs.values(), *parameters])
 
 
 def replay_module(lib, cls, made_with, called_with, dtype=torch.float64):

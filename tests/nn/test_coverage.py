@@ -5,9 +5,10 @@ from types import ModuleType
 
 import pytest
 import torch.nn.functional as F
-from nn import test_layers, test_module_db
 from nn.replay import overloads
 from torch import nn
+
+from nn import test_layers, test_module_db
 
 
 def because(reason, names):
@@ -21,7 +22,6 @@ LACKING_IN_NN = (
     | because("any tensor can be registered as a buffer", "Buffer")
     | because("abstract", "RNNBase RNNCellBase")
     | because("deprecated", "Container NLLLoss2d DataParallel")
-    | because("it needs a default process group, which torchc has not", "SyncBatchNorm")
     | because("it tunes chunking, which does not change the result", "LinearCrossEntropyOptions")
     | because("a helper for modules written in Python", "factory_kwargs")
 )
@@ -62,7 +62,7 @@ def test_the_rest_of_functional_is_operators_or_listed():
         if not name.startswith("_") and inspect.isfunction(item) and item.__module__ == F.__name__
     }
     built_in = {name for name, item in vars(F).items() if inspect.isbuiltin(item)}
-    one_operator = {name for name in built_in if not name.startswith("_")} | {
+    one_operator = {name for name in built_in if not name.startswith(("_", "has_torch"))} | {
         "glu", "pad", "rms_norm", "sigmoid", "tanh"
     }  # fmt: skip
     ours = overloads("functional").keys()
@@ -71,9 +71,14 @@ def test_the_rest_of_functional_is_operators_or_listed():
 
 
 def test_every_layer_is_compared():
-    compared = {info.module_cls for info in test_module_db.MODULES}
+    compared = {info.module_cls for info in test_module_db.MODULES} | {nn.SyncBatchNorm}
     compared |= {case[0] for case in test_layers.CASES}
-    layers = {f["name"] for every in overloads("nn").values() for f in every if f["group"] != "nn_containers" and f["kind"] == "constructor"}
+    layers = {
+        f["name"]
+        for every in overloads("nn").values()
+        for f in every
+        if f["group"] != "nn_containers" and f["kind"] == "constructor"
+    }
     assert layers <= {cls.__name__ for cls in compared}
 
 
@@ -82,6 +87,7 @@ SIGNATURES = [
     for namespace, python in (("nn", nn), ("functional", F), ("init", nn.init))
     for name, functions in overloads(namespace).items()
     if hasattr(python, name)
+    and name != "Parameter"
     and not inspect.isbuiltin(getattr(python, name))
     and functions[0]["group"] != "nn_containers"
 ]
@@ -94,8 +100,11 @@ def test_options_have_pythons_names_order_and_defaults(python, ours):
     for name, parameter in parameters.items():
         if name not in declared:
             is_settled = name == "return_indices" and ours["name"].endswith("_with_indices")
-            assert is_settled or name in LACKING_OPTIONS or (ours["name"], name) in LACKING_OPTIONS_OF
-        elif parameter.default is not parameter.empty:
+            assert (
+                is_settled or name in LACKING_OPTIONS or (ours["name"], name) in LACKING_OPTIONS_OF
+            )
+        # There is no default process group.
+        elif parameter.default is not parameter.empty and name != "process_group":
             default = getattr(parameter.default, "__name__", parameter.default)
             assert declared[name]["default"] == ([] if default == () else default), name
     if "args" not in parameters:

@@ -1,10 +1,12 @@
 """torch.nn.functional, torch.nn.utils.rnn and the Python-level functions of torch."""
 
+from itertools import islice
+
 import pytest
 import torch
 import torch.nn.functional as F
 from harness.data import TorchcError
-from nn.replay import SEED, assert_close, overloads, replay_function, some
+from nn.replay import FULL, SEED, assert_close, overloads, replay_function, some
 from torch.nn.utils import rnn
 from torch.testing._internal.common_methods_invocations import op_db
 
@@ -16,7 +18,12 @@ def place(info):
     return ("torch" if name == info.name else "functional"), name
 
 
-SAMPLED = [info for info in op_db if place(info)[1] in overloads(place(info)[0])]
+SAMPLED = [
+    info
+    for info in op_db
+    if place(info)[1] in overloads(place(info)[0]) and info.supported_dtypes("cpu")
+]
+DTYPES = (torch.float64, torch.float32, torch.int64, torch.complex128)
 
 
 @pytest.mark.parametrize("info", SAMPLED, ids=lambda info: info.full_name)
@@ -24,14 +31,15 @@ def test_pytorchs_samples_match(lib, info):
     namespace, name = place(info)
     torch.manual_seed(SEED)
     supported = info.supported_dtypes("cpu")
-    dtype = next(d for d in (torch.float64, torch.float32, torch.int64) if d in supported)
+    dtype = next(d for d in DTYPES if d in supported)
     differentiable = info.supports_autograd and dtype.is_floating_point
-    chosen = some(info.sample_inputs("cpu", dtype, requires_grad=differentiable), info.name, 4)
+    samples = info.sample_inputs("cpu", dtype, requires_grad=differentiable)
+    chosen = some(samples if FULL else islice(samples, 100), info.name, 4)
     assert chosen
     for sample in chosen:
         lib.reset()
         arguments, keywords = (sample.input, *sample.args), dict(sample.kwargs)
-        if name == "embedding" or name == "embedding_bag":
+        if name in ("embedding", "embedding_bag"):
             arguments = (arguments[1], arguments[0], *arguments[2:])
         if name == "broadcast_shapes":
             assert lib.torch_broadcast_shapes(arguments) == list(torch.broadcast_shapes(*arguments))
@@ -83,6 +91,7 @@ CASES = [
     ("functional", "gaussian_nll_loss", [x(3, 4), x(3, 4), 0.5], {"full": True}),
     ("functional", "interpolate", [x(1, 2, 8, 8), 3], {"mode": "bicubic", "antialias": True}),
     ("functional", "affine_grid", [x(2, 2, 3), (2, 1, 4, 5), True], {}),
+    ("functional", "fold", [x(1, 8, 9), (4, 5), 2], {"padding": 1, "stride": 2}),
     ("functional", "affine_grid", [x(1, 3, 4), (1, 1, 2, 4, 5)], {}),
     ("functional", "grouped_mm", [torch.randn(2, 4, 8), torch.randn(2, 8, 4)], {}),
     ("torch", "unravel_index", [torch.tensor([[7, 23], [0, 11]]), (2, 3, 4)], {}),

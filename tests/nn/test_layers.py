@@ -18,9 +18,10 @@ def given(*arguments, **keywords):
 
 
 def unpooling(dims):
-    pooled = getattr(nn, f"MaxPool{dims}d")(2, return_indices=True)(x(2, 3, *[5] * dims))
+    pool = getattr(nn, f"MaxPool{dims}d")(2, return_indices=True)
     cls = getattr(nn, f"MaxUnpool{dims}d")
-    return [(cls, given(2), given(*pooled)), (cls, given(2), given(*pooled, [5] * dims))]
+    even, odd = (pool(x(2, 3, *[size] * dims)) for size in (4, 5))
+    return [(cls, given(2), given(*even)), (cls, given(2), given(*odd, [5] * dims))]
 
 
 WORDS = torch.tensor([[1, 2, 0], [4, 2, 2]])
@@ -114,7 +115,11 @@ CASES = [
         given(nn.TransformerDecoderLayer(8, 2, 16, norm_first=True, **FIRST), 2),
         given(TOKENS, x(2, 5, 8), CAUSAL, memory_key_padding_mask=padding(5, 3)),
     ),
-    (nn.Transformer, given(8, 2, 2, 1, 16, 0.2, "gelu"), given(x(4, 2, 8), x(5, 2, 8), None, CAUSAL)),
+    (
+        nn.Transformer,
+        given(8, 2, 2, 1, 16, 0.2, "gelu"),
+        given(x(4, 2, 8), x(5, 2, 8), None, CAUSAL),
+    ),
 ]
 
 
@@ -127,6 +132,28 @@ def test_a_large_encoder_matches_python_on_the_tuned_products(lib):
     ours, theirs = both(lib, nn.TransformerEncoderLayer, (128, 4, 512), FIRST)
     lib.module_eval(ours)
     replay_call(lib, ours, theirs.eval(), [torch.randn(4, 32, 128)], grad=False)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_stretch_of_convolutions_gives_pythons_values_and_layout(lib, channels):
+    pairs = [
+        both(lib, cls, arguments)
+        for cls, *arguments in (
+            (nn.Conv2d, channels, 4, 3),
+            (nn.BatchNorm2d, 4),
+            (nn.ReLU,),
+            (nn.MaxPool2d, 2),
+            (nn.Conv2d, 4, 6, 3),
+            (nn.Dropout,),
+        )
+    ]
+    ours, theirs = zip(*pairs, strict=True)
+    ours, theirs = lib.nn_Sequential(ours), nn.Sequential(*theirs)
+    images = torch.randn(4, channels, 16, 16, requires_grad=True)
+    for training in (True, False):
+        lib.module_train(ours, training)
+        replay_call(lib, ours, theirs.train(training), [images])
+    assert lib.info(lib.module_forward(ours, images))["strides"] == theirs(images).stride()
 
 
 def test_adaptive_softmax_scores_and_predicts_every_class(lib):

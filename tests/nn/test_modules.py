@@ -88,7 +88,9 @@ def test_a_host_module_has_keywords_and_its_copy_its_own_weights(lib):
     copied = lib.module_deep_copy(original)
     lib.init_constant_(lib.module_get_parameter(copied, "scale"), 5)
     for module, expected in ((original, 7), (copied, 16)):
-        assert lib.read(lib.module_call(module, (torch.tensor(3.0),), {"shift": 1}))["y"] == expected
+        assert (
+            lib.read(lib.module_call(module, (torch.tensor(3.0),), {"shift": 1}))["y"] == expected
+        )
     assert lib.module_id(copied) != lib.module_id(original)
 
 

@@ -4,6 +4,7 @@
 
 #include "nn/applying.h"
 #include "nn/checks.h"
+#include "nn/functional/sync_batch_norm.h"
 #include "nn/layers/catalog.h"
 
 namespace torchc::nn {
@@ -71,7 +72,8 @@ void reset_norm(Module& layer) {
 Value batch_norm(const Call& call) {
   const Tensor input = call.tensor("input");
   const auto dims = static_cast<int64_t>(spatial_dims(call.module().options()));
-  F::require_rank("input", input, dims == 1 ? 2 : dims + 2, dims + 2);
+  const Value* group = call.module().options().find("process_group");
+  if (group == nullptr) F::require_rank("input", input, dims == 1 ? 2 : dims + 2, dims + 2);
   const bool training = call.module().is_training();
   const bool tracking = training && call.flag("track_running_stats");
   const F::MaybeTensor count =
@@ -86,9 +88,13 @@ Value batch_norm(const Call& call) {
   const double factor = !momentum.is_none() ? momentum.to_float()
                         : count             ? 1 / (count->item<double>() + 1)
                                             : 0;
-  Tensor output = F::batch_norm(input, mean, variance, call.optional_tensor("weight"),
-                                call.optional_tensor("bias"), training || (!mean && !variance),
-                                factor, call["eps"].to_float());
+  const F::MaybeTensor weight = call.optional_tensor("weight");
+  const F::MaybeTensor bias = call.optional_tensor("bias");
+  const double eps = call["eps"].to_float();
+  Tensor output = group != nullptr && training
+                      ? F::sync_batch_norm(input, mean, variance, weight, bias, factor, eps, *group)
+                      : F::batch_norm(input, mean, variance, weight, bias,
+                                      training || (!mean && !variance), factor, eps);
   if (count) count->add_(1);
   return output;
 }
@@ -138,6 +144,7 @@ Recipe tracked(Forward forward) {
 Recipes normalization_recipes() {
   return {
       {"BatchNormNd", tracked(batch_norm)},
+      {"SyncBatchNorm", tracked(batch_norm)},
       {"InstanceNormNd", tracked(instance_norm)},
       {"LayerNorm",
        {.forward = applying(F::layer_norm, "input normalized_shape weight bias eps"),

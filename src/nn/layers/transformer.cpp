@@ -4,6 +4,7 @@
 #include "nn/layers/catalog.h"
 #include "nn/layers/fused_encoder.h"
 #include "nn/tree.h"
+#include "runtime/recording.h"
 #include "tuning/matmul.h"
 #include "tuning/tuning.h"
 
@@ -140,23 +141,25 @@ Tensor final_norm(const Call& call, const Tensor& output) {
   return call["norm"].is_none() ? output : call.through("norm", output);
 }
 
+// A capture cannot depend on a tensor's values, and a meta tensor has none.
+bool can_read(const Tensor& tensor) { return !tensor.is_meta() && !recording::is_active(); }
+
 // Without a hint, a causal mask is recognised, since attention is faster when it knows.
 bool is_causal(const Value& hint, const Value& given, const Tensor& input,
                const std::vector<ModulePtr>& blocks) {
   if (!hint.is_none()) return hint.to_bool();
   const Value* batch_first = blocks.empty() ? nullptr : blocks[0]->options().find("batch_first");
-  if (!given.is_tensor() || batch_first == nullptr || given.to_tensor().is_meta()) return false;
+  if (!given.is_tensor() || batch_first == nullptr || !can_read(given.to_tensor())) return false;
   const Tensor& mask = given.to_tensor();
   const int64_t length = input.size(input.dim() == 3 && batch_first->to_bool() ? 1 : 0);
   if (!mask.sizes().equals({length, length})) return false;
-  return mask.equal(mask.is_floating_point() ? at::full_like(mask, -INFINITY).triu(1)
-                                             : at::ones_like(mask).triu(1)) &&
-         (mask.is_floating_point() || mask.scalar_type() == at::kBool);
+  if (mask.is_floating_point()) return mask.equal(at::full_like(mask, -INFINITY).triu(1));
+  return mask.scalar_type() == at::kBool && mask.equal(at::ones_like(mask).triu(1));
 }
 
-// Where Python's encoder leaves the padding out, and so gives zeros there: the places that it
-// keeps.
-Tensor unpadded_places(const Call& call, const Tensor& src, const std::vector<ModulePtr>& blocks) {
+// At inference Python's encoder leaves out the padding, if it is all at the ends, and gives zeros
+// there. This marks the other places; it is undefined where Python would not try.
+Tensor kept_places(const Call& call, const Tensor& src, const std::vector<ModulePtr>& blocks) {
   const Tensor padding = call["src_key_padding_mask"].to_optional_tensor();
   if (!call.flag("enable_nested_tensor") || !padding.defined() || !call["mask"].is_none() ||
       blocks.empty() || !suits_fused_kernel(*blocks[0], src) ||
@@ -164,26 +167,27 @@ Tensor unpadded_places(const Call& call, const Tensor& src, const std::vector<Mo
     return {};
   }
   functional::require_shape("src_key_padding_mask", padding, src.sizes().slice(0, 2));
-  Tensor kept = padding.logical_not();
-  return at::_nested_tensor_from_mask_left_aligned(src, kept) ? kept : Tensor();
+  const Tensor kept = padding.logical_not();
+  const Tensor has_gap = kept.slice(1, 1).gt(kept.slice(1, 0, -1)).any();
+  return kept.logical_or(has_gap);
 }
 
-// The fused kernel does no work for padding, but misses the tuned products, which are twice as
-// fast.
+// The fused kernel does no work for padding, but misses the tuned products, which halve the time.
 bool is_faster_nested(const Tensor& src, const Tensor& kept, const std::vector<ModulePtr>& blocks) {
   const auto is_fusable = [&](const ModulePtr& block) {
     return suits_fused_kernel(*block, src) && is_all_builtin(*block);
   };
-  if (!std::ranges::all_of(blocks, is_fusable) || !kept.any(1).all().item<bool>()) return false;
+  if (!can_read(kept) || !std::ranges::all_of(blocks, is_fusable)) return false;
   const bool tuned = src.is_cpu() && src.scalar_type() == at::kFloat && tuning::enabled() &&
                      tuning::processor_prefers_onednn();
-  return !tuned || 2 * kept.sum().item<int64_t>() < kept.numel();
+  return kept.sum().item<int64_t>() * (tuned ? 2 : 1) < kept.numel() &&
+         kept.any(1).all().item<bool>();
 }
 
 Value encode_all(const Call& call) {
   const std::vector<ModulePtr> blocks = blocks_of(call);
   const Tensor src = call.tensor("src");
-  const Tensor kept = unpadded_places(call, src, blocks);
+  const Tensor kept = kept_places(call, src, blocks);
   const bool nested = kept.defined() && is_faster_nested(src, kept, blocks);
   const Value::Entries keywords = {
       {"src_mask", call["mask"]},

@@ -1,0 +1,68 @@
+#include "nn/channels_last.h"
+
+#include "nn/layer.h"
+#include "tuning/tuning.h"
+
+namespace torchc::nn {
+namespace {
+
+// Below this many pixels in a batch, rearranging costs more than it gains.
+constexpr int64_t kMinimumPixels = 1024;
+
+bool is_usual_image(const Tensor& tensor) {
+  return tensor.defined() && tensor.is_cpu() && tensor.layout() == at::kStrided &&
+         !tensor.is_nested() && tensor.dim() == 4 && tensor.scalar_type() == at::kFloat &&
+         tensor.suggest_memory_format() == at::MemoryFormat::Contiguous;
+}
+
+bool is_convolution(const Module& layer) {
+  return is_builtin(layer, "Conv2d") && is_usual_image(layer.parameter("weight"));
+}
+
+bool is_pool(const Module& layer) {
+  return is_builtin(layer, "AvgPool2d") ||
+         (is_builtin(layer, "MaxPool2d") && !layer.options()["return_indices"].to_bool());
+}
+
+// Dropout draws in memory order, so it only qualifies when it is off.
+bool ignores_order(const Module& layer) {
+  constexpr std::array kNames = {"ReLU", "BatchNorm2d", "LeakyReLU", "ReLU6",   "GELU",
+                                 "SiLU", "Hardswish",   "Tanh",      "Sigmoid", "Identity"};
+  return std::ranges::any_of(kNames, [&](const char* name) { return is_builtin(layer, name); }) ||
+         (!layer.is_training() && (is_builtin(layer, "Dropout") || is_builtin(layer, "Dropout2d")));
+}
+
+}  // namespace
+
+size_t end_of_channels_last(const Named<ModulePtr>& children, size_t first, const Value& input) {
+  if (!tuning::enabled() || !is_convolution(*children[first].second) || !input.is_tensor()) {
+    return first;
+  }
+  const Tensor& images = input.to_tensor();
+  if (!is_usual_image(images) ||
+      images.size(0) * images.size(2) * images.size(3) < kMinimumPixels) {
+    return first;
+  }
+  bool gains = false;
+  size_t end = first + 1;
+  for (; end < children.size(); ++end) {
+    const Module& layer = *children[end].second;
+    if (is_convolution(layer) || is_pool(layer)) {
+      gains = true;
+    } else if (!ignores_order(layer)) {
+      break;
+    }
+  }
+  return gains ? end : first;
+}
+
+Tensor run_channels_last(const Named<ModulePtr>& children, size_t first, size_t end,
+                         const Tensor& input) {
+  // `to`, since `contiguous` would leave an input with one channel as it is.
+  Tensor flowing = input.to(at::MemoryFormat::ChannelsLast);
+  for (size_t place = first; place < end; ++place)
+    flowing = children[place].second->forward(flowing);
+  return flowing.to(at::MemoryFormat::Contiguous);
+}
+
+}  // namespace torchc::nn
