@@ -34,7 +34,7 @@ inline double mean_magnitude(torchc_tensor tensor) {
 
 // A case whose every run is `step` in a scope. The first result's mean magnitude is its check.
 template <class Step>
-Case scoped_case(Step step) {
+Case scoped_case(const Step& step) {
   const torchc_context ctx = context();
   torchc_scope_open(ctx);
   const double check = mean_magnitude(step());

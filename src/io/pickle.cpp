@@ -28,7 +28,7 @@ class Cursor {
   template <class Number>
   Number take_number() {
     Number number;
-    std::memcpy(&number, take_buffered(sizeof number).data(), sizeof number);
+    take_buffered(sizeof number).copy(reinterpret_cast<char*>(&number), sizeof number);
     return number;
   }
 
