@@ -31,7 +31,6 @@ def moved(leaf):
 
 @pytest.fixture(scope="module")
 def cases():
-    torch.backends.cudnn.deterministic = True
     return recorded.record(plan.SEEDED)
 
 
