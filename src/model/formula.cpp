@@ -156,10 +156,10 @@ class Formula::Parser {
     return {print::repr(value)};
   }
 
-  static Phrase join(const Phrase& left, const Infix& infix, const Phrase& right) {
-    return {fmt::format("{} {} {}", left.within(infix.precedence), infix.sign,
-                        right.within(infix.precedence + 1)),
-            infix.precedence};
+  static void extend(Phrase& left, const Infix& infix, const Phrase& right) {
+    if (left.precedence < infix.precedence) left.text = left.within(infix.precedence);
+    left.text += fmt::format(" {} {}", infix.sign, right.within(infix.precedence + 1));
+    left.precedence = infix.precedence;
   }
 
   Phrase expression(int lowest) {
@@ -170,7 +170,7 @@ class Formula::Parser {
           std::ranges::find_if(kInfixes, [&](const Infix& each) { return comes(each.sign); });
       if (infix == std::end(kInfixes) || infix->precedence < lowest) break;
       take(infix->sign);
-      left = join(left, *infix, expression(infix->precedence + (infix->sign == "**" ? 0 : 1)));
+      extend(left, *infix, expression(infix->precedence + (infix->sign == "**" ? 0 : 1)));
       apply(infix->function);
     }
     if (lowest == 0 && take("if")) left = choice(left);
@@ -238,8 +238,11 @@ class Formula::Parser {
     const Infix* infix = std::ranges::find(kInfixes, function, &Infix::function);
     Phrase phrase = arguments[0];
     for (const Phrase& next : c10::ArrayRef(arguments).slice(1)) {
-      phrase = infix != std::end(kInfixes) ? join(phrase, *infix, next)
-                                           : Phrase{phrase.text + ", " + next.text};
+      if (infix != std::end(kInfixes)) {
+        extend(phrase, *infix, next);
+      } else {
+        phrase.text += ", " + next.text;
+      }
     }
     if (infix != std::end(kInfixes)) return phrase;
     return {fmt::format("{}({})", function, phrase.text)};

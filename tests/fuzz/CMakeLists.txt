@@ -1,6 +1,10 @@
 # libFuzzer targets for our own parsers; `make fuzz` builds and runs them. To add one, write
 # NAME_fuzzer.cpp and seeds/NAME_seeds.py, and list its parser's files here.
 file(GLOB parsers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.cpp)
+foreach(name exported formula graph_reader interface package pytree serialized)
+  list(APPEND parsers ${PROJECT_SOURCE_DIR}/src/model/${name}.cpp)
+endforeach()
+list(APPEND parsers ${PROJECT_SOURCE_DIR}/src/graph/arithmetic.cpp)
 
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   return()
