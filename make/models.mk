@@ -18,3 +18,6 @@ models: model-deps
 
 test-models: library models
 	TORCHC_BUILD=build TORCHC_MODELS="$(MODELS)" $(MODELS_PYTHON) -m pytest -q tests/models/zoo/compare.py $(TESTS)
+
+bench: NAMES := resnet18 minilm vit
+bench: models

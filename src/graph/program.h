@@ -6,10 +6,11 @@
 
 namespace torchc::graph {
 
-// A graph that is ready to be called, by many threads at once.
+// A graph that is ready to be called, by many threads at once. Calls that need no gradients run a
+// rewritten graph, which is made again when the weights that it was made from have changed.
 class Program {
  public:
-  // `is_weight` tells, for each input, whether it is usually the same tensor in every call.
+  // `is_weight` tells, for each input, whether it is usually the same in every call.
   Program(Graph graph, std::vector<bool> is_weight);
   // The copy is for other weights.
   Program(const Program& other);
@@ -20,10 +21,17 @@ class Program {
   void run(Stack& stack);
 
  private:
+  struct Rewritten;
+
+  [[nodiscard]] bool suits_rewrites(const Stack& inputs) const;
+  std::shared_ptr<const Rewritten> rewritten_for(const Stack& inputs);
+
   std::shared_ptr<const Graph> graph_;
-  std::vector<bool> is_weight_;
+  std::vector<bool> is_steady_;  // a weight that the graph does not change
   bool writes_weights_ = false;
   std::mutex turn_;
+  std::mutex rewriting_;
+  std::shared_ptr<const Rewritten> rewritten_;
 };
 
 }  // namespace torchc::graph

@@ -196,7 +196,7 @@ nn::ModulePtr read_exported(const io::ZipReader& zip, at::Device device) {
       Definition{sources.home, device, std::move(sources.feeds),
                  Interface(package.program(), sources.arguments, results), training});
 
-  std::vector<bool> is_weight = {false};
+  std::vector<bool> is_weight = {true};  // the device
   for (const Feed& feed : definition->feeds) is_weight.push_back(!feed.path.empty());
   const auto model = std::make_shared<ExportedModel>(
       definition, graph::Program(reader.finish(std::move(outputs)), std::move(is_weight)));

@@ -51,7 +51,7 @@ def model(load, original):
 def test_methods_keep_their_structure(lib, model, original):
     x = torch.randn(4, 3)
     assert_same(model(x, shift=1), original(x, 1.0))
-    assert sorted(model.method_names()) == ["add", "four", "mixed"]
+    assert sorted(model.method_names()) == ["add", "forward", "four", "mixed"]
     assert_same(lib.read(model.call_method("four", ((x, -x),))), original.four((x, -x)))
     assert_same(lib.read(model.call_method("mixed", None, {"x": x})), original.mixed(x))
     assert_same(Loaded(lib, model.get_submodule("body.0"))(x), original.body[0](x))
