@@ -7,6 +7,7 @@
 #include "graph/executor.h"
 #include "graph/rewrites.h"
 #include "graph/stamp.h"
+#include "runtime/recording.h"
 #include "tuning/matmul.h"
 #include "tuning/tuning.h"
 
@@ -78,7 +79,8 @@ Program::Program(const Program& other)
 Program::~Program() = default;
 
 bool Program::suits_rewrites(const Stack& inputs) const {
-  if (!tuning::enabled() || !at::globalContext().userEnabledMkldnn() ||
+  // A capture would miss the kernels that bypass the dispatcher, and later changes of weights.
+  if (!tuning::enabled() || recording::is_active() || !at::globalContext().userEnabledMkldnn() ||
       at::autocast::is_autocast_enabled(at::kCPU) || inputs.size() != graph_->inputs.size()) {
     return false;
   }

@@ -7,6 +7,7 @@
 
 #include "dispatch/call.h"
 #include "model/model.h"
+#include "runtime/recording.h"
 
 namespace torchc::model {
 namespace {
@@ -78,6 +79,7 @@ class ScriptedModel final : public Model {
     }
     stack.erase(stack.begin());
 
+    if (assigns_) recording::forbid("a TorchScript model that assigns to its attributes");
     // Calls that assign to attributes take turns.
     std::unique_lock turn(*lock_);
     push();
@@ -112,6 +114,7 @@ class ScriptedModel final : public Model {
       fail(ErrorKind::Key, "{} has no plain attribute '{}' to set", class_name(), name);
     }
     const std::lock_guard turn(*lock_);
+    recording::invalidate();
     script_.setattr(std::string(name), dispatch::to_ivalue(value, type));
   }
 

@@ -100,6 +100,16 @@ def test_changed_weights_are_noticed(lib, load, residual, name, way):
     assert_same(model(x), changed(x), **CLOSE)
 
 
+def test_a_captured_model_follows_its_weights(lib, load, residual):
+    model, x, changed = load(residual[1]), torch.randn(2, 3, 12, 12), Residual()
+    capture = lib.capture_of_module(model.handle)
+    for _ in range(3):
+        lib.capture_run(capture, (x,))
+    model.load_state_dict(dict(changed.state_dict()))
+    assert_same(lib.read(lib.capture_run(capture, (x,))), changed(x), **CLOSE)
+    assert lib.capture_stats(capture)["replays"] > 0
+
+
 def test_writes_through_views_and_to_constants_are_kept(lib, load):
     def writing(self, x):
         y = self.block(x)
