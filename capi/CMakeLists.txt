@@ -21,16 +21,22 @@ foreach(schema ${schemas})
 endforeach()
 list(TRANSFORM generated PREPEND ${out}/)
 
+set(inputs ${PROJECT_VERSION} ${TORCHC_LIBTORCH_VERSION} ${TORCHC_NATIVE_FUNCTIONS}
+  ${CMAKE_CURRENT_SOURCE_DIR}/abi.lock ${schemas} ${headers})
 add_custom_command(
   OUTPUT ${out}/generated/stamp
   BYPRODUCTS ${generated}
-  COMMAND torchc-generate ${out} ${PROJECT_VERSION} ${TORCHC_LIBTORCH_VERSION}
-    ${TORCHC_NATIVE_FUNCTIONS} ${CMAKE_CURRENT_SOURCE_DIR}/abi.lock ${schemas} ${headers}
+  COMMAND torchc-generate ${out} ${inputs}
   COMMAND ${CMAKE_COMMAND} -E touch ${out}/generated/stamp
   DEPENDS torchc-generate ${TORCHC_NATIVE_FUNCTIONS} abi.lock ${schemas} ${headers}
   COMMENT "Generating the ABI"
   VERBATIM)
 add_custom_target(torchc_generated DEPENDS ${out}/generated/stamp)
+# The Go and Rust wrappers, unformatted. `make bindings` puts them in place.
+add_custom_target(torchc_wrappers
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${out}/wrappers
+  COMMAND torchc-generate-bindings ${out}/wrappers ${inputs}
+  VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/src/*.cpp)
 list(FILTER generated INCLUDE REGEX "\\.cpp$")

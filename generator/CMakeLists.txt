@@ -10,3 +10,5 @@ target_compile_options(torchc_generator PUBLIC -O0)
 
 add_executable(torchc-generate main.cpp)
 target_link_libraries(torchc-generate PRIVATE torchc_generator)
+
+add_subdirectory(bindings)

@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "bindings/languages.h"
 #include "emitters.h"
 #include "types.h"
 
@@ -121,4 +122,26 @@ TEST_CASE("names that collide in C stop the generator") {
 TEST_CASE("a schema's text cannot end its comment") {
   CHECK_THAT(text_of(emit_headers(locked("f(str a=\"*/\") -> ()"))),
              ContainsSubstring("a=\"* /\""));
+}
+
+TEST_CASE("a new name space and handle type reach Go and Rust") {
+  const Model model = model_of("[]", "", R"(
+  - {handle: Dial, c_name: radio_dial, cpp: Dial, doc: A dial.}
+  - radio_dial: radio::FMTuner(float? band=88.5)
+  - func: radio_dial::turn(Dial self, int[] steps) -> Dial?)");
+  const std::string go = text_of(emit_go(model));
+  CHECK_THAT(go, ContainsSubstring("package radio\n"));
+  CHECK_THAT(go, ContainsSubstring("Band *float64 // default 88.5\nBandNone bool"));
+  CHECK_THAT(go, ContainsSubstring("func (r RadioDial) Turn(c *Context, steps ...int)"));
+  const std::string rust = text_of(emit_rust(model));
+  CHECK_THAT(rust, ContainsSubstring("fm_tuner_with(options: FMTunerOptions)"));
+  CHECK_THAT(rust, ContainsSubstring("turn(&self, steps: &[i64]) -> Result<Option<RadioDial>>"));
+  CHECK_THAT(rust, ContainsSubstring("thread_bound!(RadioDial)"));
+}
+
+TEST_CASE("names that differ in C, but not in Go or Rust, stop the generator") {
+  const Model model = model_of("[]", "", "  - func: max_pool() -> ()\n  - func: MaxPool() -> ()");
+  const auto names_both = ContainsSubstring("nn::MaxPool") && ContainsSubstring("nn::max_pool");
+  CHECK_THROWS_WITH(emit_go(model), names_both);
+  CHECK_THROWS_WITH(emit_rust(model), names_both);
 }
