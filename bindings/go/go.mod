@@ -1,0 +1,3 @@
+module torchc
+
+go 1.26

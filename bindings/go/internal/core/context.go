@@ -1,0 +1,192 @@
+// Package core is what the generated wrappers stand on: contexts, handles, and the conversion of
+// arguments and results.
+package core
+
+// #cgo pkg-config: torchc
+// #include <torchc.h>
+import "C"
+
+import (
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"unsafe"
+)
+
+// Failure is a context's error.
+type Failure struct {
+	Kind    int32
+	Message string
+	Cause   error // what a callback returned
+}
+
+var (
+	unusable  = &Failure{Kind: C.TORCHC_ERROR_HANDLE, Message: "the context is nil"}
+	contended = &Failure{Kind: C.TORCHC_ERROR_HANDLE, Message: "two calls used this context at " +
+		"once; give each goroutine its own, and in a callback use the context that it was given"}
+)
+
+// Context is a library context. Its other fields belong to whoever has set busy.
+type Context struct {
+	busy    atomic.Bool
+	failure atomic.Pointer[Failure]
+	handle  Handle
+	depth   int // of open scopes
+
+	// C reads arguments from here, since anything of the caller's would have to move to the heap.
+	scratch     []uint64
+	pinner      runtime.Pinner
+	temporaries []uint64
+	tidy        bool // whether the last two hold anything
+}
+
+// NewContext makes a context that the collector frees.
+func NewContext() *Context {
+	return &Context{handle: collected(uint64(C.torchc_context_new().id))}
+}
+
+// Close frees the context.
+func (c *Context) Close() {
+	if c != nil {
+		c.handle.Free()
+	}
+}
+
+// Begin takes the context for one call. If it cannot, it returns one in which calls do nothing.
+func Begin(c *Context) *Context {
+	if c != nil && c.busy.CompareAndSwap(false, true) {
+		return c
+	}
+	return refuse(c)
+}
+
+func refuse(c *Context) *Context {
+	if c != nil {
+		c.failure.CompareAndSwap(nil, contended)
+	}
+	return &Context{}
+}
+
+// End gives the context back.
+func (c *Context) End() {
+	if c.tidy {
+		c.tidyUp()
+	}
+	c.scratch = c.scratch[:0]
+	c.busy.Store(false)
+}
+
+func (c *Context) tidyUp() {
+	c.pinner.Unpin()
+	release(c.temporaries)
+	c.temporaries, c.tidy = c.temporaries[:0], false
+}
+
+func (c *Context) releaseAtEnd(id uint64) uint64 {
+	c.temporaries, c.tidy = append(c.temporaries, id), true
+	return id
+}
+
+// ID is the context to pass to C: the null one after a failure, so that the call does nothing.
+func (c *Context) ID() uint64 {
+	if c.failure.Load() != nil {
+		return 0
+	}
+	return c.handle.id
+}
+
+func (c *Context) raw() C.torchc_context { return C.torchc_context{C.uint64_t(c.ID())} }
+
+// always is for clean-up, which also runs after a failure.
+func (c *Context) always() C.torchc_context { return C.torchc_context{C.uint64_t(c.handle.id)} }
+
+// Check reports whether the call succeeded, and keeps the library's error if not.
+func (c *Context) Check(ok bool) bool { return ok || c.recordError() }
+
+// recordError reports true if there is none: the result was None.
+func (c *Context) recordError() bool {
+	if c.failure.Load() != nil {
+		return false
+	}
+	ctx := c.always()
+	kind := int32(C.torchc_error_get_kind(ctx))
+	if kind == C.TORCHC_ERROR_NONE {
+		return true
+	}
+	c.failure.CompareAndSwap(nil, &Failure{
+		Kind:    kind,
+		Message: C.GoString(C.torchc_error_message(ctx)),
+		Cause:   takeCause(uint64(C.torchc_error_tag(ctx))),
+	})
+	return false
+}
+
+// Fail keeps an error unless there is one already. It needs no Begin.
+func (c *Context) Fail(failure *Failure) {
+	if c != nil {
+		c.failure.CompareAndSwap(nil, failure)
+	}
+}
+
+// refuseArgument fails a call that has begun, and has already passed its ID.
+func (c *Context) refuseArgument(kind int32, message string) {
+	c.Fail(&Failure{Kind: kind, Message: message})
+	setError(c.always(), kind, message, 0)
+}
+
+func setError(ctx C.torchc_context, kind int32, message string, tag uint64) {
+	text := append([]byte(strings.ReplaceAll(message, "\x00", `\0`)), 0)
+	C.torchc_error_set(ctx, C.torchc_error_kind(kind), (*C.char)(unsafe.Pointer(&text[0])), C.uint64_t(tag))
+}
+
+// Failure returns the first error, or nil.
+func (c *Context) Failure() *Failure {
+	if c == nil {
+		return unusable
+	}
+	return c.failure.Load()
+}
+
+// Clear forgets the error, and returns it.
+func (c *Context) Clear() *Failure {
+	call := Begin(c)
+	defer call.End()
+	if call != c {
+		return c.Failure()
+	}
+	C.torchc_error_clear(c.always())
+	return c.failure.Swap(nil)
+}
+
+// OpenScope reports whether it opened one.
+func (c *Context) OpenScope() bool {
+	call := Begin(c)
+	defer call.End()
+	opened := bool(C.torchc_scope_open(call.always()))
+	if opened {
+		call.depth++
+	}
+	call.Check(opened)
+	return opened
+}
+
+// CloseScope closes what OpenScope opened.
+func (c *Context) CloseScope() {
+	call := Begin(c)
+	defer call.End()
+	call.depth--
+	C.torchc_scope_close(call.always())
+}
+
+// Warnings takes the warnings that the context has kept.
+func (c *Context) Warnings() (all []string) {
+	call := Begin(c)
+	defer call.End()
+	for {
+		text := C.torchc_warning_take(call.always())
+		if text == nil {
+			return all
+		}
+		all = append(all, C.GoString(text))
+	}
+}

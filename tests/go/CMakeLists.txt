@@ -1,0 +1,12 @@
+# One at a time, so that each finds the packages that the last one compiled.
+function(torchc_add_go_test name)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E env ${ARGN}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES RESOURCE_LOCK go
+    ENVIRONMENT "${test_environment};PKG_CONFIG_PATH=${PROJECT_BINARY_DIR}/lib/pkgconfig")
+endfunction()
+
+# Go's cache of results would not notice a change in the library.
+torchc_add_go_test(go go -C bindings/go test -count=1 ./...)
+torchc_add_go_test(go-checked GOEXPERIMENT=cgocheck2 go -C bindings/go test -count=1 -race .)
+torchc_add_go_test(go-examples ${Python3_EXECUTABLE} -m pytest -q tests/go)
