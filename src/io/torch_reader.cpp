@@ -73,8 +73,11 @@ Value read_torch_archive(const ZipReader& zip, at::Device device) {
     if (big_endian && reference.is_untyped) {
       fail(ErrorKind::Value, "it is big-endian, and does not say how wide some elements are");
     }
-    return Block{zip.at(fmt::format("{}data/{}", folder, reference.key)), reference.dtype,
-                 big_endian};
+    Extent extent = zip.at(fmt::format("{}data/{}", folder, reference.key));
+    // torch.load does not check these either. Writing through its shared mapping leaves them stale,
+    // and zlib takes longer to compute one than the data takes to read.
+    if (!extent.deflated_size) extent.checksum.reset();
+    return Block{extent, reference.dtype, big_endian};
   };
   return read_data(zip.source(), pickle, references_in(pickle), locate, device);
 }

@@ -106,8 +106,8 @@ def test_every_truncation(lib, form):
 
 
 @pytest.mark.parametrize("count", [100, 5_000_000])
-def test_one_wrong_bit_in_a_tensor(load, count):
-    data = bytearray(torch_bytes(torch.full([count], 3.0)))
+def test_one_wrong_bit_in_an_npz(load, count):
+    data = bytearray(numpy_bytes(np.savez, np.full(count, 3, np.float32)))
     data[data.rindex(struct.pack("<2f", 3, 3))] ^= 1
     assert "checksum" in refusal(load, data)
 
@@ -146,6 +146,7 @@ BAD = {
     ),
     "pickle bomb": (lambda: archive(b"]" * 2**23, zipfile.ZIP_DEFLATED), "would inflate"),
     # pickle
+    "wrong bit": (lambda: torch_bytes("abcdef").replace(b"abcdef", b"abcdeg"), "checksum"),
     "deep": (lambda: archive(b"N" + b"\x85" * 100_000), "nest more than 200"),
     "shared deep": (lambda: torch_bytes(doubled(1, 60)), "expands to more"),
     "shared text": (lambda: torch_bytes(["x" * 2**20] * 2**12), "expands to more"),

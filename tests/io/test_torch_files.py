@@ -3,6 +3,7 @@
 import argparse
 import collections
 import io
+import mmap
 import os
 import pickle
 import struct
@@ -186,6 +187,13 @@ def test_a_file_that_was_zipped_again(lib, load):
 def test_a_file_saved_without_checksums(lib, load, monkeypatch):
     monkeypatch.setattr(torch.utils.serialization.config.save, "compute_crc32", False)
     assert_same(lib, load(torch_bytes(samples.views())), samples.views())
+
+
+def test_a_file_that_python_edited_in_place(lib, path):
+    torch.save(torch.zeros(3), path)
+    with torch.serialization.set_default_mmap_options(mmap.MAP_SHARED):
+        torch.load(path, mmap=True).fill_(7)
+    assert_same(lib, lib.io_load(str(path)), torch.full([3], 7.0))
 
 
 def test_large_tensors_are_read_in_pieces_on_several_threads(lib, load):
