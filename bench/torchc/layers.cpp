@@ -41,8 +41,11 @@ bool family(const std::string& name, const Shape& shape, torchc_module (*make)(t
       torchc_context_set_grad_enabled(ctx, training);
       const std::vector inputs(copies, torchc_value_from_tensor(ctx, data));
       const torchc_value arguments = torchc_value_tuple(ctx, inputs.data(), copies);
+      const bool is_plain = copies == 1 && name != "lstm" && name != "gru";
       return scoped_case([=] {
-        const torchc_tensor output = first(torchc_module_call(ctx, layer, arguments, {}));
+        const torchc_tensor output = is_plain
+                                         ? torchc_module_forward(ctx, layer, data)
+                                         : first(torchc_module_call(ctx, layer, arguments, {}));
         if (training) {
           require(torchc_tensor_backward(ctx, torchc_sum(ctx, output, nullptr), {}, nullptr, false,
                                          nullptr, kDefault));

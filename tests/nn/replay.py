@@ -72,7 +72,7 @@ def by_name(namespace, name, python, arguments, keywords):
     legacy = named.pop("size_average", None), named.pop("reduce", None)
     if legacy != (None, None):
         named["reduction"] = nn._reduction.legacy_get_string(*legacy, emit_warning=False)
-    # Chunking changes how linear_cross_entropy works, not what it gives.
+    # Python's options for chunking linear_cross_entropy, which do not change its result.
     named.pop("options", None)
     if named.get("activation") in (F.relu, F.gelu):
         named["activation"] = named["activation"].__name__
@@ -229,9 +229,8 @@ def replay_call(lib, ours, theirs, arguments, keywords=None, *, grad=True):
 def replay_module(lib, cls, made_with, called_with, dtype=torch.float64):
     """Both are pairs of arguments and keywords. It trains, evaluates, and then infers."""
     ours, theirs = both(lib, cls, *made_with)
-    if dtype != torch.float32:
-        lib.module_to(ours, dtype=dtype)
-        theirs.to(dtype)
+    lib.module_to(ours, dtype=dtype)
+    theirs.to(dtype)
     for training, grad in ((True, True), (False, True), (False, False)):
         lib.module_train(ours, training)
         replay_call(lib, ours, theirs.train(training), *called_with, grad=grad)

@@ -156,6 +156,14 @@ def test_a_stretch_of_convolutions_gives_pythons_values_and_layout(lib, channels
     assert lib.info(lib.module_forward(ours, images))["strides"] == theirs(images).stride()
 
 
+def test_max_pooling_at_inference_gives_pythons_values_and_layout(lib):
+    ours, theirs = both(lib, nn.MaxPool2d, (3, 2, 1), {"ceil_mode": True})
+    images = torch.randn(2, 9, 17, 16)
+    images[0, 0, 0, 0] = torch.nan
+    replay_call(lib, ours, theirs, [images], grad=False)
+    assert lib.info(lib.module_forward(ours, images))["strides"] == theirs(images).stride()
+
+
 def test_adaptive_softmax_scores_and_predicts_every_class(lib):
     ours, theirs = both(lib, nn.AdaptiveLogSoftmaxWithLoss, (16, 6, [1, 3], 2.0))
     rows = torch.randn(40, 16) * 4

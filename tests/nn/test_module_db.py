@@ -25,7 +25,10 @@ def given(call):
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 @pytest.mark.parametrize("info", MODULES, ids=lambda info: info.name)
 def test_a_module_matches_python(lib, info, dtype):
-    chosen = some(samples(info.module_inputs_func, info, dtype), info.name, 3)
+    every = samples(info.module_inputs_func, info, dtype)
+    # Samples that ask for chunking repeat the others.
+    unchunked = [each for each in every if each.constructor_input.kwargs.get("options") is None]
+    chosen = some(unchunked, info.name, 3)
     assert chosen
     for sample in chosen:
         lib.reset()

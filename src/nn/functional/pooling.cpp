@@ -1,6 +1,6 @@
 #include "nn/functional/pooling.h"
 
-#include <fmt/ranges.h>
+#include "tuning/tuning.h"
 
 namespace torchc::functional {
 namespace {
@@ -8,6 +8,18 @@ namespace {
 Value chosen(const TensorPair& pooled, bool return_indices) {
   const auto& [output, indices] = pooled;
   return return_indices ? Value::tuple({output, indices}) : Value(output);
+}
+
+// The CPU's kernel is only vectorized with the channels last, which outweighs two rearrangements.
+// A gradient would come back in that order, so this is for inference.
+bool pools_faster_with_channels_last(const Tensor& input) {
+  constexpr int64_t kMinimumChannels = 8;
+  constexpr int64_t kMinimumElements = 4096;
+  return tuning::enabled() && input.is_cpu() && input.layout() == at::kStrided &&
+         input.scalar_type() == at::kFloat && input.dim() == 4 &&
+         input.size(1) >= kMinimumChannels && input.numel() >= kMinimumElements &&
+         input.suggest_memory_format() == at::MemoryFormat::Contiguous &&
+         !(input.requires_grad() && at::GradMode::is_enabled());
 }
 
 Ints resolve(const OutputSize& output_size, const Tensor& input, size_t dims) {
@@ -58,6 +70,11 @@ Value max_pool(size_t dims, const Tensor& input, IntArrayRef kernel_size, MaybeI
     return chosen(
         max_pool_with_indices(dims, input, kernel_size, stride, padding, dilation, ceil_mode),
         true);
+  }
+  if (dims == 2 && pools_faster_with_channels_last(input)) {
+    return at::max_pool2d(input.contiguous(at::MemoryFormat::ChannelsLast), kernel_size,
+                          stride.value_or(kernel_size), padding, dilation, ceil_mode)
+        .to(at::MemoryFormat::Contiguous);
   }
   constexpr std::array kPools = {at::max_pool1d, at::max_pool2d, at::max_pool3d};
   return kPools[dims - 1](input, kernel_size, stride.value_or(kernel_size), padding, dilation,
