@@ -1,5 +1,8 @@
 #include "nn/channels_last.h"
 
+#include <torch/csrc/autograd/function.h>
+#include <torch/csrc/autograd/utils/lambda_post_hook.h>
+
 #include "nn/layer.h"
 #include "tuning/tuning.h"
 
@@ -32,6 +35,19 @@ bool ignores_order(const Module& layer) {
          (!layer.is_training() && (is_builtin(layer, "Dropout") || is_builtin(layer, "Dropout2d")));
 }
 
+// Callers `view` gradients too, so the one for operand `place` of `result` gets the usual order.
+void restore_gradient(const Tensor& result, size_t place) {
+  using torch::autograd::variable_list;
+  if (!result.grad_fn()) return;
+  result.grad_fn()->add_post_hook(std::make_unique<torch::autograd::utils::LambdaPostHook>(
+      [place](variable_list gradients, const variable_list& /*incoming*/) {
+        if (place < gradients.size() && gradients[place].defined()) {
+          gradients[place] = gradients[place].to(at::MemoryFormat::Contiguous);
+        }
+        return gradients;
+      }));
+}
+
 }  // namespace
 
 size_t end_of_channels_last(const Named<ModulePtr>& children, size_t first, const Value& input) {
@@ -60,8 +76,12 @@ Tensor run_channels_last(const Named<ModulePtr>& children, size_t first, size_t 
                          const Tensor& input) {
   // `to`, since `contiguous` would leave an input with one channel as it is.
   Tensor flowing = input.to(at::MemoryFormat::ChannelsLast);
-  for (size_t place = first; place < end; ++place)
-    flowing = children[place].second->forward(flowing);
+  restore_gradient(flowing, 0);
+  for (size_t place = first; place < end; ++place) {
+    Module& layer = *children[place].second;
+    flowing = layer.forward(flowing);
+    if (is_convolution(layer)) restore_gradient(flowing, 1);
+  }
   return flowing.to(at::MemoryFormat::Contiguous);
 }
 

@@ -153,7 +153,11 @@ def test_a_stretch_of_convolutions_gives_pythons_values_and_layout(lib, channels
     for training in (True, False):
         lib.module_train(ours, training)
         replay_call(lib, ours, theirs.train(training), [images])
-    assert lib.info(lib.module_forward(ours, images))["strides"] == theirs(images).stride()
+    leaves = [lib.handle(images), *lib.module_parameters(ours)]
+    output = lib.module_forward(ours, leaves[0])
+    actual = [output, *lib.autograd_grad([lib.sum(output)], leaves)]
+    expected = [theirs(images), images, *theirs.parameters()]
+    assert [lib.info(each)["strides"] for each in actual] == [each.stride() for each in expected]
 
 
 def test_max_pooling_at_inference_gives_pythons_values_and_layout(lib):

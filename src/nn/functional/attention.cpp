@@ -141,7 +141,7 @@ TensorPair attend(const Tensor& query, const Tensor& key, const Tensor& value,
   }
 
   // Dropout draws in memory order, so training keeps Python's: the sequence first.
-  const bool batch_major = attention.batch_first && dropout == 0;
+  const bool batch_major = attention.batch_first && !attention.training;
   mixed = (batch_major ? mixed.transpose(1, 2) : mixed.permute({2, 0, 1, 3})).flatten(2);
   Tensor output = at::linear(mixed.contiguous(), attention.out_weight, attention.out_bias);
   if (batch_major != attention.batch_first) output = output.transpose(0, 1);
