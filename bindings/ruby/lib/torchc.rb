@@ -1,0 +1,31 @@
+# frozen_string_literal: true
+
+require "ffi"
+require "fiddle"
+require "json"
+
+require_relative "torchc/version"
+require_relative "torchc/native"
+require_relative "torchc/error"
+require_relative "torchc/handle"
+require_relative "torchc/device"
+require_relative "torchc/tensor"
+require_relative "torchc/tensor_types"
+require_relative "torchc/torch"
+require_relative "torchc/modes"
+require_relative "torchc/random"
+require_relative "torchc/backends"
+require_relative "torchc/autograd"
+require_relative "torchc/nn"
+require_relative "torchc/optim"
+require_relative "torchc/utils/data"
+require_relative "torchc/utils/data_loader"
+require_relative "torchc/utils/data_pipes"
+require_relative "torchc/distributions"
+
+# PyTorch for Ruby. Most of its classes and methods come from the library's description of itself.
+module Torch
+  autoload :Hub, File.join(__dir__, "torchc/hub")
+
+  Native::Namespaces.define
+end

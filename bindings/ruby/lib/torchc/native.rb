@@ -1,0 +1,31 @@
+# frozen_string_literal: true
+
+%w[library description enum traits c context memory scope callbacks lower values tensor_info arrays indices
+   type argument overload call_source fitting function binder namespaces members twin graph_hook].each do |name|
+  require_relative "native/#{name}"
+end
+
+module Torch
+  # What connects the gem to the library. None of it is public.
+  module Native
+    @functions = {}
+
+    # An object whose methods are a name space's functions, just as the library has them.
+    def self.functions(namespace) = @functions[namespace] ||= Object.new.extend(Binder.new([namespace], :function))
+
+    # Replaces a method in one step, so that other threads always find one.
+    def self.redefine(owner, name, method)
+      owner.alias_method(name, name) if owner.method_defined?(name, false) # Ruby then does not warn.
+      owner.define_method(name, method)
+    end
+
+    # The keywords for the positional arguments of `to`.
+    def self.targets(given)
+      given.compact.reduce({}) do |keywords, target|
+        next keywords.merge(device: target.device, dtype: target.dtype) if target.is_a?(Tensor)
+
+        keywords.merge((target.is_a?(Symbol) && Enums::ScalarType.codes.key?(target) ? :dtype : :device) => target)
+      end
+    end
+  end
+end

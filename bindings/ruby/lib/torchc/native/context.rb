@@ -1,0 +1,118 @@
+# frozen_string_literal: true
+
+module Torch
+  module Native
+    # A fiber's context in the library, which holds its error, modes and scopes. It also gives every
+    # handle that a call makes an owner, whatever interrupts the call.
+    class Context
+      KEY = :torchc_context
+      UNINTERRUPTED = { Object => :never }.freeze
+      CELL_BYTES = 32
+      # Ruby calls this as it frees the pointer, for a third of what a Ruby finalizer costs.
+      RELEASE = Library.function("torchc_release").address
+
+      def self.current = Thread.current[KEY] ||= start
+
+      def self.start
+        id = C.context_new
+        raise NoMemoryError, "cannot make a context" if id.zero?
+
+        context = new(id, Fiddle::Pointer.new(id, 0, RELEASE))
+        context.check(Callbacks.report_warnings(context))
+        context
+      end
+
+      attr_reader :id
+      attr_accessor :scope_depth
+
+      def initialize(id, owner = nil)
+        @id = id
+        @owner = owner
+        @scope_depth = 0
+        @newest = 0
+        @temporaries = []
+        @cells = []
+      end
+
+      # Room for one result that comes through a pointer.
+      def cell(place) = @cells[place] ||= FFI::MemoryPointer.new(CELL_BYTES)
+
+      def info = @info ||= FFI::MemoryPointer.new(TensorInfo::BYTES)
+
+      # Wraps a result, which the open scope or else the garbage collector then owns.
+      def tensor(id)
+        return if id == 0
+
+        owner = Fiddle::Pointer.new(id, 0, RELEASE) if @scope_depth == 0
+        tensor = Tensor.allocate.torchc_hold(@newest = id, owner)
+        Memory.check if owner
+        tensor
+      end
+
+      # Takes a handle out of any scope. It lives as long as what this returns.
+      def detach(id)
+        check(C.scope_detach(@id, id))
+        Fiddle::Pointer.new(id, 0, RELEASE)
+      end
+
+      # For calls that make several handles or can run callbacks: holds back Thread#raise and
+      # Timeout until the block ends, and then releases the block's temporaries.
+      def guard
+        Thread.handle_interrupt(UNINTERRUPTED) do
+          mark = @temporaries.size
+          yield self
+        ensure
+          C.release(@temporaries.pop) while @temporaries.size > mark
+          @newest = C.newest_handle(@id)
+        end
+      end
+
+      def temporary(id)
+        @temporaries << check(id)
+        id
+      end
+
+      # Ends an unguarded call that did not finish, and so may have left a result or an error.
+      def recover
+        newest = C.newest_handle(@id)
+        C.release(newest) unless newest == @newest
+        C.error_clear(@id)
+      end
+
+      # Raises the context's error if `result` can stand for one.
+      def check(result)
+        retry?(repeatable: false) if !result || result == 0
+        result
+      end
+
+      # After a call that gave nothing: false if that was no failure, and true if it is worth another try.
+      def retry?(repeatable: true)
+        kind = Enums::ErrorKind.names.fetch(C.error_get_kind(@id))
+        return false if kind == :none
+
+        error = take_error(kind)
+        return true if kind == :out_of_memory && Memory.reclaim && repeatable
+
+        throw error.tag, error.value if error.is_a?(UncaughtThrowError)
+
+        raise error
+      end
+
+      # Runs a hand-written call that gives 0 or false on failure.
+      def attempt
+        loop do
+          result = yield
+          return result unless (!result || result == 0) && retry?
+        end
+      end
+
+      private
+
+      def take_error(kind)
+        Callbacks.take_exception(C.error_tag(@id)) || Error.of(kind, C.error_message(@id))
+      ensure
+        C.error_clear(@id)
+      end
+    end
+  end
+end

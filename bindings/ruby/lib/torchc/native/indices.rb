@@ -1,0 +1,62 @@
+# frozen_string_literal: true
+
+module Torch
+  module Native
+    # What stands between a tensor's brackets, as an array of torchc_index_item.
+    module Indices
+      ITEM_BYTES = 40
+      # An item's first eight bytes: its kind, and whether it has a start and a stop.
+      head = ->(kind, start = 0, stop = 0) { [Enums::IndexKind.codes[kind], start, stop].pack("lCCxx").unpack1("q") }
+      INTEGER, ELLIPSIS, NEW_AXIS, BOOL, TENSOR = %i[integer ellipsis new_axis bool tensor].map(&head)
+      SLICE = head[:slice]
+      START = head[:slice, 1, 0] - SLICE
+      STOP = head[:slice, 0, 1] - SLICE
+      # Bounds beyond any size mean the same, and these fit a Fixnum.
+      FAR = 1 << 61
+
+      class << self
+        # Arrays among `indices` are replaced by tensors, which must outlive the call.
+        def pack(indices)
+          words = []
+          indices.map! do |index|
+            case index
+            when Integer then words.push(INTEGER, Lower.int(index), 0, 1, 0)
+            when Range then slice(words, index, 1)
+            else index = other(words, index)
+            end
+            index
+          end
+          words.pack("q*")
+        end
+
+        private
+
+        def other(words, index)
+          index = index.empty? ? Torch.tensor(index, dtype: :int64) : Torch.tensor(index) if index.is_a?(Array)
+          case index
+          when Tensor then words.push(TENSOR, 0, 0, 1, index.torchc_id)
+          when nil, :ellipsis then words.push(index ? ELLIPSIS : NEW_AXIS, 0, 0, 1, 0)
+          when true, false then words.push(BOOL, index ? 1 : 0, 0, 1, 0)
+          when Enumerator::ArithmeticSequence then slice(words, index, bound(index.step))
+          else raise ArgumentError, "cannot index a tensor with #{index.class}"
+          end
+          index
+        end
+
+        def slice(words, range, step)
+          start = range.begin
+          stop = range.end
+          stop = bound(stop) if stop
+          stop = (stop + 1 unless stop == -1) if stop && !range.exclude_end?
+          words.push(SLICE + (start ? START : 0) + (stop ? STOP : 0), start ? bound(start) : 0, stop || 0, step, 0)
+        end
+
+        def bound(number)
+          raise ArgumentError, "a range of indices needs Integers, not #{number.class}" unless number.is_a?(Integer)
+
+          number < FAR && number > -FAR ? number : number.clamp(-FAR, FAR)
+        end
+      end
+    end
+  end
+end

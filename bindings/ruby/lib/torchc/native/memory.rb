@@ -1,0 +1,58 @@
+# frozen_string_literal: true
+
+module Torch
+  module Native
+    # Runs the garbage collector by the bytes in tensors, which Ruby cannot see.
+    module Memory
+      HEADROOM = 64 << 20
+      # Full collections that no growth calls for take at most this share of the time.
+      FULL_SHARE = 0.02
+
+      @low = 0
+      @high = HEADROOM
+      @after_full = 0
+      @full_due = 0.0
+
+      class << self
+        def check
+          bytes = C.live_bytes
+          if bytes > @high then collect
+          elsif bytes < @low then expect(bytes)
+          end
+        end
+
+        # Frees all that it can. Returns whether that was anything.
+        def reclaim
+          before = C.live_bytes
+          started = now
+          Callbacks.prune
+          GC.start
+          finished = now
+          @full_due = finished + ((finished - started) / FULL_SHARE)
+          expect(@after_full = C.live_bytes)
+          @after_full < before
+        end
+
+        private
+
+        # Most dropped tensors are young, and a minor collection costs little however large the heap is.
+        def collect
+          Callbacks.prune
+          GC.start(full_mark: false)
+          bytes = C.live_bytes
+          bytes > limit(@after_full) || now > @full_due ? reclaim : expect(bytes)
+        end
+
+        def expect(bytes)
+          @after_full = bytes if bytes < @after_full
+          @low = (bytes * 3 / 4) - HEADROOM
+          @high = limit(bytes)
+        end
+
+        def limit(bytes) = bytes + [bytes / 3, HEADROOM].max
+
+        def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+      end
+    end
+  end
+end

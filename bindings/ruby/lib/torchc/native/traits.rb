@@ -1,0 +1,52 @@
+# frozen_string_literal: true
+
+module Torch
+  module Native
+    # How a function of the description must be called.
+    module Traits
+      LONG_PRIMITIVES = /\Atorchc_tensor_(read|from_memory|[gs]et_item)/
+      QUICK_NAMESPACES = %w[value context options spelling].freeze
+      QUICK_NAMES = %w[grad shape device size stride from_number].freeze
+      # These look like views or queries, but may copy or wait for a device.
+      LONG_NAMES = %w[to contiguous reshape reshape_as flatten ravel resolve_conj resolve_neg pin_memory coalesce
+                      item is_nonzero _local_scalar_dense].freeze
+      REPEATABLE_NAMESPACES = %w[aten torch functional nn tensor io model].freeze
+      REPEATABLE_MODULE_NAMES = %w[call call_builtin call_method to deep_copy].freeze
+
+      class << self
+        # Whether it always returns so soon that it can keep the GVL.
+        def quick?(entry)
+          return !LONG_PRIMITIVES.match?(entry["symbol"]) if entry["kind"] == "primitive"
+          return true if QUICK_NAMESPACES.include?(entry["namespace"])
+          return false if !%w[aten tensor].include?(entry["namespace"]) || LONG_NAMES.include?(entry["name"])
+
+          QUICK_NAMES.include?(entry["name"]) || view_or_query?(entry)
+        end
+
+        # Whether it runs no callback and makes at most one handle, a tensor. Such a call needs no guard.
+        def simple?(entry)
+          return false unless %w[aten torch functional].include?(entry["namespace"]) || quick?(entry)
+          return false if entry["arguments"].any? { |argument| %w[Value Callback Module].include?(argument["type"]) }
+
+          [[], ["Tensor"]].include?(entry["results"].select { |result| result["owned"] }.map { |result| result["as"] })
+        end
+
+        # Whether it can start again after running out of memory. A backward pass or a step may be half done.
+        def repeatable?(entry)
+          return REPEATABLE_MODULE_NAMES.include?(entry["name"]) if entry["namespace"] == "module"
+
+          REPEATABLE_NAMESPACES.include?(entry["namespace"]) && !entry["results"].empty?
+        end
+
+        private
+
+        def view_or_query?(entry)
+          result = entry["results"].first or return false
+          return !result["written"] if result["alias"]
+
+          entry["arguments"].size == 1 && !result["owned"]
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,116 @@
+# frozen_string_literal: true
+
+module Torch
+  module NN
+    # What Sequential and ModuleList share.
+    module ModuleSequence
+      include Enumerable
+
+      def each(&) = torchc_members.children.values.each(&).then { |result| block_given? ? self : result }
+
+      def length = torchc_library.length(self)
+      alias size length
+
+      def [](index)
+        return torchc_read(:at, index) unless index.is_a?(Range)
+
+        places = (0...length).to_a[index] || []
+        torchc_read(:slice, places.first || 0, (places.last || -1) + 1)
+      end
+
+      def []=(index, child)
+        torchc_grow(:set_at, index, child)
+      end
+
+      def append(child) = torchc_grow(:append, child)
+      alias << append
+
+      def concat(children) = children.each_with_object(self) { |child, _| append(child) }
+
+      def insert(index, child) = torchc_grow(:insert, index, child)
+
+      private
+
+      def torchc_grow(function, *arguments)
+        torchc_members.push
+        torchc_library.public_send(function, self, *arguments)
+        torchc_members.pull
+        self
+      end
+    end
+
+    # What ModuleDict and ParameterDict share.
+    module MemberDictionary
+      include Enumerable
+
+      def each(&) = to_h.each(&)
+
+      def to_h = torchc_members.held.dup
+
+      def [](name) = torchc_members.held[name.to_s]
+
+      def []=(name, member)
+        torchc_members.write(name.to_s, member)
+      end
+
+      def key?(name) = torchc_members.held.key?(name.to_s)
+
+      def keys = to_h.keys
+
+      def values = to_h.values
+
+      def length = torchc_members.held.size
+      alias size length
+    end
+
+    # Calls its children in turn.
+    class Sequential < Module
+      include ModuleSequence
+
+      # Takes modules, an Array of them, or modules by name.
+      def initialize(*modules, **named)
+        modules = named.empty? ? modules : [*modules, named]
+        (modules in [Array | Hash]) ? super(*modules) : super(modules)
+      end
+
+      # Ruby's modules are called from Ruby, so any object can pass from one to the next.
+      def forward(input)
+        torchc_members.push unless torchc_builtin?
+        layers = torchc_members.children.values
+        layers.all?(&:torchc_plain?) ? super : layers.reduce(input) { |flowing, layer| layer.call(flowing) }
+      end
+
+      def torchc_plain? = super && all?(&:torchc_plain?)
+    end
+
+    # A list of children.
+    class ModuleList < Module
+      include ModuleSequence
+    end
+
+    # Children by name.
+    class ModuleDict < Module
+      include MemberDictionary
+    end
+
+    # Parameters by name.
+    class ParameterDict < Module
+      include MemberDictionary
+    end
+
+    # A list of parameters.
+    class ParameterList < Module
+      include Enumerable
+
+      def each(&) = torchc_members.held.values.each(&)
+
+      def length = count
+      alias size length
+
+      def [](index) = index.is_a?(Range) ? ParameterList.new(to_a[index] || []) : to_a[index]
+
+      def append(parameter) = register_parameter(length, parameter)
+      alias << append
+    end
+  end
+end

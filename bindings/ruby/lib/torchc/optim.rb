@@ -1,0 +1,59 @@
+# frozen_string_literal: true
+
+module Torch
+  # Optimizers. Each of the library's is a subclass of Optimizer.
+  module Optim
+    # One group of an optimizer, with Symbol keys. It reads and writes the optimizer's own options.
+    class ParamGroup < Hash
+      def initialize(optimizer, place, options)
+        super()
+        @optimizer = optimizer
+        @place = place
+        merge!(options.transform_keys(&:to_sym))
+      end
+
+      def [](name)
+        if key?(name.to_sym) && !name.start_with?("param")
+          @optimizer.get_option(name,
+                                @place)
+        else
+          super(name.to_sym)
+        end
+      end
+
+      def []=(name, value)
+        @optimizer.set_option(name, value, @place)
+        super(name.to_sym, value)
+      end
+    end
+
+    # Updates parameters by their gradients.
+    class Optimizer < Handle
+      # With a closure, or a block, that computes the loss and its gradients; it returns that loss.
+      def step(closure = nil, &block)
+        return super(closure || block) if closure || block
+
+        super()
+        nil
+      end
+
+      def param_groups
+        super.each_with_index.map do |options, place|
+          options["params"] = options["params"].map { |tensor| NN::Parameter.torchc_adopt(tensor) }
+          ParamGroup.new(self, place, options)
+        end
+      end
+
+      def defaults = super.transform_keys(&:to_sym)
+    end
+
+    # Learning rate schedules.
+    module LRScheduler
+      # Sets an optimizer's learning rates as the epochs pass.
+      class LRScheduler < Handle
+        # The object that it was given, with its class.
+        def optimizer = super.then { |found| @torchc_uses.find { |given| given == found } || found }
+      end
+    end
+  end
+end

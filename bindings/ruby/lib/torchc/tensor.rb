@@ -1,0 +1,70 @@
+# frozen_string_literal: true
+
+require_relative "tensor/arithmetic"
+require_relative "tensor/conversions"
+require_relative "tensor/gradients"
+require_relative "tensor/indexing"
+
+module Torch
+  # An array of numbers. Its operators are bound on first use; this is what Ruby adds to them.
+  class Tensor < Handle
+    include Comparable
+    include Enumerable
+
+    def self.new(*arguments) = FloatTensor.new(*arguments)
+
+    def self._load(bytes) = Torch.load_bytes(bytes)
+
+    def shape = Native::TensorInfo.shape(self)
+
+    def size(place = nil, dim: place) = dim ? Torch.size(self, dim) : shape
+
+    def stride(place = nil, dim: place) = dim ? Torch.stride(self, dim) : Native::TensorInfo.strides(self)
+
+    def storage_offset = Native::TensorInfo.storage_offset(self)
+
+    def length = size(0)
+
+    def ndim = dim
+    alias ndimension ndim
+
+    def device = Native::TensorInfo.device(self)
+
+    def cpu? = device.type == "cpu"
+
+    def cuda? = device.type == "cuda"
+
+    def mps? = device.type == "mps"
+
+    def sparse? = layout == :sparse
+
+    def quantized? = dtype.start_with?("q")
+
+    def each
+      return enum_for(:each) { length } unless block_given?
+
+      length.times { |place| yield self[place] }
+      self
+    end
+
+    def dup = detach.clone
+
+    def new(*arguments) = TensorType.make(arguments, dtype, device)
+
+    # These are functions of Python's, which differ from the operators of the same name.
+    %i[norm stft unique unique_consecutive].each do |name|
+      define_method(name) { |*arguments, **keywords| Torch.public_send(name, self, *arguments, **keywords) }
+    end
+
+    def inspect = repr
+
+    def to_s = inspect
+
+    # Enumerable and Kernel would otherwise print it item by item.
+    def pretty_print(printer) = printer.text(inspect)
+
+    def _dump(_level) = Torch.save_bytes(self)
+
+    def torchc_scoped? = @torchc_owner.nil?
+  end
+end

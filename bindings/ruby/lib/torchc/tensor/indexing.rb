@@ -1,0 +1,34 @@
+# frozen_string_literal: true
+
+module Torch
+  # Indexing, with Integers, Ranges, stepped Ranges, nil, true, false, :ellipsis, Arrays and tensors.
+  class Tensor < Handle
+    def [](*indices)
+      items = Native::Indices.pack(indices)
+      context = Thread.current[Native::Context::KEY] || Native::Context.current
+      begin
+        nil while (id = Native::C.tensor_get_item(context.id, @torchc_id, items, indices.size)) == 0 && context.retry?
+        result = context.tensor(id)
+      ensure
+        context.recover unless result
+      end
+    end
+
+    def []=(*indices, value)
+      value = Torch.tensor(value, dtype:, device:) if value.is_a?(Array)
+      raise ArgumentError, "cannot assign #{value.class} to a tensor" unless value in Tensor | Numeric | true | false
+
+      items = Native::Indices.pack(indices)
+      function, source =
+        if value.is_a?(Tensor)
+          [:tensor_set_item,
+           value.torchc_id]
+        else
+          [:tensor_set_item_Scalar, Native::Lower.scalar(value)]
+        end
+      Native::Context.current.guard do |context|
+        context.attempt { Native::C.public_send(function, context.id, @torchc_id, items, indices.size, source) }
+      end
+    end
+  end
+end
