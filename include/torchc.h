@@ -49,6 +49,7 @@
 #include "torchc/indexing.h"
 #include "torchc/literals.h"
 #include "torchc/memory.h"
+#include "torchc/shortcuts.h"
 #include "torchc/value_data.h"
 
 #endif

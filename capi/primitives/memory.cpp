@@ -44,17 +44,6 @@ void describe(const at::Tensor& tensor, torchc_tensor_info& info) {
   }
 }
 
-template <class Number, class... Elements>
-Number peek(torchc_tensor handle, Number number) noexcept {
-  const Pin pin(handles::has_kind(handle.id, HandleKind::Tensor) ? handle.id : 0);
-  if (!pin) return number;
-  const at::Tensor& tensor = pin->payload.tensor;
-  if (const void* element = tensor::sole_element(tensor)) {
-    ((tensor.dtype().Match<Elements>() ? number = *static_cast<const Elements*>(element) : 0), ...);
-  }
-  return number;
-}
-
 }  // namespace
 
 bool torchc_tensor_get_info(torchc_context ctx, torchc_tensor self, torchc_tensor_info* info_out) {
@@ -97,14 +86,6 @@ bool torchc_tensor_read(torchc_context ctx, torchc_tensor self, torchc_dtype dty
     tensor::copy_to_memory(BorrowedTensor(self, "self").get(), in<at::ScalarType>(dtype, "dtype"),
                            bytes_in<std::byte>(buffer, size, "buffer"));
   });
-}
-
-double torchc_tensor_peek_float(torchc_tensor self, double otherwise) {
-  return peek<double, float, double>(self, otherwise);
-}
-
-int64_t torchc_tensor_peek_int(torchc_tensor self, int64_t otherwise) {
-  return peek<int64_t, int64_t>(self, otherwise);
 }
 
 DLManagedTensorVersioned* torchc_tensor_to_dlpack(torchc_context ctx, torchc_tensor self) {

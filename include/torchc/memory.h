@@ -54,12 +54,6 @@ TORCHC_API torchc_tensor torchc_tensor_wrap_memory(torchc_context ctx, void* dat
 TORCHC_API bool torchc_tensor_read(torchc_context ctx, torchc_tensor self, torchc_dtype dtype,
                                    void* buffer, size_t size);
 
-/* Shortcuts for torchc_item that need no context and cannot fail. They give the element of a plain
- * CPU tensor that has exactly one, of float32 or float64 for the first and of int64 for the second.
- * In every other case they give `otherwise`. */
-TORCHC_API double torchc_tensor_peek_float(torchc_tensor self, double otherwise);
-TORCHC_API int64_t torchc_tensor_peek_int(torchc_tensor self, int64_t otherwise);
-
 /* From dlpack.h, version 1. */
 struct DLManagedTensorVersioned;
 

@@ -111,20 +111,4 @@ void copy_to_memory(const at::Tensor& tensor, at::ScalarType dtype, std::span<st
   }
 }
 
-const void* sole_element(const at::Tensor& tensor) noexcept {
-  // Any further dispatch key, on the tensor or the thread, gives the read a meaning of its own.
-  constexpr c10::DispatchKeySet kOrdinary(
-      {c10::DispatchKey::CPU, c10::DispatchKey::AutogradCPU, c10::DispatchKey::AutocastCPU,
-       c10::DispatchKey::ADInplaceOrView, c10::DispatchKey::BackendSelect});
-  const c10::DispatchKeySet keys =
-      tensor.key_set() | c10::impl::tls_local_dispatch_key_set().included_;
-  if ((keys | kOrdinary) != kOrdinary || !tensor.has_storage() || tensor.numel() != 1) {
-    return nullptr;
-  }
-  const size_t offset = tensor.storage_offset() * tensor.itemsize();
-  const at::Storage& storage = tensor.storage();
-  if (offset + tensor.itemsize() > storage.nbytes()) return nullptr;
-  return static_cast<const std::byte*>(storage.data()) + offset;
-}
-
 }  // namespace torchc::tensor

@@ -17,7 +17,4 @@ at::Tensor wrap_memory(std::span<std::byte> memory, at::ScalarType dtype, at::In
 
 void copy_to_memory(const at::Tensor& tensor, at::ScalarType dtype, std::span<std::byte> memory);
 
-// Null unless the tensor is a plain one on the CPU, with one element.
-const void* sole_element(const at::Tensor& tensor) noexcept;
-
 }  // namespace torchc::tensor
