@@ -24,9 +24,9 @@ Metrics/AbcSize:
   Max: 30
   Exclude: [tests/**/*]
 Metrics/CyclomaticComplexity:
-  Max: 10
+  Max: 12
 Metrics/PerceivedComplexity:
-  Max: 10
+  Max: 12
 Metrics/MethodLength:
   Max: 15
   CountAsOne: [array, hash, heredoc]

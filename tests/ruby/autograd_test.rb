@@ -18,7 +18,7 @@ class AutogradTest < TorchTest
 
   def leaf = Torch.ones(2, requires_grad: true)
 
-  def backward_with(&before) = Scale.apply(leaf, { factor: 1, before: }).sum.backward
+  def backward_with(&before) = Torch.enable_grad { Scale.apply(leaf, { factor: 1, before: }).sum }.backward
 
   def test_backward
     x = leaf
@@ -100,6 +100,14 @@ class AutogradTest < TorchTest
     hook.remove
     x.sum.backward
     assert_values [4.0, 4.0], x.grad
+  end
+
+  def test_a_captured_step_replays_on_new_inputs
+    runs = 0
+    step = Torch::Capture.new { |x| (runs += 1) && (x + x) }
+    assert_equal([[2.0], [4.0], [6.0], [8.0]], (1..4).map { |number| step.run([tensor([number.to_f])]).to_a })
+    assert_operator runs, :<, 4
+    assert_raises(Torch::Error) { Torch::Capture.new { |x| x * x.item }.run([Torch.ones(1)]) }
   end
 
   def test_graphs_with_callbacks_are_collected

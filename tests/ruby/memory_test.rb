@@ -63,7 +63,8 @@ class MemoryTest < TorchTest
     layer = NN::Linear.new(2, 2)
     assert_no_leak do
       x = Torch.rand(2, 2, dtype: :float32)
-      assert [x.chunk(2), x.max(0), x.to_a, x.inspect, x[[0]], 1 - x, layer.call(x), layer.state_dict, tensor([1i])].all?
+      assert [x.chunk(2), x.max(0), x.to_a, x.inspect, x[[0]], 1 - x, layer.call(x), layer.state_dict,
+              tensor([1i])].all?
       assert_raises(ArgumentError) { layer.call([x, Object.new]) }
       assert_raises(Torch::Error) { x.view(3) }
     end

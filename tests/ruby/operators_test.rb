@@ -74,6 +74,16 @@ class OperatorsTest < TorchTest
     assert_values [-7, 2], ~x
   end
 
+  def test_the_shortcuts_for_tiny_tensors_agree_with_the_operators
+    x = Torch.randn(4, 4)
+    operands = [x, x.t, x[1], x[2], x.double, x.long + 9, x.dup.requires_grad!, Torch.randn(70, 1, 4), x[0, 0]]
+    operands.product(operands, { "+": :add, "-": :sub, "*": :mul, "/": :div }.to_a) do |left, right, names|
+      outcomes = names.map { |name| left.public_send(name, right) }
+      assert_equal(*outcomes.map { |it| [it.to_binary, it.dtype, it.stride, it.requires_grad] })
+    end
+    assert_error(Torch::Error, "must match") { x[0] + x[0, 1..] }
+  end
+
   def test_a_number_on_the_left_keeps_the_dtype
     x = tensor([1.0, 2.0], dtype: :half)
     assert_values [1.0, 0.0], 2 - x, dtype: :float16

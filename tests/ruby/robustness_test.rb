@@ -84,6 +84,13 @@ class RobustnessTest < TorchTest
     RUBY
   end
 
+  def test_exit_is_clean_as_finished_threads_expire
+    assert_empty run_script(<<~RUBY)
+      Array.new(40) { |place| Thread.new { Torch.live_bytes && sleep(place / 100.0) } }.each(&:join)
+      sleep 2.7
+    RUBY
+  end
+
   def test_fork
     output, = ruby(<<~RUBY, "OMP_NUM_THREADS" => "2")
       require "torchc"

@@ -1,10 +1,10 @@
 # frozen_string_literal: true
 
+require "torchc"
 require "minitest/autorun"
 require "open3"
 require "rbconfig"
 require "tmpdir"
-require "torchc"
 
 class TorchTest < Minitest::Test
   ROOT = File.expand_path("../..", __dir__)

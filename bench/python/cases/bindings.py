@@ -4,10 +4,9 @@ import subprocess
 import sys
 
 import torch
-from peer import LEARNING_RATE, Case, case, tensor_case
-
 from cases.operators import add
 from cases.training import BATCH, mlp
+from peer import LEARNING_RATE, Case, case, tensor_case
 
 case("add-4-scoped", "micro")(add)
 
@@ -33,7 +32,7 @@ def index_slice() -> Case:
 @case("item", "micro")
 def item() -> Case:
     x = torch.randn(1)
-    return Case(lambda: x.item(), [x.item()])  # noqa: PLW0108, as the peers call through a block
+    return Case(lambda: x.item(), [x.item()])
 
 
 @case("to-list-1e6", "micro")

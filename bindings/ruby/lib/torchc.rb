@@ -29,3 +29,12 @@ module Torch
 
   Native::Namespaces.define
 end
+
+# Ruby keeps a finished thread's native thread for three seconds. When that ends, ffi 1.15 frees its
+# data through the VM, and crashes if the VM is gone while LibTorch is still unloading. Using each
+# native thread once more puts its end beyond the exit.
+at_exit do
+  Dir.glob("/proc/self/task/*") { Thread.new { sleep } }
+rescue ThreadError
+  nil
+end

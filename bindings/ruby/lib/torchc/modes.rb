@@ -26,10 +26,12 @@ module Torch
 
     def torchc_switch(setter, before, during)
       modes = Native.functions("context")
-      modes.public_send(setter, *during)
-      yield if block_given?
-    ensure
-      Native::Context.current.guard { modes.public_send(setter, *before) } if block_given?
+      begin
+        modes.public_send(setter, *during)
+        yield if block_given?
+      ensure
+        Thread.handle_interrupt(Native::Context::UNINTERRUPTED) { modes.public_send(setter, *before) } if block_given?
+      end
     end
   end
 end

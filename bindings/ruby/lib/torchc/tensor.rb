@@ -51,8 +51,8 @@ module Torch
 
     def new(*arguments) = TensorType.make(arguments, dtype, device)
 
-    # These are functions of Python's, which differ from the operators of the same name.
-    %i[norm stft unique unique_consecutive].each do |name|
+    # Python's tensors have these, though the schemas give them only as functions.
+    %i[real imag norm stft unique unique_consecutive].each do |name|
       define_method(name) { |*arguments, **keywords| Torch.public_send(name, self, *arguments, **keywords) }
     end
 

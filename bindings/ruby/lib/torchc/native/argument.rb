@@ -56,7 +56,7 @@ module Torch
         return lowered unless optional?
         return "(nil == #{variable} ? 0 : #{lowered})" if type.pack == "Q"
 
-        "(nil == #{variable} ? nil : #{type.pack ? "[#{packed_item(variable)}].pack('#{type.pack}')" : lowered})"
+        "(nil == #{variable} ? nil : #{type.pack ? single_pointer : lowered})"
       end
 
       def label
@@ -74,11 +74,13 @@ module Torch
       end
 
       def list_source
-        items = fills? ? "(Array === #{variable} ? #{variable} : [#{variable}])" : variable
-        pointer = list_pointer(items)
+        pointer = list_pointer(variable)
+        pointer = "(Array === #{variable} ? #{pointer} : #{single_pointer})" if fills?
         length = fills? ? "(Array === #{variable} ? #{variable}.size : 1)" : "#{variable}.size"
         optional? ? "(#{variable} && #{pointer}), (#{variable} ? #{length} : -2)" : "#{pointer}, #{length}"
       end
+
+      def single_pointer = type.pack == "q" ? "Lower.int_pointer(#{variable})" : list_pointer("[#{variable}]")
 
       def list_pointer(items)
         return "Lower.texts(#{items})" if %w[str Device].include?(type_name)

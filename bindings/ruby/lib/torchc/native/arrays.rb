@@ -32,10 +32,10 @@ module Torch
 
           memory = FFI::MemoryPointer.new(SIZES.fetch(held, 8), tensor.numel, false)
           read(tensor, held, memory, memory.size)
-          shape[1...-1].to_a.reverse.reduce(read_rows(memory, held, shape)) do |items, size|
-            items.each_slice(size).to_a
-          end
-                       .then { |nested| shape.size > 1 ? nested : nested.first }
+          rows = read_rows(memory, held, shape)
+          return rows.first if shape.size < 2
+
+          shape[1...-1].reverse.reduce(rows) { |items, size| items.each_slice(size).to_a }
         ensure
           memory&.free
         end
@@ -53,15 +53,26 @@ module Torch
 
         # The shape and the innermost Arrays; nil unless `data` is rectangular and not empty.
         def rows_of(data)
-          shape = []
-          rows = [data]
-          while shape.size < MAX_RANK && rows.all?(Array) && !rows.first.empty?
-            shape << (size = rows.first.size)
-            return unless rows.all? { |row| row.size == size }
-            return [shape, rows] unless rows.first.first.is_a?(Array)
+          shape = implied_shape(data)
+          return if shape.empty? || shape.size > MAX_RANK || shape.last.zero?
 
-            rows = rows.flatten(1)
+          rows = shape.reduce(nil) do |outer, size|
+            level = outer ? outer.flatten(1) : [data]
+            return nil unless level.all? { |row| row.is_a?(Array) && row.size == size }
+
+            level
           end
+          [shape, rows]
+        end
+
+        # By the first item at each depth. It stops early for an Array that holds itself.
+        def implied_shape(data)
+          shape = []
+          while data.is_a?(Array) && shape.size <= MAX_RANK
+            shape << data.size
+            data = data.first
+          end
+          shape
         end
 
         # A sum finds the widest class of number several times faster than a test of each item.

@@ -46,15 +46,15 @@ module Torch
         binder = self
         inherited = (Object.instance_methods + Kernel.private_instance_methods + Enumerable.instance_methods) << :clamp
         inherited.uniq.each do |name|
-          next unless @namespaces.any? do
-                        Description::NAMESPACES.dig(_1, "#{@prefix}#{name}")
-                      end && entries_for(name.name)
+          next unless listed?("#{@prefix}#{name}") && entries_for(name.name)
 
           define_method(name) do |*given, **keywords, &block|
             binder.bind(name).bind_call(self, *given, **keywords, &block)
           end
         end
       end
+
+      def listed?(name) = @namespaces.any? { |namespace| Description::NAMESPACES.dig(namespace, name) }
 
       def entries_for(name)
         spellings(name).product(@namespaces).each do |spelling, namespace|

@@ -12,15 +12,14 @@ module Torch
 
       class << self
         # Returns the name of the method.
-        def attach(entry)
-          name = entry.fetch("symbol").delete_prefix("torchc_")
+        def attach(entry, name = entry.fetch("symbol").delete_prefix("torchc_"), quick: Traits.quick?(entry))
           return name if singleton_class.method_defined?(name, false)
 
           signature = entry.fetch("c")
           parameters = signature.fetch("parameters").map { |it| ffi_type(it["type"], binary: it["name"] == "data") }
           returns = ffi_type(signature.fetch("returns"), binary: name == "value_data")
           address = Library.function(entry.fetch("symbol"))
-          FFI::Function.new(returns, parameters, address, blocking: !Traits.quick?(entry)).attach(self, name)
+          FFI::Function.new(returns, parameters, address, blocking: !quick).attach(self, name)
           name
         end
 

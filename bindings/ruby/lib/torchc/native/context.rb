@@ -30,6 +30,7 @@ module Torch
         @owner = owner
         @scope_depth = 0
         @newest = 0
+        @light = 0
         @temporaries = []
         @cells = []
       end
@@ -47,6 +48,14 @@ module Torch
         tensor = Tensor.allocate.torchc_hold(@newest = id, owner)
         Memory.check if owner
         tensor
+      end
+
+      # The same for a view or a tiny tensor, of which it takes many to matter.
+      def light_tensor(id)
+        return Tensor.allocate.torchc_hold(@newest = id, nil) if @scope_depth > 0
+        return tensor(id) if (@light += 1) & 255 == 0
+
+        Tensor.allocate.torchc_hold(@newest = id, Fiddle::Pointer.new(id, 0, RELEASE))
       end
 
       # Takes a handle out of any scope. It lives as long as what this returns.

@@ -26,7 +26,7 @@ module Torch
 
       # A method of one argument, as `+` is, that skips the sorting of arguments.
       def compiled_binary
-        branches = overloads.filter_map { |overload| binary_branch(overload) }
+        branches = [shortcut, *overloads.filter_map { |overload| binary_branch(overload) }]
         compile("def call(other)\n#{branches.join("\n")}\nFUNCTION.refit(self, [other], {}, nil)\nend")
       end
 
@@ -78,6 +78,18 @@ module Torch
         return "n > #{place} ? a[#{place}] : #{named}" unless overload.spreads?
 
         "n > 0 ? (n > 1 || Integer === a[0] ? a : a[0]) : #{named}"
+      end
+
+      # Tiny tensors have a form that keeps the GVL. If it fails, the operator then raises its error.
+      def shortcut
+        entry = Description.entry("tiny_#{overloads.first.entry["name"]}") or return
+        <<~RUBY
+          if Tensor === other
+            c = Thread.current[:#{Context::KEY}] || Context.current
+            r = C.#{C.attach(entry)}(c.id, @torchc_id, other.torchc_id)
+            return c.light_tensor(r) unless r == 0
+          end
+        RUBY
       end
 
       def binary_branch(overload)

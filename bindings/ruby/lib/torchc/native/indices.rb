@@ -4,7 +4,6 @@ module Torch
   module Native
     # What stands between a tensor's brackets, as an array of torchc_index_item.
     module Indices
-      ITEM_BYTES = 40
       # An item's first eight bytes: its kind, and whether it has a start and a stop.
       head = ->(kind, start = 0, stop = 0) { [Enums::IndexKind.codes[kind], start, stop].pack("lCCxx").unpack1("q") }
       INTEGER, ELLIPSIS, NEW_AXIS, BOOL, TENSOR = %i[integer ellipsis new_axis bool tensor].map(&head)
@@ -14,22 +13,35 @@ module Torch
       # Bounds beyond any size mean the same, and these fit a Fixnum.
       FAR = 1 << 61
 
+      C.attach(Description.overloads("aten", "select").find { |entry| entry["overload"] == "int" })
+      C.attach(Description.entry("tensor_get_item"), "tensor_view_item", quick: true)
+
       class << self
+        # Integers and Ranges only make a view, which need not release the GVL. Anything else gives 0.
+        def view(context, tensor, indices)
+          return C.select_int(context.id, tensor, 0, indices[0]) if indices.size == 1 && indices[0].is_a?(Integer)
+
+          words = []
+          place = -1
+          (return 0 unless plain(words, indices[place])) while (place += 1) < indices.size
+          C.tensor_view_item(context.id, tensor, words.pack("q*"), place)
+        end
+
         # Arrays among `indices` are replaced by tensors, which must outlive the call.
         def pack(indices)
           words = []
-          indices.map! do |index|
-            case index
-            when Integer then words.push(INTEGER, Lower.int(index), 0, 1, 0)
-            when Range then slice(words, index, 1)
-            else index = other(words, index)
-            end
-            index
-          end
+          indices.map! { |index| plain(words, index) ? index : other(words, index) }
           words.pack("q*")
         end
 
         private
+
+        def plain(words, index)
+          case index
+          when Integer then words.push(INTEGER, Lower.int(index), 0, 1, 0)
+          when Range then slice(words, index, 1)
+          end
+        end
 
         def other(words, index)
           index = index.empty? ? Torch.tensor(index, dtype: :int64) : Torch.tensor(index) if index.is_a?(Array)

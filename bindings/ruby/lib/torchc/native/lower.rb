@@ -7,6 +7,7 @@ module Torch
       SCALAR = "l x4 q d d"
       BOOL, INT, UINT, FLOAT, COMPLEX = Enums::ScalarKind.codes.values_at(:bool, :int, :uint, :float, :complex)
       SMALL_SCALARS = Array.new(256) { |number| [INT, number, 0, 0].pack(SCALAR).freeze }.freeze
+      SMALL_INTS = (-8..32).to_h { |number| [number, [number].pack("q").freeze] }.freeze
       REDUCTIONS = { "none" => 0, "mean" => 1, "sum" => 2 }.freeze
 
       @options = {}
@@ -33,6 +34,8 @@ module Torch
 
         # Array#pack would silently drop the high bits.
         def int(number) = number.bit_length < 64 ? number : raise(RangeError, "#{number} does not fit in 64 bits")
+
+        def int_pointer(number) = SMALL_INTS[number] || [int(number)].pack("q")
 
         def text(value)
           text = value.to_s

@@ -4,14 +4,11 @@ module Torch
   # Indexing, with Integers, Ranges, stepped Ranges, nil, true, false, :ellipsis, Arrays and tensors.
   class Tensor < Handle
     def [](*indices)
-      items = Native::Indices.pack(indices)
       context = Thread.current[Native::Context::KEY] || Native::Context.current
-      begin
-        nil while (id = Native::C.tensor_get_item(context.id, @torchc_id, items, indices.size)) == 0 && context.retry?
-        result = context.tensor(id)
-      ensure
-        context.recover unless result
-      end
+      id = Native::Indices.view(context, @torchc_id, indices)
+      result = id == 0 ? torchc_gather(context, indices) : context.light_tensor(id)
+    ensure
+      context.recover unless result
     end
 
     def []=(*indices, value)
@@ -29,6 +26,14 @@ module Torch
       Native::Context.current.guard do |context|
         context.attempt { Native::C.public_send(function, context.id, @torchc_id, items, indices.size, source) }
       end
+    end
+
+    private
+
+    # This also raises the error that a failed view has left.
+    def torchc_gather(context, indices)
+      items = Native::Indices.pack(indices)
+      context.tensor(context.attempt { Native::C.tensor_get_item(context.id, @torchc_id, items, indices.size) })
     end
   end
 end

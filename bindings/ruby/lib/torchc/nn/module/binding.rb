@@ -101,10 +101,8 @@ module Torch
 
       # A constructor such as TransformerEncoder's holds copies of the modules that it was given.
       def torchc_adopt_copies(given)
-        given.reject do |original|
-          original.torchc_builtin? && original.modules.all?(&:torchc_builtin?)
-        end.each do |original|
-          next if modules.include?(original)
+        given.each do |original|
+          next if children.include?(original) || original.modules.all?(&:torchc_plain?) || modules.include?(original)
 
           name = torchc_library.class_name(original)
           modules.each { |parent| parent.torchc_members.adopt_copies(original, name) }
