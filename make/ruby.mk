@@ -5,6 +5,7 @@ RUBY_FOLDERS := bindings/ruby tests/ruby examples/ruby bench/ruby
 
 test bench: ruby-deps
 lint: lint-ruby
+format: format-ruby
 
 ruby-deps:
 	@ruby -e 'require "ffi"; gem "minitest"; gem "rubocop"; exit RUBY_VERSION >= "3.1"' 2>/dev/null || { \

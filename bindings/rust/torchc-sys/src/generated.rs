@@ -16723,8 +16723,6 @@ unsafe extern "C" {
         buffer: *mut ::core::ffi::c_void,
         size: usize,
     ) -> bool;
-    pub fn torchc_tensor_peek_float(self_: torchc_tensor, otherwise: f64) -> f64;
-    pub fn torchc_tensor_peek_int(self_: torchc_tensor, otherwise: i64) -> i64;
     pub fn torchc_tensor_to_dlpack(
         ctx: torchc_context,
         self_: torchc_tensor,
@@ -16732,6 +16730,28 @@ unsafe extern "C" {
     pub fn torchc_tensor_from_dlpack(
         ctx: torchc_context,
         managed: *mut DLManagedTensorVersioned,
+    ) -> torchc_tensor;
+    pub fn torchc_tensor_peek_float(self_: torchc_tensor, otherwise: f64) -> f64;
+    pub fn torchc_tensor_peek_int(self_: torchc_tensor, otherwise: i64) -> i64;
+    pub fn torchc_tiny_add(
+        ctx: torchc_context,
+        self_: torchc_tensor,
+        other: torchc_tensor,
+    ) -> torchc_tensor;
+    pub fn torchc_tiny_sub(
+        ctx: torchc_context,
+        self_: torchc_tensor,
+        other: torchc_tensor,
+    ) -> torchc_tensor;
+    pub fn torchc_tiny_mul(
+        ctx: torchc_context,
+        self_: torchc_tensor,
+        other: torchc_tensor,
+    ) -> torchc_tensor;
+    pub fn torchc_tiny_div(
+        ctx: torchc_context,
+        self_: torchc_tensor,
+        other: torchc_tensor,
     ) -> torchc_tensor;
     pub fn torchc_value_from_text(
         ctx: torchc_context,
