@@ -32,6 +32,9 @@ std::vector<bool> slots_read(const graph::Graph& graph) {
   return read;
 }
 
+// An optimizer's step.
+bool stays_on_host(const Node& node) { return !node.op && node.results.empty(); }
+
 size_t uses_of(const c10::IValue& value) {
   return value.isTensor() ? value.toTensor().use_count() + value.toTensor().storage().use_count()
                           : 0;
@@ -57,7 +60,7 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
     const c10::StreamGuard side_stream(cuda::new_stream(gpu, 0));
     graph::Stack scratch;
     for (auto node = graph.nodes.begin(); node != graph.nodes.end();) {
-      if (!node->op) {
+      if (stays_on_host(*node)) {
         graph::Stack operands;
         for (const Operand& operand : node->operands)
           operands.push_back(graph::evaluate(operand, values));
@@ -69,7 +72,7 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
       }
       try {
         replay->stages_.push_back(cuda::toolkit::capture_graph([&] {
-          for (; node != graph.nodes.end() && node->op; ++node) {
+          for (; node != graph.nodes.end() && !stays_on_host(*node); ++node) {
             graph::run_node(*node, values, scratch);
             for (const graph::Slot slot : node->expiring) values[slot] = c10::IValue();
           }

@@ -18,7 +18,7 @@ using graph::Operand;
 using graph::Slot;
 using graph::Stack;
 
-bool is_written(const c10::Argument& argument) {
+bool is_output(const c10::Argument& argument) {
   return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
 }
 
@@ -83,9 +83,9 @@ class Recorder final : public recording::Listener {
     for (size_t index = 0; index < arguments.size(); ++index) {
       const c10::Argument& declared = schema.arguments()[index];
       node.operands.push_back(operand_for(arguments[index]));
-      has_effect |= is_written(declared);
+      has_effect |= is_output(declared);
       for_each_tensor(arguments[index], [&](const at::Tensor& tensor) {
-        if (is_written(declared)) {
+        if (is_output(declared)) {
           note_write(tensor);
         } else if (declared.alias_info() == nullptr && !copies_shape_only(node.name)) {
           require_set(tensor);
@@ -129,6 +129,25 @@ class Recorder final : public recording::Listener {
     trace_.graph.nodes.push_back(std::move(node));
   }
 
+  bool call_whole(Stack& stack, graph::Kernel kernel, std::function<bool()> holds) override {
+    Node node{.name = "exported model"};
+    for (const c10::IValue& argument : stack) {
+      const Operand& operand = node.operands.emplace_back(operand_for(argument));
+      if (!argument.isTensor()) continue;
+      require_set(argument.toTensor());
+      if (operand.is_constant() && is_written(external(argument.toTensor()))) return false;
+    }
+    kernel(stack);
+    for (const c10::IValue& value : stack) {
+      node.results.push_back(result_for(value, true));
+      trace_.uses_cpu |= value.isTensor() && value.toTensor().is_cpu();
+    }
+    node.kernel = std::move(kernel);
+    trace_.graph.nodes.push_back(std::move(node));
+    trace_.conditions.push_back(std::move(holds));
+    return true;
+  }
+
   Trace finish(const std::vector<at::Tensor>& outputs, std::vector<at::Tensor>& leaves) {
     for (const External& used : trace_.externals) {
       const auto is_used = [&](const at::Tensor& leaf) { return leaf.is_same(used.tensor); };
@@ -143,9 +162,7 @@ class Recorder final : public recording::Listener {
       require_set(output);
       trace_.graph.outputs.push_back(operand_for(output));
     }
-    for (External& used : trace_.externals) {
-      used.written |= used.tensor.has_storage() && written_.contains(storage_of(used.tensor));
-    }
+    for (External& used : trace_.externals) used.written = is_written(used);
     graph::plan_lifetimes(trace_.graph);
     return std::move(trace_);
   }
@@ -193,6 +210,11 @@ class Recorder final : public recording::Listener {
     if (added) trace_.externals.emplace_back(tensor);
     if (tensor.has_storage()) external_storages_.insert(storage_of(tensor));
     return trace_.externals[place->second];
+  }
+
+  [[nodiscard]] bool is_written(const External& used) const {
+    return used.written ||
+           (used.tensor.has_storage() && written_.contains(storage_of(used.tensor)));
   }
 
   void note_write(const at::Tensor& tensor) {

@@ -5,7 +5,8 @@
 namespace torchc::capture {
 
 bool Replay::is_current() const {
-  return std::ranges::all_of(trace_.externals, &External::is_unchanged);
+  return std::ranges::all_of(trace_.externals, &External::is_unchanged) &&
+         std::ranges::all_of(trace_.conditions, [](const auto& holds) { return holds(); });
 }
 
 bool Replay::fits_gradients() const {

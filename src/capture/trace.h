@@ -25,6 +25,7 @@ struct External {
 struct Trace {
   graph::Graph graph;
   std::vector<External> externals;
+  std::vector<std::function<bool()>> conditions;  // under which its calls are valid
   std::vector<at::Tensor> leaves;
   std::vector<bool> had_gradient;
   // Whether any operator's first result was on the CPU.

@@ -27,6 +27,8 @@ at::Tensor bytes_of(const at::Tensor& plain_tensor) {
 
 void write_back(const at::Tensor& tensor, const at::Tensor& received) {
   if (!tensor.is_alias_of(received)) tensor.detach().copy_(received);
+  // The engines write through pointers, which what watches a tensor's version would miss.
+  if (!tensor.is_inference()) tensor.unsafeGetTensorImpl()->bump_version();
 }
 
 c10d::ReduceOp reduction_named(std::string_view name) {

@@ -25,6 +25,7 @@ class Program {
 
   [[nodiscard]] bool suits_rewrites(const Stack& inputs) const;
   std::shared_ptr<const Rewritten> rewritten_for(const Stack& inputs);
+  bool run_recorded(Stack& stack);
 
   std::shared_ptr<const Graph> graph_;
   std::vector<bool> is_steady_;  // a weight that the graph does not change

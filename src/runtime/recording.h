@@ -2,7 +2,7 @@
 // recorded, so anything else that a replay would skip has to be refused or reported here.
 #pragma once
 
-#include <ATen/core/Tensor.h>
+#include <ATen/core/ivalue.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 #include <c10/util/ThreadLocalDebugInfo.h>
 
@@ -41,6 +41,12 @@ class Listener : public c10::DebugInfoBase {
   // Runs `update` now, and has each replay run it too, with the gradients of `parameters` in place.
   virtual void update_parameters(std::vector<at::Tensor> parameters,
                                  std::function<void()> update) = 0;
+
+  // Runs `kernel`, which writes none of its arguments, and records it as one call that is valid
+  // while `holds`. Returns false, having done nothing, if the step has written an outside argument.
+  using Stack = std::vector<c10::IValue>;
+  virtual bool call_whole(Stack& stack, std::function<void(Stack&)> kernel,
+                          std::function<bool()> holds) = 0;
 };
 
 }  // namespace torchc::recording

@@ -198,3 +198,42 @@ def test_a_group_of_one_trains_on_the_gpu(lib, backend):
         lib.module_forward(lib.distributed_DistributedDataParallel(layer, group), tensor)
     )
     assert lib.read(lib.tensor_grad(lib.module_parameters(layer)[0])).tolist() == [[1, 2]]
+
+
+class Residual(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first = nn.Sequential(nn.Conv2d(8, 8, 3, padding=1), nn.BatchNorm2d(8), nn.ReLU())
+        self.second = nn.Conv2d(8, 8, 3, padding=1)
+
+    def forward(self, x):
+        return (self.second(self.first(x)) + x).relu()
+
+
+def test_fused_convolutions_keep_values_strides_and_nans_and_follow_training(lib, tmp_path):
+    theirs, images, path = Residual().eval(), torch.randn(2, 8, 9, 9), str(tmp_path / "model.pt2")
+    torch.export.save(torch.export.export(theirs, (images,)), path)
+    ours = lib.model_load(path, "cuda")
+    capture, optimizer = (
+        lib.capture_of_module(ours),
+        lib.optim_Adam(lib.module_parameters(ours), 0.1),
+    )
+
+    def check(inputs):
+        theirs.load_state_dict(lib.read(lib.module_state_dict(ours)))
+        expected, inputs = theirs(inputs), gpu(lib, inputs)
+        lib.context_set_grad_enabled(False)
+        replayed = [lib.capture_run(capture, (inputs,)) for _ in range(3)]
+        for output in (lib.module_forward(ours, inputs), *replayed):
+            assert lib.info(output)["strides"] == expected.stride()
+            torch.testing.assert_close(
+                lib.read(output), expected, rtol=1e-2, atol=1e-2, equal_nan=True
+            )
+        lib.context_set_grad_enabled(True)
+
+    check(images)
+    lib.tensor_backward(lib.sum(lib.module_forward(ours, gpu(lib, images))))
+    lib.optimizer_step(optimizer)
+    check(images)
+    assert lib.capture_stats(capture)["cuda_graph_replays"] >= 3
+    check(torch.full_like(images, torch.nan))
