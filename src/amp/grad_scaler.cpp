@@ -1,6 +1,7 @@
 #include "amp/grad_scaler.h"
 
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 
 #include <cfloat>
 

@@ -1,6 +1,7 @@
 #include "optim/clipping.h"
 
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 
 #include <cmath>
 
@@ -45,6 +46,7 @@ at::Tensor clip_grad_norm_(const Value& parameters, double max_norm, double norm
   const auto lists = gradient_lists(tensors_in(parameters));
   if (lists.empty()) return at::zeros({});
   std::vector<at::Tensor> norms;
+  norms.reserve(lists.size());
   for (const auto& list : lists) {
     norms.push_back(at::stack(at::_foreach_norm(list, norm_type)).to(lists[0][0].device()));
   }

@@ -1,6 +1,7 @@
 // Makes an optimizer of each rule in optim/rules.h.
 #include <ATen/ATen.h>
 #include <ATen/TensorIterator.h>
+#include <ATen/core/grad_mode.h>
 
 #include "constructors/optim.h"
 #include "optim/fused.h"

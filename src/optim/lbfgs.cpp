@@ -40,6 +40,7 @@ class Point {
 
   [[nodiscard]] std::vector<at::Tensor> save() const {
     std::vector<at::Tensor> copies;
+    copies.reserve(parameters_.size());
     for (const at::Tensor& parameter : parameters_) copies.push_back(parameter.clone());
     return copies;
   }

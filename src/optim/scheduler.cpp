@@ -187,7 +187,7 @@ void Scheduler::jump_to(double epoch) {
 }
 
 void Scheduler::step(std::optional<double> metrics, std::optional<double> epoch) {
-  if (epoch && !(*epoch >= 0 && *epoch < 0x1p53)) {
+  if (epoch && (std::isnan(*epoch) || *epoch < 0 || *epoch >= 0x1p53)) {
     fail(ErrorKind::Value, "{}: epoch must be at least 0 and finite, not {}", name(), *epoch);
   }
   if (epoch && (metrics || !children_.empty())) {

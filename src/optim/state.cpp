@@ -3,6 +3,8 @@
 #include <ATen/ATen.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "optim/options.h"
 
 namespace torchc::optim {
@@ -58,7 +60,7 @@ bool lies_beside(const Slot& slot, const at::Tensor& kept, const at::Tensor& par
 Value loaded(const Slot& slot, const at::Tensor& parameter, const Value& saved) {
   if (is_number(slot)) {
     const double number = number_of(saved);
-    if (slot.name == kStep.name && !(number >= 0 && number < 0x1p53)) {
+    if (slot.name == kStep.name && (std::isnan(number) || number < 0 || number >= 0x1p53)) {
       fail(ErrorKind::Value, "'step' is {}", number);
     }
     return number_for(slot, number, saved.is_tensor() && saved.to_tensor().dtype() == at::kDouble);

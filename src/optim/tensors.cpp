@@ -1,6 +1,7 @@
 #include "optim/tensors.h"
 
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 
 namespace torchc::optim {
 
