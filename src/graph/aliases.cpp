@@ -39,7 +39,7 @@ const Operand* find_training_flag(const Node& node) {
 }
 
 bool may_be_true(const Operand* flag) {
-  return flag != nullptr && !(flag->constant.isBool() && !flag->constant.toBool());
+  return flag != nullptr && (!flag->constant.isBool() || flag->constant.toBool());
 }
 
 // `relu_(self)` and its like, which return the one argument that they change.

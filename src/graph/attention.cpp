@@ -64,12 +64,14 @@ class Worker {
     const int64_t height = round_up(rows, kQueryStep);
     float* const scores = scores_.data_ptr<float>();
     const Rows<const float> query(task_.query, head);
+    start_scores(first_row, rows, scores);
     std::array<bool, kTileRows> sees_a_key{};
     for (int64_t row = 0; row < rows; ++row) {
       std::transform(query[first_row + row], query[first_row + row] + depth_,
                      queries_ + row * depth_,
                      [scale = task_.scale](float number) { return number * scale; });
-      sees_a_key[row] = start_scores(first_row + row, scores + row * width_);
+      sees_a_key[row] = std::ranges::any_of(std::span(scores + row * width_, keys_),
+                                            [](float score) { return score != kHidden; });
     }
     std::fill(scores + rows * width_, scores + height * width_, 0);
 
@@ -97,24 +99,31 @@ class Worker {
     }
   }
 
-  // Writes what the mask adds to a row's scores, and tells whether any key is left.
-  bool start_scores(int64_t row, float* scores) const {
-    const std::span<float> real(scores, keys_);
-    if (!task_.mask.defined()) {
-      std::ranges::fill(real, 0);
-    } else if (task_.mask.scalar_type() == at::kBool) {
-      const uint8_t* visible = Rows<const uint8_t>(task_.mask, head_)[row];
-      if (task_.mask.stride(3) == 0) {
-        std::ranges::fill(real, *visible != 0 ? 0 : kHidden);
-      } else {
-        std::transform(visible, visible + keys_, scores,
-                       [](uint8_t on) { return on ? 0 : kHidden; });
+  // Writes what the mask adds to some rows' scores.
+  void start_scores(int64_t first_row, int64_t rows, float* scores) const {
+    const auto each_row = [&](const auto& write) {
+      for (int64_t row = 0; row < rows; ++row) {
+        write(first_row + row, scores + row * width_);
+        std::fill(scores + row * width_ + keys_, scores + (row + 1) * width_, kHidden);
       }
+    };
+    if (!task_.mask.defined()) {
+      each_row([&](int64_t /*row*/, float* into) { std::fill_n(into, keys_, 0); });
+    } else if (task_.mask.scalar_type() == at::kFloat) {
+      const Rows<const float> mask(task_.mask, head_);
+      each_row([&](int64_t row, float* into) { std::copy_n(mask[row], keys_, into); });
     } else {
-      std::copy_n(Rows<const float>(task_.mask, head_)[row], keys_, scores);
+      const Rows<const uint8_t> mask(task_.mask, head_);
+      const bool has_one_column = task_.mask.stride(3) == 0;
+      const auto addend = [](uint8_t visible) { return visible != 0 ? 0 : kHidden; };
+      each_row([&](int64_t row, float* into) {
+        if (has_one_column) {
+          std::fill_n(into, keys_, addend(*mask[row]));
+        } else {
+          std::transform(mask[row], mask[row] + keys_, into, addend);
+        }
+      });
     }
-    std::fill(scores + keys_, scores + width_, kHidden);
-    return std::ranges::any_of(real, [](float score) { return score != kHidden; });
   }
 
   const Attention& task_;

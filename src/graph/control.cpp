@@ -45,7 +45,7 @@ void keep_range(Stack& stack, size_t first, size_t count) {
 
 }  // namespace
 
-Node arithmetic_node(std::string name, const Arithmetic& arithmetic, Operands numbers) {
+Node arithmetic_node(std::string_view name, const Arithmetic& arithmetic, Operands numbers) {
   if (numbers.size() != arithmetic.arity) {
     fail(ErrorKind::Value, "it takes {} numbers, not {}", arithmetic.arity, numbers.size());
   }

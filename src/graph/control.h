@@ -11,7 +11,7 @@ using Operands = std::vector<Operand>;
 
 inline constexpr std::string_view kWithoutGrad = "no_grad";
 
-Node arithmetic_node(std::string name, const Arithmetic& arithmetic, Operands numbers);
+Node arithmetic_node(std::string_view name, const Arithmetic& arithmetic, Operands numbers);
 
 // The operands are the predicate, then the branches' inputs.
 Node cond_node(const Body& if_true, const Body& if_false, Operands operands);

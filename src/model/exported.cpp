@@ -35,8 +35,8 @@ struct Definition {
 
 class ExportedModel final : public Model {
  public:
-  ExportedModel(std::shared_ptr<const Definition> definition, graph::Program program)
-      : Model("ExportedProgram"), definition_(std::move(definition)), program_(std::move(program)) {
+  ExportedModel(std::shared_ptr<const Definition> definition, const graph::Program& program)
+      : Model("ExportedProgram"), definition_(std::move(definition)), program_(program) {
     Module::train(definition_->training.value_or(false));
   }
 

@@ -100,9 +100,9 @@ class Formula::Parser {
   }
 
   bool comes(std::string_view token) {
-    return peek().starts_with(token) &&
-           !(is_name_letter(token.back()) && rest_.size() > token.size() &&
-             is_name_letter(rest_[token.size()]));
+    if (!peek().starts_with(token)) return false;
+    const bool word_goes_on = rest_.size() > token.size() && is_name_letter(rest_[token.size()]);
+    return !word_goes_on || !is_name_letter(token.back());
   }
 
   bool take(std::string_view token) {
@@ -134,13 +134,14 @@ class Formula::Parser {
       expect(quote);
       return text;
     }
-    const char* const end = rest_.data() + rest_.size();
+    const char* const start = std::to_address(rest_.begin());
+    const char* const end = start + rest_.size();
     int64_t whole = 0;
     double real = 0;
-    const auto as_whole = std::from_chars(rest_.data(), end, whole);
-    const auto as_real = std::from_chars(rest_.data(), end, real);
+    const auto as_whole = std::from_chars(start, end, whole);
+    const auto as_real = std::from_chars(start, end, real);
     if (as_real.ec != std::errc()) refuse("it lacks a number");
-    take_start(as_real.ptr - rest_.data());
+    take_start(as_real.ptr - start);
     return as_whole.ec == std::errc() && as_whole.ptr == as_real.ptr ? Value(whole) : Value(real);
   }
 

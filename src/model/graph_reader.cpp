@@ -223,7 +223,7 @@ void GraphReader::read_node(std::string_view target, Arguments inputs, Arguments
     for (const Value& input : inputs) {
       numbers.push_back(operand(argument_of(input), c10::NumberType::get()));
     }
-    node = graph::arithmetic_node(std::string(target), *arithmetic, std::move(numbers));
+    node = graph::arithmetic_node(target, *arithmetic, std::move(numbers));
   }
 
   std::vector<graph::Result> results;

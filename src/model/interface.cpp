@@ -148,7 +148,8 @@ void Interface::check_kind(size_t index, const Value& given, Placement& placemen
   const bool moves = leaf.device.type() == placement.home.type();
   if (moves && !placement.device) placement.device = tensor.device();
   const at::Device device = moves ? *placement.device : at::kCPU;
-  if (tensor.device() != device && !(tensor.is_cpu() && (device.is_cpu() || tensor.dim() == 0))) {
+  const bool mixes_freely = tensor.is_cpu() && (device.is_cpu() || tensor.dim() == 0);
+  if (tensor.device() != device && !mixes_freely) {
     fail(ErrorKind::Value, "{} must be on {}, but is on {}", path, device.str(),
          tensor.device().str());
   }

@@ -26,7 +26,7 @@ std::optional<Value> find_keys(const Value& context, size_t count) {
   if (!context.is_string() || !context.to_string().starts_with('[')) {
     return is_list_of_keys(context, count) ? std::optional(context) : std::nullopt;
   }
-  const Value parsed = io::parse_json(context.to_string());
+  Value parsed = io::parse_json(context.to_string());
   if (is_list_of_keys(parsed, count)) return parsed;
   const bool is_dataclass = parsed.items().size() == 2 && is_list_of_keys(parsed.items()[0], count);
   return is_dataclass ? std::optional(parsed.items()[0]) : std::nullopt;

@@ -4,6 +4,7 @@ import json
 import re
 import zipfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import torch
@@ -53,6 +54,12 @@ def refused(kind, cause):
     with pytest.raises(TorchcError, match=re.escape(cause)) as caught:
         yield
     assert caught.value.kind == kind
+
+
+def megabytes(lib, measure):
+    """VmRSS or VmHWM of libtorchc's process."""
+    status = Path(f"/proc/{lib.process.pid}/status").read_text()
+    return int(re.search(rf"{measure}:\s*(\d+)", status)[1]) // 1024
 
 
 def edit_archive(path, suffix, change):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 import torch
-from models.kit import Function, Loaded, assert_same, export, refused
+from harness.remote import Remote
+from models.kit import Function, Loaded, assert_same, export, megabytes, refused
 from torch import nn
 from torch._higher_order_ops import map as map_rows
 from torch._higher_order_ops import scan, while_loop
@@ -96,6 +97,21 @@ def test_sizes_that_depend_on_data(load):
     assert_same(model(x), positives(None, x))
     with refused("runtime", "assertion failed"):
         model(torch.arange(4.0))
+
+
+def test_values_are_freed_after_their_last_use(save):
+    def chain(_, start):
+        x = start.expand(4 << 20) + 1
+        for _ in range(60):
+            x = x + 1
+        return x[0]
+
+    path = save(export(chain, (torch.zeros(1),)))
+    with Remote() as fresh:
+        model = Loaded(fresh, fresh.model_load(path))
+        before = megabytes(fresh, "VmHWM")
+        assert model(torch.zeros(1)) == 61
+        assert megabytes(fresh, "VmHWM") < before + 10 * 16
 
 
 def test_control_flow(load):

@@ -1,11 +1,8 @@
 """TorchScript."""
 
-import re
-from pathlib import Path
-
 import pytest
 import torch
-from models.kit import Loaded, assert_same, refused
+from models.kit import Loaded, assert_same, megabytes, refused
 from torch import Tensor, nn
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit")
@@ -105,10 +102,6 @@ def test_memory_is_flat_over_many_calls(lib, load):
     def swap(pair: tuple[Tensor, Tensor]):
         return pair[1], pair[0]
 
-    def resident_megabytes():
-        status = Path(f"/proc/{lib.process.pid}/status").read_text()
-        return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) // 1024
-
     model = load(torch.jit.script(swap))
     for call in range(1000):
         lib.scope_open()
@@ -116,5 +109,5 @@ def test_memory_is_flat_over_many_calls(lib, load):
         model.call(((fresh, fresh),))
         lib.scope_close()
         if call == 20:
-            before = resident_megabytes()
-    assert resident_megabytes() < before + 100
+            before = megabytes(lib, "VmRSS")
+    assert megabytes(lib, "VmRSS") < before + 100
