@@ -33,11 +33,11 @@ module Bench
 
   def self.add(name, kind = "micro", &set_up) = CASES[name] = [kind, set_up]
 
-  { "add-4" => Case, "add-4-scoped" => ScopedCase }.each do |name, type|
-    add(name) do
-      a, b = Array.new(2) { Torch.randn(4) }
-      type.of_tensor { a + b }
-    end
+  { "" => Case, "-scoped" => ScopedCase }.each do |suffix, type|
+    add("add-4#{suffix}") { Array.new(2) { Torch.randn(4) }.then { |a, b| type.of_tensor { a + b } } }
+    add("call-keywords#{suffix}") { Torch.randn(4, 4).then { |x| type.of_tensor { x.sum(dim: 1, keepdim: true) } } }
+    add("index-row#{suffix}") { Torch.randn(4, 4).then { |x| type.of_tensor { x[1] } } }
+    add("index-slice#{suffix}") { Torch.randn(4, 4).then { |x| type.of_tensor { x[1, 1...3] } } }
   end
 
   add("elementwise-64mb") do
@@ -45,9 +45,6 @@ module Bench
     Case.of_tensor { Torch.relu((a * b) + b) }
   end
 
-  add("call-keywords") { Torch.randn(4, 4).then { |x| Case.of_tensor { x.sum(dim: 1, keepdim: true) } } }
-  add("index-row") { Torch.randn(4, 4).then { |x| Case.of_tensor { x[1] } } }
-  add("index-slice") { Torch.randn(4, 4).then { |x| Case.of_tensor { x[1, 1...3] } } }
   add("item") { Torch.randn(1).then { |x| Case.new([x.item]) { x.item } } }
   add("to-list-1e6") { Torch.randn(1_000_000).then { |x| Case.new(x.to_a.last(2)) { x.to_a } } }
   add("from-list-1e6") { Torch.randn(1_000_000).to_a.then { |list| Case.of_tensor { Torch.tensor(list) } } }

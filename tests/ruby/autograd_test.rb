@@ -22,7 +22,7 @@ class AutogradTest < TorchTest
 
   def test_backward
     x = leaf
-    assert_nil x.grad
+    assert_equal [nil, nil, "NegBackward0"], [x.grad, x.grad_fn, (-x).grad_fn]
     (x * x).sum.backward
     (x * 3).backward(tensor([1.0, 2.0]))
     assert_values [5.0, 8.0], x.grad

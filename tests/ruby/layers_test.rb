@@ -50,6 +50,16 @@ class LayersTest < TorchTest
     assert_same layers[0], NN::ModuleDict.new("act" => layers[0])[:act]
   end
 
+  def test_a_proc_stands_for_a_module
+    assert_values [3.0], NN::Sequential.new(NN::Identity.new(1, any: 2), ->(input) { input * 3 }).call(Torch.ones(1))
+    layers = ["gelu", F.method(:gelu)].map do |activation|
+      Torch.manual_seed(0)
+      NN::TransformerEncoderLayer.new(4, 2, dim_feedforward: 4, dropout: 0, activation:)
+    end
+    input = Torch.rand(2, 1, 4)
+    assert_close(*layers.map { |layer| layer.call(input) })
+  end
+
   def test_parameters
     parameter = NN::Parameter.new(Torch.ones(2))
     list = NN::ParameterList.new([parameter]) << parameter.dup

@@ -124,6 +124,16 @@ class MemoryTest < TorchTest
     assert_equal [2, 1], model[0].weight.grad.shape
   end
 
+  def test_a_scope_spares_a_subclassed_optimizers_own_tensors
+    averaging = Class.new(Torch::Optim::SGD) do
+      attr_reader :average
+
+      def step = super.tap { @average = param_groups[0][:params][0].detach * 0.5 }
+    end.new([NN::Parameter.new(Torch.ones(1))])
+    Torch.scope { averaging.step }
+    assert_values [0.5], averaging.average
+  end
+
   def test_a_scope_is_its_fibers_alone
     assert_values([1.0], [].tap { |made| Torch.scope { Fiber.new { made << Torch.ones(1) }.resume && nil } }.first)
   end

@@ -119,6 +119,11 @@ class ModuleTest < TorchTest
     assert_equal "Doubled(in_features: 2, out_features: 3, bias: true, width: 3)", layer.inspect
   end
 
+  def test_a_subclass_can_initialize_its_layer
+    layer = Class.new(NN::Linear) { def reset_parameters = super.tap { Torch::NN::Init.zeros!(@bias) } }.new(2, 1)
+    assert_values [0.0], layer.bias
+  end
+
   def test_built_in_modules_call_ruby_ones
     calls = 0
     activation = Calling.new { |input| input.tap { calls += 1 } }

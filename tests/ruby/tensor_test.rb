@@ -9,6 +9,7 @@ class TensorTest < TorchTest
     x = matrix
     assert_equal [[2, 3], [2, 3], 3, 3, 2], [x.shape, x.size, x.size(1), x.size(dim: -1), x.length]
     assert_equal [2, 2, 8, [3, 1], 3], [x.ndim, x.ndimension, x.element_size, x.stride, x[1].storage_offset]
+    assert_equal [6, [3, 2], :int64], [x.nelement, x.T.shape, x.new_tensor([1.0]).dtype]
     assert_equal [false] * 4, [x.cuda?, x.mps?, x.sparse?, x.quantized?]
     assert_predicate Torch.quantize_per_tensor(x.float, 1.0, 0, :qint8), :quantized?
   end

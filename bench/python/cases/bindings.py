@@ -12,18 +12,21 @@ case("add-4-scoped", "micro")(add)
 
 
 @case("call-keywords", "micro")
+@case("call-keywords-scoped", "micro")
 def keywords() -> Case:
     x = torch.randn(4, 4)
     return tensor_case(lambda: x.sum(dim=1, keepdim=True))
 
 
 @case("index-row", "micro")
+@case("index-row-scoped", "micro")
 def index_row() -> Case:
     x = torch.randn(4, 4)
     return tensor_case(lambda: x[1])
 
 
 @case("index-slice", "micro")
+@case("index-slice-scoped", "micro")
 def index_slice() -> Case:
     x = torch.randn(4, 4)
     return tensor_case(lambda: x[1, 1:3])

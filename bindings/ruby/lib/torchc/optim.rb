@@ -45,6 +45,14 @@ module Torch
       end
 
       def defaults = super.transform_keys(&:to_sym)
+
+      private
+
+      # A subclass may keep tensors of its own.
+      def torchc_constructed(arguments)
+        super
+        Native::Scope.spare(self)
+      end
     end
 
     # Learning rate schedules.

@@ -28,6 +28,10 @@ module Torch
     def ndim = dim
     alias ndimension ndim
 
+    def nelement = numel
+
+    def T = numpy_T # rubocop:disable Naming/MethodName
+
     def device = Native::TensorInfo.device(self)
 
     def cpu? = device.type == "cpu"
@@ -48,6 +52,8 @@ module Torch
     end
 
     def dup = detach.clone
+
+    def new_tensor(data, **options) = Torch.tensor(data, dtype:, device:, **options)
 
     def new(*arguments) = TensorType.make(arguments, dtype, device)
 

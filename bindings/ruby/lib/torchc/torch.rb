@@ -7,8 +7,9 @@ module Torch
       dtypes.codes.each { |name, code| define_method(name) { dtypes.names[code] } }
     end
 
-    # Copies a number, nested Arrays, a Range or a tensor.
+    # Copies a number, nested Arrays, a Range, a Numo array or a tensor.
     def tensor(data, **options)
+      data = from_numo(data) if !tensor?(data) && data.respond_to?(:to_binary)
       return Native::Arrays.to_tensor(data.is_a?(Enumerable) ? data.to_a : data, **options) unless tensor?(data)
 
       data.detach.to(**options.except(:requires_grad), copy: true).requires_grad!(options[:requires_grad] || false)

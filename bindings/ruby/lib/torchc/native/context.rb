@@ -38,7 +38,8 @@ module Torch
       # Room for one result that comes through a pointer.
       def cell(place) = @cells[place] ||= FFI::MemoryPointer.new(CELL_BYTES)
 
-      def info = @info ||= FFI::MemoryPointer.new(TensorInfo::BYTES)
+      # Room for a tensor's info, or for index items.
+      def scratch = @scratch ||= FFI::MemoryPointer.new(TensorInfo::BYTES)
 
       # Wraps a result, which the open scope or else the garbage collector then owns.
       def tensor(id)

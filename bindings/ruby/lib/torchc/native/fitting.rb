@@ -87,9 +87,12 @@ module Torch
         when "Float" then number(value).then { |number| number.is_a?(Numeric) && number.real? ? number.to_f : number }
         when "String" then value.respond_to?(:to_path) ? value.to_path : value
         when "Device" then value.is_a?(Integer) ? "cuda:#{value}" : value
-        else value.is_a?(String) && argument.type.pack == "l" ? value.to_sym : value
+        when "Module" then NN::Lambda.of(value)
+        else enum(argument, value)
         end
       end
+
+      def enum(argument, value) = value.is_a?(String) && argument.type.pack == "l" ? value.to_sym : value
 
       def number_as_tensor(value)
         allowed = overload.entry["namespace"] == "aten" && NUMBERS_AS_TENSORS.match?(overload.entry["name"])

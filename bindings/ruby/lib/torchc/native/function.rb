@@ -12,6 +12,7 @@ module Torch
         @overloads = entries.map { |entry| Overload.new(entry, form) }
       end
 
+      # In the source, `n` and `m` count the positional and the keyword arguments, and `u` the keywords used.
       def compiled
         @compiled ||= compile(<<~RUBY)
           def call(*a, **k, &block)
@@ -73,7 +74,8 @@ module Torch
       def fetch(overload, argument)
         default = argument.default_source
         default = "(block || #{default})" if argument.equal?(overload.arguments.find(&:callback?))
-        named = "(m > 0 && k.key?(:#{argument.keyword}) ? (u += 1; k[:#{argument.keyword}]) : #{default})"
+        key = argument.keyword.inspect
+        named = "(u < m && ((given = k[#{key}]) || k.key?(#{key})) ? (u += 1; given) : #{default})"
         place = overload.positional.index(argument) or return named
         return "n > #{place} ? a[#{place}] : #{named}" unless overload.spreads?
 

@@ -12,6 +12,7 @@ module Torch
       STOP = head[:slice, 0, 1] - SLICE
       # Bounds beyond any size mean the same, and these fit a Fixnum.
       FAR = 1 << 61
+      MAX_VIEW_ITEMS = TensorInfo::BYTES / 40
 
       C.attach(Description.overloads("aten", "select").find { |entry| entry["overload"] == "int" })
       C.attach(Description.entry("tensor_get_item"), "tensor_view_item", quick: true)
@@ -19,12 +20,14 @@ module Torch
       class << self
         # Integers and Ranges only make a view, which need not release the GVL. Anything else gives 0.
         def view(context, tensor, indices)
-          return C.select_int(context.id, tensor, 0, indices[0]) if indices.size == 1 && indices[0].is_a?(Integer)
+          count = indices.size
+          return C.select_int(context.id, tensor, 0, indices[0]) if count == 1 && indices[0].is_a?(Integer)
+          return 0 if count > MAX_VIEW_ITEMS
 
           words = []
           place = -1
-          (return 0 unless plain(words, indices[place])) while (place += 1) < indices.size
-          C.tensor_view_item(context.id, tensor, words.pack("q*"), place)
+          (return 0 unless plain(words, indices[place])) while (place += 1) < count
+          C.tensor_view_item(context.id, tensor, context.scratch.put_array_of_int64(0, words), count)
         end
 
         # Arrays among `indices` are replaced by tensors, which must outlive the call.

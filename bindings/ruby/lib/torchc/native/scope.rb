@@ -9,8 +9,7 @@ module Torch
       HOLDERS = ObjectSpace::WeakMap.new
 
       class << self
-        def run(context)
-          outer = context.scope_depth
+        def run(context, outer = context.scope_depth)
           context.guard { context.scope_depth += 1 if context.check(C.scope_open(context.id)) }
           result = yield
         ensure

@@ -26,8 +26,8 @@ module Torch
 
         def read(tensor)
           context = Context.current
-          done = context.check(C.tensor_get_info(context.id, tensor.torchc_id, context.info))
-          context.info
+          done = context.check(C.tensor_get_info(context.id, tensor.torchc_id, context.scratch))
+          context.scratch
         ensure
           context.recover unless done
         end

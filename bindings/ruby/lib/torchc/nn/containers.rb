@@ -69,8 +69,9 @@ module Torch
 
       # Takes modules, an Array of them, or modules by name.
       def initialize(*modules, **named)
-        modules = named.empty? ? modules : [*modules, named]
-        (modules in [Array | Hash]) ? super(*modules) : super(modules)
+        modules << named unless named.empty?
+        modules = modules.first if modules in [Array | Hash]
+        super(modules.is_a?(Hash) ? modules.transform_values { Lambda.of(_1) } : modules.map { Lambda.of(_1) })
       end
 
       # Ruby's modules are called from Ruby, so any object can pass from one to the next.

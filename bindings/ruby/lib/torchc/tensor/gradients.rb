@@ -15,6 +15,9 @@ module Torch
       raise ArgumentError, e.message
     end
 
+    # The name of the function that made it; nil for a leaf.
+    def grad_fn = grad_fn_name
+
     def backward(*arguments, **keywords)
       Native::GraphHook.pass(arguments, keywords) { super(*arguments, **keywords) }
       nil

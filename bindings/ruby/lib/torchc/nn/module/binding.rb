@@ -94,6 +94,8 @@ module Torch
         end
         torchc_library.set_class_name(self, self.class.name.split("::").last) if self.class.name
         torchc_override
+        # A layer's constructor ends with this, and a subclass may have its own.
+        reset_parameters if self.class.method_defined?(:reset_parameters) && torchc_members.held.values.any?(Parameter)
       end
 
       # The option `bias` is true or false, but `@bias` is the parameter.
