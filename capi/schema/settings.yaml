@@ -1,7 +1,7 @@
 doc: Versions, and the switches that hold for the whole process.
 namespace: runtime
 implemented_in: settings
-includes: [runtime/settings.h, runtime/threads.h, tuning/tuning.h]
+includes: [preconditions/table.h, runtime/settings.h, runtime/threads.h, tuning/tuning.h]
 entries:
   - func: version() -> str
   - func: libtorch_version() -> str
@@ -21,7 +21,9 @@ entries:
   - func: set_deterministic(bool enabled, *, bool warn_only=False) -> ()
     doc: Python's use_deterministic_algorithms.
   - func: are_sparse_invariants_checked() -> bool
+    call: preconditions::are_sparse_invariants_checked
   - func: set_sparse_invariants_checked(bool enabled) -> ()
+    call: preconditions::set_sparse_invariants_checked
     doc: On by default. Without the checks, an index out of range can crash the process.
   - func: is_matmul_tf32_allowed() -> bool
   - func: is_cudnn_tf32_allowed() -> bool

@@ -101,6 +101,13 @@ void matrix_fits_vector(Call call) {
   require_shape(call[1], {call[0].tensor().size(1)});
 }
 
+// The view would claim to be quantized, and have no scale.
+void view_is_not_quantized(Call call) {
+  const at::ScalarType dtype = call[1].value().toScalarType();
+  require(!call[0].tensor().is_quantized() && !at::isQIntType(dtype),
+          "a view cannot change the dtype from or to a quantized one");
+}
+
 void segments_fit(Call call) {
   const at::Tensor& data = call[0].tensor();
   const int64_t axis = at::maybe_wrap_dim(call[3].integer(), data.dim());

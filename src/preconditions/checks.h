@@ -8,6 +8,9 @@ namespace torchc::preconditions {
 // general_checks.cpp: each of these applies to every argument that it is given.
 void have_elements(Call call);
 void are_strided(Call call);
+void are_plain(Call call);
+void are_float32(Call call);
+void do_not_overlap(Call call);
 void are_finite(Call call);
 void are_modest(Call call);
 void are_positive(Call call);
@@ -25,15 +28,22 @@ void random_start_fits(Call call);
 void combination_is_short(Call call);
 void median_input_is_dense(Call call);
 void matrix_fits_vector(Call call);
+void view_is_not_quantized(Call call);
 void segments_fit(Call call);
 void unfolded_gradient_fits(Call call);
 void quantization_search_ends(Call call);
 void observer_state_fits(Call call);
 
+// sparse_checks.cpp
+void offsets_are_in_order(Call call);
+void sparse_invariants_hold(Call call);
+
 // window_checks.cpp: pooling, padding and convolution over 1, 2 or 3 spatial dimensions.
 void empty_output_is_modest(Call call);
 void kernel_size_matches_weight(Call call);
 void scales_are_invertible(Call call);
+void onednn_window_fits(Call call);
+void one_size_a_dimension(Call call, int64_t spatial);
 void spatial_gradient_fits(Call call, int64_t spatial);
 void padded_gradient_fits(Call call, int64_t spatial);
 
@@ -45,6 +55,7 @@ void over(Call call) {
 // layer_checks.cpp
 void batch_norm_fits(Call call);
 void batch_norm_gradient_fits(Call call);
+void layer_norm_gradient_fits(Call call);
 void bag_offsets_fit(Call call);
 void counted_indices_fit(Call call);
 void ctc_targets_fit(Call call);

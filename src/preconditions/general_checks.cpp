@@ -1,3 +1,5 @@
+#include <ATen/MemoryOverlap.h>
+
 #include "preconditions/checks.h"
 
 namespace torchc::preconditions {
@@ -25,6 +27,25 @@ void are_strided(Call call) {
     require(!argument.tensor().defined() || argument.tensor().layout() == at::kStrided ||
                 argument.tensor().is_nested(),
             "{} must have the strided layout", argument.name());
+  }
+}
+
+void are_plain(Call call) {
+  are_strided(call);
+  for (const Argument& argument : call) {
+    require(!argument.tensor().is_quantized(), "{} must not be quantized", argument.name());
+  }
+}
+
+void are_float32(Call call) {
+  for (const Argument& argument : call) {
+    require(argument.tensor().scalar_type() == at::kFloat, "{} must be float32", argument.name());
+  }
+}
+
+void do_not_overlap(Call call) {
+  for (const Argument& argument : call) {
+    if (is_readable(argument.tensor())) at::assert_no_internal_overlap(argument.tensor());
   }
 }
 

@@ -21,9 +21,11 @@ struct BoundRow {
 
   void (*check)(Call call);
   std::vector<Place> places;
+  bool on_result = false;
 };
 
 std::optional<BoundRow> bind(const Row& row, const c10::FunctionSchema& schema) {
+  if (row.arguments == "result") return BoundRow{row.check, {{row.arguments, 1}}, true};
   BoundRow bound{row.check, {}};
   for (std::string_view word : c10::split(row.arguments, ' ')) {
     const bool optional = word.ends_with('?');
@@ -52,22 +54,29 @@ class CheckedKernel final : public c10::OperatorKernel {
 
   void operator()(const c10::OperatorHandle& handle, c10::DispatchKeySet keys,
                   torch::jit::Stack* stack) const {
-    try {
-      for (const BoundRow& row : rows_) run(row, *stack);
-    } catch (const Error& error) {
-      // As LibTorch's own exception, which its callers may catch to try another way.
-      TORCH_CHECK(false, handle.operator_name().name, ": ", error.what());
-    }
+    check(handle, *stack, false);
     if (replaced_) {
       replaced_->callBoxed(handle, keys, stack);
     } else {
       handle.redispatchBoxed(keys & kAfterBackendSelect, stack);
     }
+    check(handle, *stack, true);
   }
 
  private:
   static constexpr c10::DispatchKeySet kAfterBackendSelect{c10::DispatchKeySet::FULL_AFTER,
                                                            DispatchKey::BackendSelect};
+
+  void check(const c10::OperatorHandle& handle, torch::jit::Stack& stack, bool on_result) const {
+    try {
+      for (const BoundRow& row : rows_) {
+        if (row.on_result == on_result) run(row, stack);
+      }
+    } catch (const Error& error) {
+      // As LibTorch's own exception, which its callers may catch to try another way.
+      TORCH_CHECK(false, handle.operator_name().name, ": ", error.what());
+    }
+  }
 
   static void run(const BoundRow& row, torch::jit::Stack& stack) {
     c10::SmallVector<Argument, 12> call;

@@ -1,5 +1,6 @@
 #include <ATen/core/Reduction.h>
 #include <ATen/native/Resize.h>
+#include <c10/util/accumulate.h>
 
 #include <algorithm>
 
@@ -45,10 +46,20 @@ void batch_norm_gradient_fits(Call call) {
   require_one_a_channel(input, call.subspan(call[2].flag() ? 6 : 4, 2), true);
 }
 
+void layer_norm_gradient_fits(Call call) {
+  if (!is_readable(call[1].tensor())) return;
+  const at::IntArrayRef shape = call[1].tensor().sizes();
+  require_shape(call[0], shape);
+  const size_t normalized = std::min(call[2].integers().size(), shape.size());
+  const int64_t rows = c10::multiply_integers(shape.slice(0, shape.size() - normalized));
+  for (const Argument& statistic : call.subspan(3)) require_count(statistic, rows);
+  made_contiguous(call.subspan(3));
+}
+
 void bag_offsets_fit(Call call) {
   constexpr int64_t kSum = 0;
   const int64_t count = call[0].tensor().numel();
-  require_rank(call[1], 1, 1);
+  for (const Argument& list : call.first(2)) require_rank(list, 1, 1);
   require(call[1].tensor().numel() > 0 || count == 0 || call[2].integer() == kSum,
           "there are indices, but no offsets");
   if (call[3].flag()) have_elements(call.subspan(1, 1));
@@ -107,9 +118,16 @@ void recurrent_stack_fits(Call call) {
   const int64_t each = (call[2].flag() ? 4 : 2) * (call[3].flag() ? 2 : 1);
   require(call[1].integer() >= 1 && call[1].integer() <= weights / each,
           "{} params do not make {} layers", weights, call[1].integer());
+  const int64_t rank = call[4].given() ? 2 : 3;
+  require_rank(call[5], rank, rank);
+  if (call[6].value().isList()) {
+    for (const c10::IValue& state : call[6].value().toListRef()) {
+      require(state.toTensor().dim() == 3, "each tensor of hx must have 3 dimensions");
+    }
+  }
   if (!call[4].given()) return;
   require_rank(call[4], 1, 1);
-  have_elements(call.subspan(4));
+  have_elements(call.subspan(4, 1));
   require(call[4].tensor().is_contiguous(), "batch_sizes must be contiguous");
 }
 

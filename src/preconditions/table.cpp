@@ -12,6 +12,14 @@ constexpr std::string_view kUpsampling =
     "upsample_bilinear2d_backward upsample_bicubic2d_backward upsample_trilinear3d_backward "
     "_upsample_bilinear2d_aa _upsample_bicubic2d_aa";
 
+constexpr std::string_view kWindowGradients =
+    "adaptive_avg_pool3d_backward adaptive_max_pool2d_backward adaptive_max_pool3d_backward "
+    "avg_pool2d_backward avg_pool3d_backward fractional_max_pool2d_backward "
+    "fractional_max_pool3d_backward max_pool2d_with_indices_backward "
+    "max_pool3d_with_indices_backward reflection_pad1d_backward reflection_pad2d_backward "
+    "reflection_pad3d_backward replication_pad1d_backward replication_pad2d_backward "
+    "replication_pad3d_backward";
+
 std::vector<Row> table() {
   using enum c10::DispatchKey;
   return {
@@ -44,12 +52,20 @@ std::vector<Row> table() {
       {"_fused_moving_avg_obs_fq_helper",
        "self per_row_fake_quant ch_axis running_min running_max scale zero_point",
        observer_state_fits},
+      {"zero", "self", are_float32, MkldnnCPU},
+      {"view", "self dtype", view_is_not_quantized},
+      {"cummaxmin_backward", "grad input", are_plain},
+      {"sparse_coo_tensor sparse_compressed_tensor sparse_csr_tensor sparse_csc_tensor "
+       "sparse_bsr_tensor sparse_bsc_tensor",
+       "result", sparse_invariants_hold},
+      {"_validate_sparse_compressed_tensor_args", "compressed_indices plain_indices",
+       offsets_are_in_order},
 
       // Pooling, padding and convolution.
       {"max_pool1d quantized_max_pool1d quantized_max_pool2d quantized_max_pool3d",
        "kernel_size dilation", are_modest},
       {"col2im im2col", "kernel_size dilation padding", are_modest},
-      {"adaptive_max_pool2d adaptive_max_pool3d", "output_size", empty_output_is_modest},
+      {"adaptive_max_pool2d adaptive_max_pool3d _adaptive_avg_pool2d _adaptive_avg_pool3d adaptive_avg_pool3d", "output_size", empty_output_is_modest},
       {"slow_conv3d_forward _slow_conv2d_forward slow_conv_transpose2d slow_conv_transpose3d",
        "weight kernel_size", kernel_size_matches_weight},
       {"_adaptive_avg_pool2d_backward adaptive_max_pool2d_backward fractional_max_pool2d_backward "
@@ -64,6 +80,13 @@ std::vector<Row> table() {
       {kUpsampling, "scales|scales_h scales_w? scales_d?", scales_are_invertible},
       {"mkldnn_reorder_conv2d_weight mkldnn_reorder_conv3d_weight", "stride dilation groups",
        are_positive, MkldnnCPU},
+      {"mkldnn_max_pool2d mkldnn_max_pool3d avg_pool2d avg_pool3d",
+       "self kernel_size stride padding ceil_mode", onednn_window_fits, MkldnnCPU},
+      {"adaptive_avg_pool3d _adaptive_avg_pool3d", "output_size", over<one_size_a_dimension, 3>,
+       QuantizedCPU},
+      {"adaptive_avg_pool2d _adaptive_avg_pool2d", "output_size", over<one_size_a_dimension, 2>,
+       QuantizedCPU},
+      {kWindowGradients, "grad_input", do_not_overlap},
       {"reflection_pad1d_backward replication_pad1d_backward", "grad_output self padding",
        over<padded_gradient_fits, 1>},
       {"reflection_pad2d_backward replication_pad2d_backward", "grad_output self padding",
@@ -78,6 +101,8 @@ std::vector<Row> table() {
       {"native_batch_norm_backward batch_norm_backward",
        "grad_out input train|update weight running_mean running_var save_mean save_invstd|save_var",
        batch_norm_gradient_fits},
+      {"native_layer_norm_backward", "grad_out input normalized_shape mean rstd",
+       layer_norm_gradient_fits},
       {"_embedding_bag _embedding_bag_forward_only", "indices offsets mode include_last_offset",
        bag_offsets_fit},
       {"embedding_dense_backward", "indices num_weights scale_grad_by_freq", counted_indices_fit},
@@ -87,7 +112,8 @@ std::vector<Row> table() {
       {"nll_loss_backward", "self target", unbatched_target_is_there},
       {"smooth_l1_loss_backward", "grad_output self target", loss_is_not_integral},
       {"rrelu_with_noise", "self noise training out?", rrelu_has_room},
-      {"lstm gru rnn_tanh rnn_relu", "params num_layers has_biases bidirectional batch_sizes?",
+      {"lstm gru rnn_tanh rnn_relu",
+       "params num_layers has_biases bidirectional batch_sizes? input|data hx",
        recurrent_stack_fits},
       {"mkldnn_linear", "weight self bias", onednn_linear_fits, MkldnnCPU},
       {"mkldnn_linear_backward mkldnn_linear_backward_input mkldnn_linear_backward_weights",

@@ -48,6 +48,27 @@ void scales_are_invertible(Call call) {
   }
 }
 
+void onednn_window_fits(Call call) {
+  are_positive(call.subspan(1, 2));
+  are_modest(call.subspan(1, 3));
+  const at::IntArrayRef shape = call[0].tensor().sizes();
+  for (size_t dim = 2; dim < shape.size(); ++dim) {
+    const auto item = [&](const Argument& list, int64_t fallback) {
+      const at::DimVector items = list.integers();
+      return items.empty() ? fallback : items[std::min(dim - 2, items.size() - 1)];
+    };
+    const int64_t kernel = item(call[1], 1);
+    const int64_t overhang = call[4].flag() ? item(call[2], kernel) - 1 : 0;
+    require(kernel <= shape[dim] + 2 * item(call[3], 0) + overhang,
+            "the kernel is larger than the padded input");
+  }
+}
+
+void one_size_a_dimension(Call call, int64_t spatial) {
+  require(std::ssize(call[0].integers()) == spatial, "{} must have {} items", call[0].name(),
+          spatial);
+}
+
 void spatial_gradient_fits(Call call, int64_t spatial) {
   if (is_called_by_a_formula()) return;
   at::DimVector shape = image_shape(call[1], spatial);
@@ -56,8 +77,7 @@ void spatial_gradient_fits(Call call, int64_t spatial) {
   const at::IntArrayRef given = call[0].tensor().sizes();
   std::copy(given.end() - spatial, given.end(), shape.end() - spatial);
   require_shape(call[0], shape);
-  require(!call[4].given() || std::ssize(call[4].integers()) == spatial,
-          "output_size must have {} items", spatial);
+  if (call[4].given()) one_size_a_dimension(call.subspan(4), spatial);
   if (!call[2].given()) return;
   require_shape(call[2], shape);
   // Max pooling, which alone has a dilation, skips the index -1.

@@ -55,14 +55,6 @@ void set_deterministic(bool enabled, bool warn_only) {
   at::globalContext().setDeterministicAlgorithms(enabled, warn_only);
 }
 
-bool are_sparse_invariants_checked() {
-  return std::optional<bool>(at::globalContext().checkSparseTensorInvariants()).value_or(false);
-}
-
-void set_sparse_invariants_checked(bool enabled) {
-  at::globalContext().setCheckSparseTensorInvariants(enabled);
-}
-
 bool is_matmul_tf32_allowed() { return at::globalContext().allowTF32CuBLAS(); }
 
 bool is_cudnn_tf32_allowed() { return at::globalContext().allowTF32CuDNN(); }

@@ -17,9 +17,6 @@ void set_default_dtype(at::ScalarType dtype);
 bool is_deterministic();
 void set_deterministic(bool enabled, bool warn_only);
 
-bool are_sparse_invariants_checked();
-void set_sparse_invariants_checked(bool enabled);
-
 bool is_matmul_tf32_allowed();
 bool is_cudnn_tf32_allowed();
 void allow_tf32(bool matmul, bool cudnn);

@@ -7,7 +7,6 @@
 
 #include "preconditions/table.h"
 #include "runtime/fork.h"
-#include "runtime/settings.h"
 #include "tuning/tuning.h"
 
 namespace torchc {
@@ -30,7 +29,6 @@ void silence_libtorch() {
 
 void install() {
   silence_libtorch();
-  settings::set_sparse_invariants_checked(true);
   // LibTorch warns when a kernel is replaced.
   IgnoreWarnings ignore;
   const c10::WarningUtils::WarningHandlerGuard quiet(&ignore);

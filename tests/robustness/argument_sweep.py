@@ -4,6 +4,7 @@ Each call must fail with the right kind of error, name that argument, and leave 
 """
 
 import ctypes
+import os
 import re
 import sys
 from functools import partial
@@ -13,6 +14,7 @@ from robustness.isolation import Isolation
 from robustness.specimens import find_specimens
 
 ANY_HANDLE = "uint64_t"
+IS_ALSO = {"torchc_data_loader": "torchc_sampler"}
 # What these give for a context that is not live is an answer, not a failure.
 ERROR_READERS = {"failed", "error_get_kind", "error_message"}
 
@@ -54,7 +56,7 @@ class ArgumentSweep:
             kind = type_ if type_ in self.handles else "torchc_tensor"
             live = self.handles[kind]
             forged = [live + (12345 << 28), live | (2**28 - 1), live | 2**63, 2**64 - 1, 1]
-            wrong = [id_ for other, id_ in self.handles.items() if other != type_]
+            wrong = [id_ for other, id_ in self.handles.items() if type_ not in (other, IS_ALSO.get(other))]
             if type_ == ANY_HANDLE:
                 wrong = [self.handles["torchc_context"]]
             null = [] if nullable else [0]
@@ -78,6 +80,8 @@ class ArgumentSweep:
         type_ = parameter["type"]
         if type_ == "torchc_context":
             return self.ctx
+        if parameter["name"] == "otherwise":
+            return 0
         if pointee := pointee_of(type_):
             return self.array_of(pointee, self.good_item(pointee) if pointee != "void" else 0)
         if type_ not in self.c.ctypes:
@@ -140,7 +144,8 @@ class ArgumentSweep:
     def check_all(self, functions):
         for function in functions:
             if problem := next(self.problems(function), None):
-                sys.exit(problem)
+                os.write(2, problem.encode())
+                self.isolation.end()
         self.isolation.check_for_leaks()
 
 

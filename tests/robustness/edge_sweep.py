@@ -19,8 +19,8 @@ from robustness.isolation import Isolation
 # A child that has damaged its heap without dying can mislead only this many operators.
 OPERATORS_A_CHILD = 24
 FINDINGS_AN_OPERATOR = 3
-# Valid calls whose work grows with the value of this argument, which is therefore kept small.
-COSTLY = {"special_.*polynomial": "n"}
+# Valid calls whose work grows with the values of these arguments, which are therefore kept small.
+COSTLY = r"special_.*polynomial\S* n|nn_\S* (num_.*layers|d_model|dim_feedforward)"
 PLAIN_TYPES = {"Tensor", "int", "float", "bool", "str", "Scalar", "ScalarType"}
 NUMBERS = b"0123456789-, "
 
@@ -58,8 +58,11 @@ class Sweep:
     def explore(self, function, first_call):
         declared, name = function["arguments"], function["symbol"].removeprefix("torchc_")
         edges = EdgeValues(self.caller.c.types, Random(f"{self.seed} {name} {first_call}"))
-        names = {argument for pattern, argument in COSTLY.items() if re.match(pattern, name)}
-        costly = [place for place, argument in enumerate(declared) if argument["name"] in names]
+        costly = [
+            place
+            for place, argument in enumerate(declared)
+            if re.fullmatch(COSTLY, f"{name} {argument['name']}")
+        ]
         outcomes, kept, accepted = set(), [], []
         for call in range(first_call, self.calls_each):
             if not kept or edges.random() < (0.15 if accepted else 0.3):

@@ -63,7 +63,7 @@ TEXTS = {
 def small(value):
     if isinstance(value, tuple):
         return (*value[:2], "ramp", value[3]) if isinstance(value[2], str) else value
-    return value if value is None or not abs(value) > 100 else 100
+    return value if value is None or not abs(value) > 8 else 8
 
 
 def followed(value, old, new):

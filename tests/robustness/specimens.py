@@ -1,11 +1,18 @@
 """A live handle of each kind, found from api.json alone, so that a new kind needs no edit here."""
 
 import os
+import socket
 
 from harness.data import Handle, TorchcError
 
-# A process group of one, served by this process on a free port.
-BY_NAME = {"address": "127.0.0.1", "port": 0, "rank": 0}
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+# A process group of one, which this process serves.
+BY_NAME = {"address": "127.0.0.1", "port": free_port(), "rank": 0}
 BY_TYPE = {"int": 1, "SymInt": 1, "float": 0.5, "bool": False, "str": "specimen", "Device": "cpu"}
 
 

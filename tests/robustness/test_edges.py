@@ -93,3 +93,13 @@ def test_sparse_invariants_are_checked_by_default(lib):
     with pytest.raises(TorchcError, match="col_indices"):
         rows, columns = torch.tensor([0, 1]), torch.tensor([9])
         lib.sparse_csr_tensor_crow_col_value_size(rows, columns, torch.ones(1), [1, 3])
+    with pytest.raises(TorchcError, match="must not decrease"):
+        rows = torch.tensor([0, 2**40, 1])
+        lib.sparse_csr_tensor_crow_col_value_size(rows, torch.tensor([0]), torch.ones(1), [2, 3])
+
+
+def test_a_valid_sparse_tensor_keeps_its_gradient(lib):
+    values = lib.handle(torch.tensor([2.0, 3.0], requires_grad=True))
+    sparse = lib.sparse_coo_tensor_indices_size(torch.tensor([[2, 0]]), values, [3])
+    lib.tensor_backward(lib.to_dense(sparse), torch.tensor([5.0, 6.0, 7.0]))
+    assert lib.read(lib.tensor_grad(values)).tolist() == [7, 5]

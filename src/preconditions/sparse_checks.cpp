@@ -1,0 +1,52 @@
+// LibTorch's own switch for these checks also applies them to what its kernels make, which costs
+// time, and to compressed indices that have not been filled yet, which can crash.
+#include <ATen/ATen.h>
+#include <ATen/SparseCsrTensorUtils.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "preconditions/checks.h"
+#include "preconditions/table.h"
+
+namespace torchc::preconditions {
+namespace {
+
+std::atomic<bool> checked = true;
+
+}  // namespace
+
+// LibTorch's validation follows these offsets before it has checked them.
+void offsets_are_in_order(Call call) {
+  const at::Tensor& compressed = call[0].tensor();
+  const at::Tensor& plain = call[1].tensor();
+  if (compressed.dim() == 0 || plain.dim() == 0) return;
+  const Integers offsets(compressed);
+  const size_t width = compressed.size(-1);
+  for (size_t start = 0; start < offsets.all().size(); start += width) {
+    const auto row = offsets.all().subspan(start, width);
+    require(row.front() == 0 && row.back() == plain.size(-1) && std::ranges::is_sorted(row),
+            "{} must start at 0, must not decrease, and must end at {}", call[0].name(),
+            plain.size(-1));
+  }
+}
+
+bool are_sparse_invariants_checked() { return checked; }
+
+void set_sparse_invariants_checked(bool enabled) { checked = enabled; }
+
+void sparse_invariants_hold(Call call) {
+  if (!checked) return;
+  const Unobserved unobserved;
+  const at::Tensor& made = call[0].tensor();
+  if (made.is_sparse()) {
+    at::_validate_sparse_coo_tensor_args(made._indices(), made._values(), made.sizes(),
+                                         made.is_coalesced());
+    return;
+  }
+  const auto [compressed, plain] = at::sparse_csr::getCompressedPlainIndices(made);
+  at::_validate_sparse_compressed_tensor_args(compressed, plain, made.values(), made.sizes(),
+                                              made.layout());
+}
+
+}  // namespace torchc::preconditions
