@@ -100,6 +100,12 @@ void trunc_normal_(const Tensor& tensor, double mean, double std, double a, doub
     return (1 + std::erf((bound - mean) / std / std::numbers::sqrt2)) / 2;
   };
   const auto draw = below(b) - below(a) > 0.3 ? redraw_outliers : reject_by_density;
+  // Far wider than the density's peak, the interval would have nearly every draw rejected.
+  constexpr double kMostWidths = 1e5;
+  const double peak_width = std / std::max(1.0, std::abs(std::clamp(mean, a, b) - mean) / std);
+  if (draw == reject_by_density && b - a > kMostWidths * peak_width) {
+    fail(ErrorKind::Value, "[{}, {}] is too wide to sample, so far from the mean", a, b);
+  }
   tensor.copy_(draw(tensor, mean, std, a, b, generator));
 }
 

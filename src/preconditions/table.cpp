@@ -65,7 +65,9 @@ std::vector<Row> table() {
       {"max_pool1d quantized_max_pool1d quantized_max_pool2d quantized_max_pool3d",
        "kernel_size dilation", are_modest},
       {"col2im im2col", "kernel_size dilation padding", are_modest},
-      {"adaptive_max_pool2d adaptive_max_pool3d _adaptive_avg_pool2d _adaptive_avg_pool3d adaptive_avg_pool3d", "output_size", empty_output_is_modest},
+      {"adaptive_max_pool2d adaptive_max_pool3d _adaptive_avg_pool2d _adaptive_avg_pool3d "
+       "adaptive_avg_pool3d",
+       "output_size", empty_output_is_modest},
       {"slow_conv3d_forward _slow_conv2d_forward slow_conv_transpose2d slow_conv_transpose3d",
        "weight kernel_size", kernel_size_matches_weight},
       {"_adaptive_avg_pool2d_backward adaptive_max_pool2d_backward fractional_max_pool2d_backward "

@@ -56,7 +56,11 @@ class ArgumentSweep:
             kind = type_ if type_ in self.handles else "torchc_tensor"
             live = self.handles[kind]
             forged = [live + (12345 << 28), live | (2**28 - 1), live | 2**63, 2**64 - 1, 1]
-            wrong = [id_ for other, id_ in self.handles.items() if type_ not in (other, IS_ALSO.get(other))]
+            wrong = [
+                id_
+                for other, id_ in self.handles.items()
+                if type_ not in (other, IS_ALSO.get(other))
+            ]
             if type_ == ANY_HANDLE:
                 wrong = [self.handles["torchc_context"]]
             null = [] if nullable else [0]
