@@ -2,12 +2,12 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from harness.data import BUILD
 from huggingface_hub import hf_hub_download
-from transformers import AutoModelForCausalLM, AutoTokenizer
 
 NAME = "distilbert/distilgpt2"
 
@@ -28,6 +28,10 @@ def generate():
 
 @pytest.fixture(scope="module")
 def python():
+    # transformers imports torchvision if it is there, and PyPI's build of that needs CUDA.
+    sys.modules["torchvision"] = None
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
     return AutoTokenizer.from_pretrained(NAME), AutoModelForCausalLM.from_pretrained(NAME)
 
 
