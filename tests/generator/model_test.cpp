@@ -141,7 +141,7 @@ TEST_CASE("a new name space and handle type reach Go and Rust") {
 
 TEST_CASE("names that differ in C, but not in Go or Rust, stop the generator") {
   const Model model = model_of("[]", "", "  - func: max_pool() -> ()\n  - func: MaxPool() -> ()");
-  const auto names_both = ContainsSubstring("nn::MaxPool") && ContainsSubstring("nn::max_pool");
-  CHECK_THROWS_WITH(emit_go(model), names_both);
-  CHECK_THROWS_WITH(emit_rust(model), names_both);
+  for (const auto emit : {emit_go, emit_rust}) {
+    CHECK_THROWS_WITH(emit(model), StartsWith("nn::MaxPool") && ContainsSubstring("nn::max_pool"));
+  }
 }
