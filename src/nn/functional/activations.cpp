@@ -4,6 +4,7 @@ namespace torchc::functional {
 namespace {
 
 template <class InPlace, class Fresh, class... Rest>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): in-place operators take a `Tensor&`
 Tensor either(bool inplace, InPlace in_place, Fresh fresh, Tensor input, const Rest&... rest) {
   return inplace ? in_place(input, rest...) : fresh(input, rest...);
 }
