@@ -20,4 +20,4 @@ library-%: libtorch-%
 	PATH="$(TORCHC_DEPS)/$</bin:$$PATH" $(CMAKE) -B build-$* -G Ninja $(TOOLS) \
 	  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O0 -DTORCHC_EXAMPLES=OFF \
 	  -DCMAKE_PREFIX_PATH="$(TORCHC_DEPS)/$<" -DTORCHC_LIBTORCH="$(TORCHC_DEPS)/$<"
-	$(CMAKE) --build build-$* --parallel $(JOBS) --target torchc
+	$(CMAKE) --build build-$* --parallel $(JOBS) --target torchc -- -k 0
