@@ -100,10 +100,11 @@ def test_each_missing_operator_says_so_and_names_the_version(build):
     ("build", "other"), list(itertools.permutations([BUILD, *OTHERS], 2)), ids=lambda b: b.name
 )
 def test_another_libtorch_is_refused(build, other):
-    path = f"{build / 'lib'}:{libtorch_folder(other)}"
+    # As a host that has loaded it already. LD_LIBRARY_PATH yields to some linkers' run paths.
+    preload = str(libtorch_folder(other) / "libtorch_cpu.so")
     probe = subprocess.run(
         [BUILD / "bin/version-probe"],
-        env=os.environ | {"LD_LIBRARY_PATH": path},
+        env=os.environ | {"LD_LIBRARY_PATH": str(build / "lib"), "LD_PRELOAD": preload},
         capture_output=True,
         text=True,
     )
