@@ -4,6 +4,7 @@
 
 #include "cuda/devices.h"
 #include "runtime/fork.h"
+#include "runtime/recording.h"
 #include "runtime/threads.h"
 
 namespace torchc::capi {
@@ -44,9 +45,10 @@ void Context::record_current_error() noexcept {
   }
 }
 
-torchc_context new_context(const Modes& modes) {
+torchc_context new_context(const Modes& modes, bool is_recorded) {
   auto context = std::make_shared<Context>();
   context->modes = modes;
+  context->is_recorded = is_recorded;
   return {handles::insert(HandleKind::Context, {.object = std::move(context)})};
 }
 
@@ -71,6 +73,9 @@ bool run_guarded(torchc_context ctx, c10::function_ref<void(Context&)> body) noe
   const c10::WarningUtils::WarningHandlerGuard warnings(context);
   try {
     const InsideLibrary inside;
+    if (context->is_recorded && !recording::is_active()) {
+      fail(ErrorKind::Runtime, "a step that is being captured must stay on its thread");
+    }
     apply_thread_count();
     const ModesGuard modes(context->modes);
     body(*context);

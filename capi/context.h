@@ -21,6 +21,8 @@ struct Context final : c10::WarningHandler {
   std::vector<std::string> warnings;
   std::string taken_warning;
   std::shared_ptr<Callback> warning_handler;
+  // Made for a callback of a step that is being recorded, which only its thread can see.
+  bool is_recorded = false;
   // Set by a second caller that found the context busy, and so could not store its error.
   std::atomic<bool> contended = false;
 
@@ -29,7 +31,7 @@ struct Context final : c10::WarningHandler {
   void record_current_error() noexcept;
 };
 
-torchc_context new_context(const Modes& modes);
+torchc_context new_context(const Modes& modes, bool is_recorded = false);
 
 // Sole use of a context, for the length of one call.
 class Entry {

@@ -13,8 +13,8 @@ function(torchc_use_cuda objects library)
   find_package(CUDAToolkit QUIET)
   find_path(TORCHC_NCCL_INCLUDE nccl.h HINTS ${wheels} PATH_SUFFIXES include)
   if(NOT CUDAToolkit_FOUND OR NOT TORCHC_NCCL_INCLUDE)
-    message(WARNING "The CUDA toolkit or nccl.h was not found, so CUDA graphs and NCCL are left "
-      "out; the rest of CUDA works. Set CUDAToolkit_ROOT and TORCHC_NCCL_INCLUDE to have them.")
+    message(WARNING "The CUDA toolkit or nccl.h was not found, so CUDA graphs, NCCL and "
+      "GPUs' names are left out. Set CUDAToolkit_ROOT and TORCHC_NCCL_INCLUDE to have them.")
     return()
   endif()
   target_compile_definitions(${objects} PRIVATE TORCHC_CUDA_TOOLKIT)

@@ -18,7 +18,7 @@ struct Enumerator {
 
 // One row of the type table.
 struct TypeInfo {
-  enum class Passing {
+  enum class Passing : uint8_t {
     Plain,    // by value; through a pointer when optional
     Enum,     // likewise, range-checked
     Handle,   // by value; the null handle is None
@@ -49,7 +49,7 @@ struct CSignature {
 
 // How one result of a schema reaches the C caller.
 struct Result {
-  enum class Delivery {
+  enum class Delivery : uint8_t {
     Returned,  // the function's return value
     Written,   // through the pointer `parameter`
     InPlace,   // the caller already holds it, as the argument `parameter`
@@ -61,7 +61,7 @@ struct Result {
 };
 
 struct Function {
-  enum class Kind {
+  enum class Kind : uint8_t {
     Operator,     // from native_functions.yaml
     Function,     // a `func:` of our own
     Constructor,  // a `module:`, `optimizer:` and the like

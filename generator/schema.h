@@ -1,6 +1,7 @@
 // The schema language of native_functions.yaml, which torchc's own schema files share.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -27,7 +28,7 @@ struct Type {
 };
 
 struct Literal {
-  enum class Kind { None, Bool, Int, Float, String, Name, List };
+  enum class Kind : uint8_t { None, Bool, Int, Float, String, Name, List };
 
   Kind kind = Kind::None;
   std::string text;  // a number or a name as written, or a string's contents
@@ -56,7 +57,7 @@ struct Schema {
 };
 
 // A constructor's schema has no `-> result`.
-enum class Returns { Required, Absent };
+enum class Returns : uint8_t { Required, Absent };
 
 Schema parse_schema(std::string_view text, Returns returns = Returns::Required);
 

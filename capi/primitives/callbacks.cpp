@@ -2,6 +2,7 @@
 
 #include "boundary.h"
 #include "host_data.h"
+#include "runtime/recording.h"
 #include "torchc/callback.h"
 
 using namespace torchc;
@@ -22,7 +23,7 @@ class HostCallback final : public Callback {
       for (const uint64_t id : {tuple.id, ctx.id}) handles::release(id);
       if (handles::has_kind(returned.id, HandleKind::Value)) handles::release(returned.id);
     });
-    ctx = new_context(Modes::of_this_thread());
+    ctx = new_context(Modes::of_this_thread(), recording::is_active());
     tuple.id = handles::insert(
         HandleKind::Value, {.object = std::make_shared<Value>(Value::tuple(std::move(arguments)))});
 

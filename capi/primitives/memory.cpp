@@ -4,6 +4,7 @@
 #include "host_data.h"
 #include "tensor/dlpack.h"
 #include "tensor/host_memory.h"
+#include "tensor/properties.h"
 
 using namespace torchc;
 using namespace torchc::capi;
@@ -17,7 +18,7 @@ std::span<Byte> bytes_in(Void* data, size_t size, const char* argument) {
 }
 
 void describe(const at::Tensor& tensor, torchc_tensor_info& info) {
-  const at::IntArrayRef shape = tensor.sizes();
+  const at::IntArrayRef shape = tensor::shape(tensor);
   if (shape.size() > TORCHC_MAX_RANK) {
     fail(ErrorKind::Value, "the tensor has {} dimensions; the limit is {}", shape.size(),
          TORCHC_MAX_RANK);

@@ -15,13 +15,13 @@ entries:
   - {func: "context::is_inference_mode() -> bool", call: is_inference_mode, modes: true}
 
   - func: backward(Tensor[] tensors, Tensor?[] grad_tensors=[], bool? retain_graph=None, bool create_graph=False, Tensor[]? inputs=None) -> ()
-  - func: grad(Tensor[] outputs, Tensor[] inputs, Tensor?[] grad_outputs=[], bool? retain_graph=None, bool create_graph=False, bool? allow_unused=None, bool materialize_grads=False) -> Tensor?[]
+  - func: grad(Tensor[] outputs, Tensor[] inputs, Tensor?[] grad_outputs=[], bool? retain_graph=None, bool create_graph=False, bool? allow_unused=None, bool is_grads_batched=False, bool materialize_grads=False) -> Tensor?[]
     doc: Returns the gradients in place of accumulating them.
 
   - func: tensor::backward(Tensor self, Tensor? gradient=None, bool? retain_graph=None, bool create_graph=False, Tensor[]? inputs=None) -> ()
     call: autograd::tensor_backward
   - {func: "tensor::requires_grad(Tensor self) -> bool", call: .requires_grad}
-  - {func: "tensor::grad(Tensor self) -> Tensor?", call: .grad}
+  - {func: "tensor::grad(Tensor self) -> Tensor?", call: "autograd::tensor_grad"}
   - func: tensor::set_grad(Tensor self, Tensor? grad) -> ()
     doc: None clears it. A gradient must have the tensor's shape, dtype and device.
   - func: tensor::grad_fn_name(Tensor self) -> str?

@@ -7,6 +7,7 @@
 
 #include "runtime/error.h"
 #include "runtime/names.h"
+#include "runtime/recording.h"
 
 namespace torchc::autograd {
 namespace {
@@ -28,6 +29,33 @@ std::vector<at::Tensor> seeds_for(at::TensorList outputs, const OptionalTensors&
   return seeds;
 }
 
+// Differentiates once for each row of `seeds`, and stacks the gradients.
+std::vector<at::Tensor> batched(
+    const OptionalTensors& seeds, size_t input_count,
+    c10::function_ref<std::vector<at::Tensor>(const OptionalTensors&, bool)> differentiate) {
+  int64_t rows = 0;
+  for (const std::optional<at::Tensor>& seed : seeds.vec()) {
+    if (!seed || seed->dim() == 0 || seed->size(0) == 0 || (rows > 0 && seed->size(0) != rows)) {
+      fail(ErrorKind::Value,
+           "with is_grads_batched, all grad_outputs need one first dimension, not empty");
+    }
+    rows = seed->size(0);
+  }
+  if (rows == 0) fail(ErrorKind::Value, "is_grads_batched needs grad_outputs");
+  std::vector<std::vector<at::Tensor>> parts(input_count);
+  for (int64_t row = 0; row < rows; ++row) {
+    OptionalTensors slice;
+    for (const std::optional<at::Tensor>& seed : seeds.vec()) slice.push_back(seed->select(0, row));
+    const std::vector<at::Tensor> gradients = differentiate(slice, row + 1 == rows);
+    for (size_t index = 0; index < input_count; ++index) parts[index].push_back(gradients[index]);
+  }
+  std::vector<at::Tensor> stacked;
+  stacked.reserve(input_count);
+  for (const auto& part : parts)
+    stacked.push_back(part[0].defined() ? at::stack(part) : at::Tensor());
+  return stacked;
+}
+
 }  // namespace
 
 void backward(at::TensorList tensors, const OptionalTensors& grad_tensors,
@@ -42,7 +70,13 @@ void backward(at::TensorList tensors, const OptionalTensors& grad_tensors,
 std::vector<at::Tensor> grad(at::TensorList outputs, at::TensorList inputs,
                              const OptionalTensors& grad_outputs, std::optional<bool> retain_graph,
                              bool create_graph, std::optional<bool> allow_unused,
-                             bool materialize_grads) {
+                             bool is_grads_batched, bool materialize_grads) {
+  if (is_grads_batched) {
+    return batched(grad_outputs, inputs.size(), [&](const OptionalTensors& seeds, bool is_last) {
+      return grad(outputs, inputs, seeds, is_last ? retain_graph : true, create_graph, allow_unused,
+                  false, materialize_grads);
+    });
+  }
   if (inputs.empty()) fail(ErrorKind::Value, "inputs cannot be empty");
   if (materialize_grads && allow_unused == false) {
     fail(ErrorKind::Value, "materialize_grads needs allow_unused to be true or None");
@@ -63,9 +97,14 @@ void tensor_backward(const at::Tensor& self, const std::optional<at::Tensor>& gr
   backward(self, OptionalTensors({gradient}), retain_graph, create_graph, inputs);
 }
 
+at::Tensor tensor_grad(const at::Tensor& self) {
+  // The plain accessor warns about a tensor that is not a leaf, as Python does.
+  return self.is_leaf() && self.requires_grad() ? recording::gradient_of(self) : self.grad();
+}
+
 void set_grad(const at::Tensor& self, const std::optional<at::Tensor>& grad) {
   if (!grad) {
-    self.mutable_grad().reset();
+    recording::gradient_of(self).reset();
     return;
   }
   if (grad->is_same(self)) fail(ErrorKind::Value, "a tensor cannot be its own gradient");
@@ -85,7 +124,7 @@ void set_grad(const at::Tensor& self, const std::optional<at::Tensor>& grad) {
     fail(ErrorKind::Value, "a gradient of shape [{}] cannot be assigned to a tensor of shape [{}]",
          fmt::join(grad->sizes(), ", "), fmt::join(self.sizes(), ", "));
   }
-  self.mutable_grad() = *grad;
+  recording::gradient_of(self) = *grad;
 }
 
 std::optional<std::string> grad_fn_name(const at::Tensor& self) {

@@ -70,8 +70,28 @@ struct Capture::Variant {
   // The step always sees these copies of its arguments, so that their addresses and strides hold.
   std::vector<at::Tensor> inputs;
   std::vector<at::Tensor> leaves;
+  bool has_run = false;
   // One for each pattern of which leaves have gradients on entry.
   std::list<Recording> recordings;
+
+  // Copies would hide a write to an argument from what shares its memory, or the reverse.
+  void require_apart(const Trace& trace, const std::vector<at::Tensor>& arguments) const {
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      if (inputs[index].sizes() != arguments[index].sizes()) {
+        fail(ErrorKind::Runtime, "a step that changes an argument's shape cannot be captured");
+      }
+      const auto shares = [&](const at::Tensor& other) {
+        return other.is_alias_of(arguments[index]);
+      };
+      const bool is_shared = std::ranges::count_if(arguments, shares) > 1 ||
+                             std::ranges::any_of(trace.externals, shares, &External::tensor);
+      if (is_shared && (trace.writes(inputs[index]) || trace.writes(arguments[index]))) {
+        fail(ErrorKind::Runtime,
+             "a captured step cannot write to memory that an argument shares with another tensor "
+             "that it uses");
+      }
+    }
+  }
 
   // What the step did to its copies, it meant for the arguments.
   void write_back(const Trace& trace, const std::vector<at::Tensor>& arguments) const {
@@ -120,8 +140,15 @@ Value Capture::record_step(Variant& variant, const Value& arguments) {
       variant.leaves);
   ++recordings_;
   std::vector<at::Tensor> outputs = tensors_in(result);
+  try {
+    variant.require_apart(trace, tensors_in(arguments));
+  } catch (const Error&) {
+    variants_.pop_front();
+    throw;
+  }
   variant.write_back(trace, tensors_in(arguments));
-  if (trace.is_complete) {
+  // A first run may make state, such as an accumulator, that later ones only use.
+  if (std::exchange(variant.has_run, true) && trace.is_complete) {
     const Value structure = with_tensors(result, std::vector(outputs.size(), at::empty({0})));
     if (variant.recordings.size() == kMaxVariants) variant.recordings.pop_front();
     variant.recordings.push_back({Replay(std::move(trace)), structure});
@@ -144,6 +171,7 @@ Value Capture::run(const std::optional<Value>& arguments) {
                                             &Variant::Recording::replay);
   if (fitting == variant.recordings.end()) return record_step(variant, given);
 
+  variant.require_apart(fitting->replay.trace(), tensors);
   const std::vector<at::Tensor> outputs = fitting->replay.run();
   variant.write_back(fitting->replay.trace(), tensors);
   ++replays_;

@@ -1,10 +1,10 @@
 #include "capture/cuda_replay.h"
 
-#include <c10/core/StreamGuard.h>
+#include <c10/core/DeviceGuard.h>
 
-#include "cuda/streams.h"
 #include "cuda/toolkit.h"
 #include "graph/executor.h"
+#include "runtime/error.h"
 
 namespace torchc::capture {
 namespace {
@@ -57,7 +57,7 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
       replay->inputs_.push_back(values[slot]);
     }
 
-    const c10::StreamGuard side_stream(cuda::new_stream(gpu, 0));
+    const c10::DeviceGuard on_gpu(*gpu);
     graph::Stack scratch;
     for (auto node = graph.nodes.begin(); node != graph.nodes.end();) {
       if (stays_on_host(*node)) {

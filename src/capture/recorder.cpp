@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "capture/refusals.h"
 #include "graph/executor.h"
 #include "runtime/error.h"
 #include "runtime/recording.h"
@@ -18,6 +19,8 @@ using graph::Operand;
 using graph::Slot;
 using graph::Stack;
 
+constexpr c10::DispatchKeySet kBothKeys({recording::kKey, kCompositeKey});
+
 bool is_output(const c10::Argument& argument) {
   return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
 }
@@ -29,33 +32,6 @@ bool copies_shape_only(std::string_view name) {
 
 bool leaves_memory_unset(std::string_view name) {
   return name.starts_with("aten::empty") || name.starts_with("aten::new_empty");
-}
-
-template <class Visit>
-void for_each_tensor(const c10::IValue& value, const Visit& visit) {
-  if (value.isTensor() && value.toTensor().defined()) visit(value.toTensor());
-  if (!value.isList()) return;
-  for (const c10::IValue& item : value.toListRef()) for_each_tensor(item, visit);
-}
-
-// Refuses an operator whose result on the host, or whose result's shape, depends on tensors'
-// values.
-void check_replayable(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> arguments) {
-  const std::string& name = op.schema().name();
-  if (op.hasTag(at::Tag::data_dependent_output) || name == "aten::is_nonzero") {
-    recording::forbid("reading a tensor's value on the host");
-  }
-  bool shape_varies = op.hasTag(at::Tag::dynamic_output_shape);
-  if (name == "aten::index") {
-    shape_varies = false;
-    for_each_tensor(arguments[1],
-                    [&](const at::Tensor& index) { shape_varies |= index.element_size() == 1; });
-  }
-  if (shape_varies) {
-    fail(ErrorKind::Runtime,
-         "{} cannot be captured, since the shape of its result depends on values", name);
-  }
-  if (name.starts_with("c10d::")) recording::forbid("talking to other processes");
 }
 
 class Recorder final : public recording::Listener {
@@ -109,8 +85,7 @@ class Recorder final : public recording::Listener {
                          std::function<void()> update) override {
     // With no trace of the key, so that the optimizer chooses the kernels that it will in a replay.
     const c10::impl::LocalDispatchKeySet keys = c10::impl::tls_local_dispatch_key_set();
-    const c10::impl::ForceDispatchKeyGuard unrecorded(keys.included_.remove(recording::kKey),
-                                                      keys.excluded_);
+    const c10::impl::ForceDispatchKeyGuard unrecorded(keys.included_ - kBothKeys, keys.excluded_);
     Node node{.name = "optimizer step"};
     for (const at::Tensor& parameter : parameters) {
       external(parameter).written = true;
@@ -127,6 +102,11 @@ class Recorder final : public recording::Listener {
       update();
     };
     trace_.graph.nodes.push_back(std::move(node));
+  }
+
+  void note_leaf(const at::Tensor& leaf) override {
+    const std::scoped_lock lock(mutex_);
+    if (!made_.contains(leaf.unsafeGetTensorImpl())) external(leaf);
   }
 
   bool call_whole(Stack& stack, graph::Kernel kernel, std::function<bool()> holds) override {
@@ -296,6 +276,7 @@ void listen_to_dispatcher() {
     auto library = std::make_unique<torch::Library>(torch::Library::IMPL, "_", recording::kKey,
                                                     __FILE__, __LINE__);
     library->fallback(torch::CppFunction::makeFromBoxedFunction<&record_call>());
+    refuse_composite_readers();
     return library.release();
   }();
 }
@@ -308,7 +289,7 @@ Trace record(c10::function_ref<std::vector<at::Tensor>()> step, std::vector<at::
   std::vector<at::Tensor> outputs;
   {
     const c10::DebugInfoGuard listener(recording::Listener::kind(), recorder);
-    const c10::impl::IncludeDispatchKeyGuard recorded(recording::kKey);
+    const c10::impl::IncludeDispatchKeyGuard recorded(kBothKeys);
     outputs = step();
   }
   return recorder->finish(outputs, leaves);

@@ -9,7 +9,10 @@
 #define USE_C10D_NCCL
 #include <ATen/cuda/CUDAContext.h>
 #include <ATen/cuda/CUDAGraph.h>
+#include <c10/cuda/CUDAGuard.h>
 
+#include <map>
+#include <mutex>
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
 
 namespace torchc::cuda::toolkit {
@@ -21,6 +24,17 @@ std::string device_name(c10::Device device) {
 }
 
 std::function<void()> capture_graph(const std::function<void()>& launch) {
+  // A stream of our own: one from LibTorch's pool may be carrying another caller's work.
+  static std::mutex turn;
+  static std::map<c10::DeviceIndex, cudaStream_t> streams;
+  const std::scoped_lock lock(turn);
+  const c10::DeviceIndex device = c10::cuda::current_device();
+  cudaStream_t& stream = streams[device];
+  if (stream == nullptr) C10_CUDA_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  const c10::cuda::CUDAStreamGuard on_stream(c10::cuda::getStreamFromExternal(stream, device));
+  // A thread's first use of cuBLAS allocates, which a capture forbids.
+  at::cuda::getCurrentCUDABlasHandle();
+
   const auto graph = std::make_shared<at::cuda::CUDAGraph>();
   // Thread-local, so that other callers may go on using CUDA meanwhile.
   graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);

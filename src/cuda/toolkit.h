@@ -19,8 +19,8 @@ bool is_built();
 
 std::string device_name(c10::Device device);
 
-// Captures the kernels that `launch` queues on the current stream, which must not be the default
-// one, without running them. Calling the result runs them all, on the stream that is current then.
+// Captures the kernels that `launch` queues on the current device, without running them. Calling
+// the result runs them all, on the stream that is current then.
 std::function<void()> capture_graph(const std::function<void()>& launch);
 
 c10::intrusive_ptr<c10d::Backend> make_nccl(const c10::intrusive_ptr<c10d::Store>& store, int rank,

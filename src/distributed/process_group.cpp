@@ -2,6 +2,7 @@
 
 #include "cuda/devices.h"
 #include "distributed/rendezvous.h"
+#include "runtime/names.h"
 
 namespace torchc::distributed {
 namespace {
@@ -58,6 +59,26 @@ at::Tensor reducible(const at::Tensor& tensor, std::string_view op) {
   return at::view_as_real(tensor);
 }
 
+// A call in words, as a tensor of one size for every call. A digest stands for what does not fit.
+at::Tensor described(std::string_view call, at::TensorList tensors) {
+  constexpr size_t kShown = 112;
+  std::string text(call);
+  for (const at::Tensor& tensor : tensors) {
+    text += fmt::format(" {}[{}]", name_of(tensor.scalar_type()), fmt::join(tensor.sizes(), ", "));
+  }
+  const std::string digest = fmt::format("{:016x}", std::hash<std::string>()(text));
+  text.resize(kShown - 1);
+  text += '\0' + digest;
+  return at::from_blob(text.data(), {std::ssize(text)}, at::kByte).clone();
+}
+
+void require_same(const at::Tensor& mine, const at::Tensor& theirs, int64_t their_rank) {
+  if (mine.equal(theirs)) return;
+  fail(ErrorKind::Distributed, "the ranks' calls differ: this is {}, but rank {} has {}",
+       static_cast<const char*>(mine.const_data_ptr()), their_rank,
+       static_cast<const char*>(theirs.const_data_ptr()));
+}
+
 int checked_tag(int64_t tag) {
   if (tag < 0 || tag > INT32_MAX)
     fail(ErrorKind::Value, "tag must be from 0 to {}, not {}", INT32_MAX, tag);
@@ -66,8 +87,8 @@ int checked_tag(int64_t tag) {
 
 }  // namespace
 
-ProcessGroup::ProcessGroup(c10::intrusive_ptr<c10d::ProcessGroup> group)
-    : Object(kTypeName), group_(std::move(group)) {}
+ProcessGroup::ProcessGroup(Joined joined)
+    : Object(kTypeName), group_(std::move(joined.group)), compares_calls_(joined.compares_calls) {}
 
 ProcessGroup::~ProcessGroup() {
   try {
@@ -115,11 +136,22 @@ at::Tensor ProcessGroup::sendable(const at::Tensor& tensor) const {
   return is_nccl() ? plain(tensor) : plain(tensor).cpu();
 }
 
+// Gloo ends the process when ranks pass different sizes.
+void ProcessGroup::require_agreement(std::string_view call, at::TensorList tensors) const {
+  if (!compares_calls_) return;
+  std::vector mine = {described(call, tensors)};
+  std::vector<std::vector<at::Tensor>> all = {
+      at::empty({world_size(), mine[0].numel()}, at::kByte).unbind()};
+  complete([&] { return group_->allgather(all, mine); });
+  for (int64_t rank = 0; rank < world_size(); ++rank) require_same(mine[0], all[0][rank], rank);
+}
+
 void ProcessGroup::all_reduce(const at::Tensor& tensor, std::string_view op) const {
   c10d::AllreduceOptions options;
   options.reduceOp = reduction_named(op);
   const at::Tensor buffer = plain(tensor);
   std::vector tensors = {reducible(buffer, op)};
+  require_agreement(fmt::format("all_reduce {}", op), tensor);
   complete([&] { return group_->allreduce(tensors, options); });
   if (op == "avg") buffer.div_(world_size());
   write_back(tensor, buffer);
@@ -130,6 +162,7 @@ void ProcessGroup::broadcast(const at::Tensor& tensor, int64_t source) const {
   options.rootRank = checked_rank(source, "source");
   const at::Tensor buffer = plain(tensor);
   std::vector tensors = {bytes_of(buffer)};
+  require_agreement(fmt::format("broadcast from {}", source), tensor);
   complete([&] { return group_->broadcast(tensors, options); });
   write_back(tensor, buffer);
 }
@@ -142,6 +175,7 @@ std::vector<at::Tensor> ProcessGroup::all_gather(const at::Tensor& tensor) const
   for (int64_t rank = 0; rank < world_size(); ++rank) {
     outputs[0].push_back(bytes_of(gathered.emplace_back(at::empty(mine.sizes(), mine.options()))));
   }
+  require_agreement("all_gather", tensor);
   complete([&] { return group_->allgather(outputs, inputs); });
   return gathered;
 }
@@ -157,6 +191,7 @@ at::Tensor ProcessGroup::reduce_scatter(at::TensorList tensors, std::string_view
   for (const at::Tensor& tensor : tensors) inputs[0].push_back(reducible(plain(tensor), op));
   const at::Tensor result = at::empty_like(plain(tensors[rank()]));
   std::vector outputs = {reducible(result, op)};
+  require_agreement(fmt::format("reduce_scatter {}", op), tensors);
   complete([&] { return group_->reduce_scatter(outputs, inputs, options); });
   return op == "avg" ? result.div_(world_size()) : result;
 }
@@ -165,20 +200,35 @@ void ProcessGroup::barrier() const {
   c10d::BarrierOptions options;
   options.device = is_nccl() ? cuda::resolve({}) : at::Device(at::kCPU);
   if (is_nccl()) options.device_ids = {options.device->index()};
+  require_agreement("barrier", {});
   complete([&] { return group_->barrier(options); });
 }
 
 void ProcessGroup::send(const at::Tensor& tensor, int64_t destination, int64_t tag) const {
+  const int peer = checked_peer(destination, "destination");
   std::vector tensors = {sendable(tensor)};
-  complete([&] {
-    return group_->send(tensors, checked_peer(destination, "destination"), checked_tag(tag));
-  });
+  require_agreement_with(peer, checked_tag(tag), tensor);
+  complete([&] { return group_->send(tensors, peer, checked_tag(tag)); });
 }
 
 void ProcessGroup::receive(const at::Tensor& tensor, int64_t source, int64_t tag) const {
+  const int peer = checked_peer(source, "source");
   std::vector tensors = {sendable(tensor)};
-  complete([&] { return group_->recv(tensors, checked_peer(source, "source"), checked_tag(tag)); });
+  require_agreement_with(peer, checked_tag(tag), tensor);
+  complete([&] { return group_->recv(tensors, peer, checked_tag(tag)); });
   write_back(tensor, tensors[0]);
+}
+
+void ProcessGroup::require_agreement_with(int peer, int tag, const at::Tensor& tensor) const {
+  if (!compares_calls_) return;
+  std::vector mine = {described("a message of", tensor)};
+  std::vector theirs = {at::empty_like(mine[0])};
+  complete([&] {
+    auto sending = group_->send(mine, peer, tag);
+    group_->recv(theirs, peer, tag)->wait();
+    return sending;
+  });
+  require_same(mine[0], theirs[0], peer);
 }
 
 }  // namespace torchc::distributed

@@ -8,6 +8,8 @@ class ProcessGroup;
 
 namespace torchc::distributed {
 
+struct Joined;
+
 // Gloo reports a lost peer with plain exceptions.
 template <class Action>
 auto reporting_peers(const Action& action) {
@@ -22,12 +24,12 @@ auto reporting_peers(const Action& action) {
   }
 }
 
-// Each collective returns when its result is in place, or on a GPU is queued on the current stream.
+// Each collective returns when its result is in place.
 class ProcessGroup : public Object {
  public:
   static constexpr std::string_view kTypeName = "process group";
 
-  explicit ProcessGroup(c10::intrusive_ptr<c10d::ProcessGroup> group);
+  explicit ProcessGroup(Joined joined);
   ProcessGroup(const ProcessGroup&) = delete;
   ProcessGroup& operator=(const ProcessGroup&) = delete;
   ~ProcessGroup() override;
@@ -55,7 +57,11 @@ class ProcessGroup : public Object {
   [[nodiscard]] int checked_peer(int64_t rank, const char* name) const;
   [[nodiscard]] at::Tensor sendable(const at::Tensor& tensor) const;
 
+  void require_agreement(std::string_view call, at::TensorList tensors) const;
+  void require_agreement_with(int peer, int tag, const at::Tensor& tensor) const;
+
   c10::intrusive_ptr<c10d::ProcessGroup> group_;
+  bool compares_calls_;
 };
 
 }  // namespace torchc::distributed

@@ -76,7 +76,11 @@ c10::intrusive_ptr<c10d::Store> connect_store(const Rendezvous& settings, const 
   c10::intrusive_ptr<c10d::Store> store =
       c10::make_intrusive<c10d::TCPStore>(master.host(), options);
   // The prefixes of Python's default group, so that its ranks and ours can meet.
-  for (const char* prefix : {"default_pg", "0/", settings.backend == "gloo" ? "cpu/" : "cuda/"}) {
+  // A launcher's store outlives a group, so each later one takes the next number.
+  static std::atomic<int> groups_joined = 0;
+  const std::string name = fmt::format("{}/", settings.launcher_serves ? groups_joined++ : 0);
+  for (const char* prefix :
+       {"default_pg", name.c_str(), settings.backend == "gloo" ? "cpu/" : "cuda/"}) {
     store = c10::make_intrusive<c10d::PrefixStore>(prefix, store);
   }
   return store;
@@ -97,8 +101,8 @@ c10::intrusive_ptr<c10d::Backend> make_gloo(const c10::intrusive_ptr<c10d::Store
 // NCCL is configured through the environment alone. The user's own settings stay.
 void configure_nccl(const Endpoint& master) {
   if (master.is_loopback()) setenv("NCCL_SOCKET_IFNAME", "lo", 0);
-  // By default its watchdog ends the process when a peer fails; this only ends the group.
-  setenv("TORCH_NCCL_ASYNC_ERROR_HANDLING", "2", 0);
+  // Otherwise a failed peer ends the process, or goes unreported, in place of failing the call.
+  setenv("TORCH_NCCL_BLOCKING_WAIT", "1", 0);
 }
 
 }  // namespace
@@ -114,7 +118,7 @@ Rendezvous Rendezvous::from_environment(std::string_view backend, double timeout
           .launcher_serves = agent != nullptr && std::string_view(agent) == "True"};
 }
 
-c10::intrusive_ptr<c10d::ProcessGroup> join(const Rendezvous& rendezvous) {
+Joined join(const Rendezvous& rendezvous) {
   using BackendType = c10d::ProcessGroup::BackendType;
   check(rendezvous);
   const milliseconds timeout(static_cast<int64_t>(rendezvous.timeout * 1000));
@@ -122,6 +126,9 @@ c10::intrusive_ptr<c10d::ProcessGroup> join(const Rendezvous& rendezvous) {
   const int world_size = static_cast<int>(rendezvous.world_size);
   const Endpoint master(rendezvous.address, static_cast<uint16_t>(rendezvous.port));
   const auto store = connect_store(rendezvous, master, timeout);
+
+  const auto presence = [](int member) { return fmt::format("torchc/{}", member); };
+  store->set(presence(rank), std::string("1"));
 
   const bool nccl = rendezvous.backend == "nccl";
   if (nccl) configure_nccl(master);
@@ -132,7 +139,11 @@ c10::intrusive_ptr<c10d::ProcessGroup> join(const Rendezvous& rendezvous) {
   group->setDefaultBackend(type);
   if (!nccl) group->setBackend(at::kCPU, type, backend);
   group->setBackend(at::kCUDA, type, backend);
-  return group;
+  // Gloo has met every rank by now, so each has had its turn to say what it is.
+  std::vector<std::string> members;
+  members.reserve(world_size);
+  for (int member = 0; member < world_size; ++member) members.push_back(presence(member));
+  return {group, !nccl && store->check(members)};
 }
 
 }  // namespace torchc::distributed

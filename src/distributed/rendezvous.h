@@ -18,6 +18,12 @@ struct Rendezvous {
   static Rendezvous from_environment(std::string_view backend, double timeout);
 };
 
-c10::intrusive_ptr<c10d::ProcessGroup> join(const Rendezvous& rendezvous);
+struct Joined {
+  c10::intrusive_ptr<c10d::ProcessGroup> group;
+  // Whether it is a Gloo group of torchc ranks alone, which can compare their calls.
+  bool compares_calls;
+};
+
+Joined join(const Rendezvous& rendezvous);
 
 }  // namespace torchc::distributed

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "runtime/names.h"
+#include "runtime/recording.h"
 
 namespace torchc::nn {
 namespace {
@@ -159,7 +160,7 @@ Value options(const ModulePtr& self) {
 
 void zero_grad(const ModulePtr& self, bool set_to_none) {
   for (const at::Tensor& parameter : parameters(self)) {
-    at::Tensor& grad = parameter.mutable_grad();
+    at::Tensor& grad = recording::gradient_of(parameter);
     if (!grad.defined()) continue;
     if (set_to_none) {
       grad.reset();

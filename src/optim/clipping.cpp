@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "runtime/recording.h"
+
 namespace torchc::optim {
 namespace {
 
@@ -25,7 +27,7 @@ void check_limit(std::string_view name, double limit) {
 std::vector<std::vector<at::Tensor>> gradient_lists(at::TensorList parameters) {
   std::vector<std::vector<at::Tensor>> lists;
   for (const at::Tensor& parameter : parameters) {
-    at::Tensor& grad = parameter.mutable_grad();
+    at::Tensor& grad = recording::gradient_of(parameter);
     if (!grad.defined()) continue;
     if (grad.is_sparse()) grad = grad.coalesce();
     const at::Tensor values = grad.is_sparse() ? grad._values() : grad;

@@ -210,7 +210,7 @@ Value Optimizer::take_step(Closure closure) {
 void Optimizer::zero_grad(bool set_to_none) {
   for (const Group& group : groups_) {
     for (const Parameter& parameter : group.parameters) {
-      at::Tensor& grad = parameter.tensor.mutable_grad();
+      at::Tensor& grad = recording::gradient_of(parameter.tensor);
       if (set_to_none) {
         grad.reset();
       } else if (grad.defined()) {

@@ -42,11 +42,19 @@ class Listener : public c10::DebugInfoBase {
   virtual void update_parameters(std::vector<at::Tensor> parameters,
                                  std::function<void()> update) = 0;
 
+  virtual void note_leaf(const at::Tensor& leaf) = 0;
+
   // Runs `kernel`, which writes none of its arguments, and records it as one call that is valid
   // while `holds`. Returns false, having done nothing, if the step has written an outside argument.
   using Stack = std::vector<c10::IValue>;
   virtual bool call_whole(Stack& stack, std::function<void(Stack&)> kernel,
                           std::function<bool()> holds) = 0;
 };
+
+// The tensor's `.grad`, to read or to set. Use this, so that a replay follows the gradient.
+inline at::Tensor& gradient_of(const at::Tensor& tensor) {
+  if (is_active()) Listener::current().note_leaf(tensor);
+  return tensor.mutable_grad();
+}
 
 }  // namespace torchc::recording

@@ -9,6 +9,7 @@
 #include "runtime/error.h"
 #include "runtime/names.h"
 #include "runtime/recording.h"
+#include "tensor/properties.h"
 
 namespace torchc::tensor {
 namespace {
@@ -95,7 +96,7 @@ at::Tensor wrap_memory(std::span<std::byte> memory, at::ScalarType dtype, at::In
 
 void copy_to_memory(const at::Tensor& tensor, at::ScalarType dtype, std::span<std::byte> memory) {
   recording::forbid("reading a tensor on the host");
-  check_exact_size(memory.size(), dtype, tensor.sizes());
+  check_exact_size(memory.size(), dtype, shape(tensor));
   if (memory.empty()) return;
   if (tensor.scalar_type() == dtype && is_plain(tensor)) {
     std::memmove(memory.data(), tensor.const_data_ptr(), memory.size());

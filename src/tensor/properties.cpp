@@ -35,13 +35,19 @@ void flatten(const Value& data, at::IntArrayRef shape, size_t dim,
   for (const Value& item : data.items()) flatten(item, shape, dim + 1, numbers);
 }
 
-at::ScalarType inferred_dtype(const std::vector<at::Scalar>& numbers) {
-  const auto any = [&](bool (at::Scalar::*is)() const) { return std::ranges::any_of(numbers, is); };
-  if (any(&at::Scalar::isComplex))
+// As Python infers it: each number stands for its kind's default, and a tensor for its own dtype.
+std::optional<at::ScalarType> inferred_dtype(const Value& data) {
+  if (data.is_tensor()) return data.to_tensor().scalar_type();
+  if (data.kind() == Value::Kind::Float) return at::get_default_dtype_as_scalartype();
+  if (data.kind() == Value::Kind::Complex)
     return c10::typeMetaToScalarType(at::get_default_complex_dtype());
-  if (numbers.empty() || any(&at::Scalar::isFloatingPoint))
-    return at::get_default_dtype_as_scalartype();
-  return std::ranges::all_of(numbers, &at::Scalar::isBoolean) ? at::kBool : at::kLong;
+  if (data.is_number()) return data.kind() == Value::Kind::Bool ? at::kBool : at::kLong;
+  std::optional<at::ScalarType> dtype;
+  for (const Value& item : data.items()) {
+    if (const auto next = inferred_dtype(item))
+      dtype = dtype ? c10::promoteTypes(*dtype, *next) : *next;
+  }
+  return dtype;
 }
 
 template <class Element>
@@ -99,7 +105,9 @@ at::Tensor from_value(const Value& data, const std::optional<Options>& options) 
   const std::vector<int64_t> shape = implied_shape(data);
   std::vector<at::Scalar> numbers;
   flatten(data, shape, 0, numbers);
-  const at::ScalarType dtype = chosen.dtype.value_or(inferred_dtype(numbers));
+  const at::ScalarType dtype =
+      chosen.dtype ? *chosen.dtype
+                   : inferred_dtype(data).value_or(at::get_default_dtype_as_scalartype());
   at::Tensor tensor =
       filled(numbers, dtype).resize_(shape).to(chosen.device.value_or(at::kCPU), dtype);
   return chosen.finish(chosen.pin_memory.value_or(false) ? tensor.pin_memory() : tensor);

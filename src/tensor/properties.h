@@ -9,7 +9,11 @@
 
 namespace torchc::tensor {
 
-inline std::vector<int64_t> shape(const at::Tensor& self) { return self.sizes().vec(); }
+inline at::IntArrayRef shape(const at::Tensor& self) {
+  if (self.is_nested())
+    fail(ErrorKind::Value, "a nested tensor has no one shape; unbind or pad it");
+  return self.sizes();
+}
 
 inline at::Tensor from_number(const at::Scalar& number) {
   at::Tensor tensor = c10::scalar_to_tensor(number);

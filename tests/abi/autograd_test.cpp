@@ -64,7 +64,7 @@ TEST_CASE_METHOD(Autograd, "grad gives higher derivatives and leaves .grad alone
   const torchc_tensor x = leaf({3});
   const auto derivative = [&](torchc_tensor y) {
     return item_of(torchc_autograd_grad(ctx, TORCHC_TENSORS(y), TORCHC_TENSORS(x),
-                                        TORCHC_DEFAULT_LIST, nullptr, true, nullptr, false),
+                                        TORCHC_DEFAULT_LIST, nullptr, true, nullptr, false, false),
                    0);
   };
   CHECK(values(derivative(derivative(torchc_pow_Tensor_Scalar(ctx, x, TORCHC_INT(3))))) ==
@@ -77,7 +77,8 @@ TEST_CASE_METHOD(Autograd, "an unused input is an error, None or zeros, as asked
   const torchc_tensor unused = leaf({1, 1});
   const auto gradients = [&](const bool* allow_unused, bool materialize) {
     return torchc_autograd_grad(ctx, TORCHC_TENSORS(sum_of_squares(x)), TORCHC_TENSORS(x, unused),
-                                TORCHC_DEFAULT_LIST, nullptr, false, allow_unused, materialize);
+                                TORCHC_DEFAULT_LIST, nullptr, false, allow_unused, false,
+                                materialize);
   };
   gradients(nullptr, false);
   CHECK_THAT(take_error(TORCHC_ERROR_RUNTIME), ContainsSubstring("allow_unused"));
@@ -118,4 +119,12 @@ TEST_CASE_METHOD(Autograd, "modes belong to the context, not the thread") {
   CHECK(tracked(torchc_neg(other.ctx, x)));
   torchc_context_set_inference_mode(ctx, false);
   CHECK(tracked(torchc_neg(ctx, x)));
+}
+
+TEST_CASE_METHOD(Autograd, "batched gradients give a Jacobian's rows") {
+  const torchc_tensor x = leaf({2, 3});
+  const torchc_value rows = torchc_autograd_grad(
+      ctx, TORCHC_TENSORS(torchc_square(ctx, x)), TORCHC_TENSORS(x),
+      TORCHC_TENSORS(tensor({1, 0, 0, 1}, {2, 2})), nullptr, false, nullptr, true, false);
+  CHECK(values(item_of(rows, 0)) == Doubles{4, 0, 0, 6});
 }

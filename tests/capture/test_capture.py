@@ -140,7 +140,40 @@ def test_nested_arguments_numbers_and_writes(lib):
     assert [lib.read(r["same"])[1].item() for r in results] == [1, 2, 5, 6]
     assert [lib.read(r["rest"][0])[1].item() for r in results] == [1, 2, 15, 6]
     assert results[-1]["rest"][1] == "text"
-    require_replays(lib, capture, 2)
+    require_replays(lib, capture, 1)
+
+
+def test_a_step_that_only_touches_gradients_follows_them(lib):
+    leaf = lib.requires_grad_(put(lib, torch.ones(1)))
+    capture = lib.capture_new(lambda: lib.sum(lib.clamp_(lib.tensor_grad(leaf), max=3.5)))
+    for factor in range(1, 6):
+        lib.tensor_set_grad(leaf, put(lib, torch.full([1], float(factor))))
+        assert lib.item(lib.capture_run(capture)) == min(factor, 3.5)
+        assert lib.item(lib.tensor_grad(leaf)) == min(factor, 3.5)
+    assert lib.capture_stats(capture)["replays"] == 3
+
+
+def test_state_made_on_first_use_is_kept(lib):
+    state = []
+
+    def step(x):
+        if not state:
+            state.append(lib.zeros_like(x))
+            lib.scope_detach(state[0])
+        return lib.add__Tensor(state[0], x)
+
+    capture, one = lib.capture_new(step), put(lib, torch.ones(1))
+    assert [lib.item(lib.capture_run(capture, (one,))) for _ in range(4)] == [1, 2, 3, 4]
+    lib.release(state[0])
+
+
+def test_a_write_to_an_argument_that_is_passed_twice_is_refused(lib):
+    capture, x = (
+        lib.capture_new(lambda a, b: lib.mul_Tensor(lib.neg_(a), b)),
+        put(lib, torch.ones(1)),
+    )
+    with pytest.raises(TorchcError, match="an argument shares"):
+        lib.capture_run(capture, (x, x))
 
 
 @pytest.mark.parametrize(
@@ -150,6 +183,8 @@ def test_nested_arguments_numbers_and_writes(lib):
         (lambda lib, x: lib.read(x), "on the host"),
         (lambda lib, x: lib.tensor_repr(x), "on the host"),
         (lambda lib, x: lib.equal(x, x), "on the host"),
+        (lambda lib, x: lib.tensor_split_tensor_indices_or_sections(x, lib.argsort(x)), "host"),
+        (lambda lib, x: lib.unsqueeze_(x, 0), "argument's shape"),
         (lambda lib, x: lib.nonzero(x), "depends on values"),
         (lambda lib, x: lib.get_item(x, lib.gt_Scalar(x, 0)), "depends on values"),
         (lambda lib, x: lib.add_Tensor(x, torch.ones(1)), "host data"),

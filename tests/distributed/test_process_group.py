@@ -65,6 +65,18 @@ def test_the_other_collectives(ranks):
     assert on_both(run, *ranks) == [[*common, [10], [1 + 1j, 5], 7], [*common, [3], [1 + 1j, 5], 7]]
 
 
+def test_calls_that_differ_are_an_error_on_both_ranks(ranks):
+    def run(rank, lib, group):
+        tensor = torch.ones(4 + 400 * rank)
+        with pytest.raises(TorchcError, match=r"all_reduce sum float32\[404\]"):
+            lib.process_group_all_reduce(group, tensor)
+        with pytest.raises(TorchcError, match=r"a message of float32\[404\]"):
+            (lib.process_group_send if rank else lib.process_group_receive)(group, tensor, 1 - rank)
+        return len(lib.process_group_all_gather(group, torch.ones(1)))
+
+    assert on_both(run, *ranks) == [2, 2]
+
+
 def test_data_parallel_starts_alike_and_averages(ranks):
     def run(rank, lib, group):
         lib.random_manual_seed(rank)

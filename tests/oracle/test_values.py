@@ -46,6 +46,7 @@ def test_nesting_has_a_limit(lib):
         ([1, 2.5], None),
         ([1, 2j], None),
         ([[], []], None),
+        ([torch.tensor(0.1, dtype=torch.float64), 1], None),
         (3, None),
         ([0.1], torch.float64),
         ([2**53 + 1], torch.int64),
