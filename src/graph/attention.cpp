@@ -1,10 +1,10 @@
 // LibTorch's float32 attention takes its products from the BLAS. This takes them from oneDNN.
 #include <ATen/ATen.h>
-#include <ATen/Parallel.h>
 #include <ATen/native/CPUBlas.h>
 #include <ATen/ops/_softmax_cpu_dispatch.h>
 
 #include "graph/rewrites.h"
+#include "runtime/parallel.h"
 
 namespace torchc::graph {
 namespace {
@@ -175,7 +175,7 @@ std::optional<Attention> find_task(const Stack& stack) {
 void attend(const Attention& task) {
   const int64_t tiles = round_up(task.query.size(2), kTileRows) / kTileRows;
   const int64_t heads = task.query.size(0) * task.query.size(1);
-  at::parallel_for(0, heads * tiles, 1, [&](int64_t begin, int64_t end) {
+  share_among_threads(at::empty({heads * tiles}, at::kByte), 1, [&](int64_t begin, int64_t end) {
     const c10::InferenceMode untracked;
     Worker worker(task);
     for (int64_t tile = begin; tile < end; ++tile)

@@ -1,6 +1,5 @@
 // Makes an optimizer of each rule in optim/rules.h.
 #include <ATen/ATen.h>
-#include <ATen/TensorIterator.h>
 #include <ATen/core/grad_mode.h>
 
 #include "constructors/optim.h"
@@ -8,6 +7,7 @@
 #include "optim/kernels.h"
 #include "optim/options.h"
 #include "optim/tensors.h"
+#include "runtime/parallel.h"
 
 namespace torchc::optim {
 namespace {
@@ -70,18 +70,6 @@ class Moment {
   const Batch& batch_;
 };
 
-// Calls `work` with ranges of a dense tensor's memory. at::parallel_for is inline, and so uses
-// threads only in code that is built with OpenMP; an iterator uses LibTorch's own.
-void share_among_threads(const at::Tensor& tensor, c10::function_ref<void(size_t, size_t)> work) {
-  if (tensor.numel() < 2 * kGrain) return work(0, tensor.numel());
-  const auto* start = static_cast<const char*>(tensor.const_data_ptr());
-  const auto loop = [&](char** data, const int64_t* /*strides*/, int64_t count) {
-    const size_t begin = (data[0] - start) / tensor.element_size();
-    work(begin, begin + count);
-  };
-  at::TensorIteratorConfig().add_const_input(tensor).build().for_each(loop, kGrain);
-}
-
 template <class Real, class Rule>
 void step_by_kernel(const Rule& rule, const Batch& batch) {
   const auto written = [](const at::Tensor& tensor) {
@@ -93,7 +81,7 @@ void step_by_kernel(const Rule& rule, const Batch& batch) {
     for (size_t slot = 0; slot < rules::kMostBuffers; ++slot) {
       if (!batch.state[slot].empty()) memory.state[slot] = written(batch.state[slot][index]);
     }
-    share_among_threads(batch.params[index],
+    share_among_threads(batch.params[index], kGrain,
                         [&](size_t begin, size_t end) { run_kernel(rule, memory, begin, end); });
   }
 }
