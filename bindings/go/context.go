@@ -1,6 +1,10 @@
 package torchc
 
-import "torchc/internal/core"
+import (
+	"runtime"
+
+	"torchc/internal/core"
+)
 
 // Context holds the first error, the warnings, the modes and the open scopes. It serves one
 // goroutine at a time, on whichever threads that runs.
@@ -37,6 +41,9 @@ func (c *Context) Scope(f func() error) error {
 		return c.Err()
 	}
 	defer c.core().CloseScope()
+	// Only for speed: a goroutine that moves on leaves its thread's OpenMP workers spinning.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	return c.call(f)
 }
 
