@@ -10,10 +10,11 @@ from harness.data import BUILD
 
 def test_200_clients_for_a_minute():
     path = Path(os.environ["TORCHC_MODELS"]) / "resnet18.pt2"
-    model = torch.export.load(path).module()
+    exported = torch.export.load(path).module()
     files = [saved(picture(seed), ("PNG", "JPEG")[seed % 2]) for seed in range(8)]
     with Service(BUILD / "bin/go-classify", path) as service:
         for seed, file in enumerate(files):
             # JPEG decoders may differ in their last bits.
-            require_right(model, file, service.classify(file), (1e-4, 3e-2)[seed % 2])
+            tolerance = (1e-4, 3e-2)[seed % 2]
+            require_right(lambda x: exported(x=x), file, service.classify(file), tolerance)
         require_steady_under_load(service, files, seconds=60)
