@@ -35,14 +35,14 @@ type BackwardOptions struct {
 
 // Grad calls:
 //
-//	autograd::grad(Tensor[] outputs, Tensor[] inputs, Tensor?[] grad_outputs=[], bool? retain_graph=None, bool create_graph=False, bool? allow_unused=None, bool materialize_grads=False) -> Tensor?[]
+//	autograd::grad(Tensor[] outputs, Tensor[] inputs, Tensor?[] grad_outputs=[], bool? retain_graph=None, bool create_graph=False, bool? allow_unused=None, bool is_grads_batched=False, bool materialize_grads=False) -> Tensor?[]
 //
 // Returns the gradients in place of accumulating them.
 func Grad(c *torchc.Context, outputs []torchc.Tensor, inputs []torchc.Tensor, options ...GradOptions) []torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
 	call := core.Begin((*core.Context)(c))
 	defer call.End()
-	result := abi.Torchc_autograd_grad(call.ID(), core.IDs(call, outputs), len(outputs), core.IDs(call, inputs), len(inputs), core.IDs(call, o.GradOutputs), core.LenOrDefault(o.GradOutputs), core.Optional(call, o.RetainGraph), o.CreateGraph, core.Optional(call, o.AllowUnused), o.MaterializeGrads)
+	result := abi.Torchc_autograd_grad(call.ID(), core.IDs(call, outputs), len(outputs), core.IDs(call, inputs), len(inputs), core.IDs(call, o.GradOutputs), core.LenOrDefault(o.GradOutputs), core.Optional(call, o.RetainGraph), o.CreateGraph, core.Optional(call, o.AllowUnused), o.IsGradsBatched, o.MaterializeGrads)
 	core.KeepAlive(outputs, inputs, o.GradOutputs)
 	return core.TakeList(call, result, core.ReadHandle[torchc.Tensor])
 }
@@ -53,6 +53,7 @@ type GradOptions struct {
 	RetainGraph      *bool
 	CreateGraph      bool // default false
 	AllowUnused      *bool
+	IsGradsBatched   bool // default false
 	MaterializeGrads bool // default false
 }
 

@@ -569,7 +569,7 @@ uint64_t torchc_go_h_hpipipi(int which, uint64_t p0, char* p1, int64_t p2, char*
 uint64_t torchc_go_h_hpipipibb(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, bool p8);
 uint64_t torchc_go_h_hpipipibbp(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, bool p8, char* p9);
 uint64_t torchc_go_h_hpipipibh(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, uint64_t p8);
-uint64_t torchc_go_h_hpipipipbpb(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, bool p8, char* p9, bool p10);
+uint64_t torchc_go_h_hpipipipbpbb(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, bool p8, char* p9, bool p10, bool p11);
 uint64_t torchc_go_h_hpipipipi(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8);
 uint64_t torchc_go_h_hpipipipibb(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, bool p9, bool p10);
 uint64_t torchc_go_h_hpipipipipi(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10);
@@ -13049,12 +13049,12 @@ func Torchc_nn_FractionalMaxPool3d(p0 uint64, p1 unsafe.Pointer, p2 int, p3 unsa
 	return torchc_go_h_hpipipibh(1, p0, p1, p2, p3, p4, p5, p6, p7, p8)
 }
 
-func torchc_go_h_hpipipipbpb(which C.int, p0 uint64, p1 unsafe.Pointer, p2 int, p3 unsafe.Pointer, p4 int, p5 unsafe.Pointer, p6 int, p7 unsafe.Pointer, p8 bool, p9 unsafe.Pointer, p10 bool) uint64 {
-	return uint64(C.torchc_go_h_hpipipipbpb(which, C.uint64_t(p0), (*C.char)(p1), C.int64_t(p2), (*C.char)(p3), C.int64_t(p4), (*C.char)(p5), C.int64_t(p6), (*C.char)(p7), C.bool(p8), (*C.char)(p9), C.bool(p10)))
+func torchc_go_h_hpipipipbpbb(which C.int, p0 uint64, p1 unsafe.Pointer, p2 int, p3 unsafe.Pointer, p4 int, p5 unsafe.Pointer, p6 int, p7 unsafe.Pointer, p8 bool, p9 unsafe.Pointer, p10 bool, p11 bool) uint64 {
+	return uint64(C.torchc_go_h_hpipipipbpbb(which, C.uint64_t(p0), (*C.char)(p1), C.int64_t(p2), (*C.char)(p3), C.int64_t(p4), (*C.char)(p5), C.int64_t(p6), (*C.char)(p7), C.bool(p8), (*C.char)(p9), C.bool(p10), C.bool(p11)))
 }
 
-func Torchc_autograd_grad(p0 uint64, p1 unsafe.Pointer, p2 int, p3 unsafe.Pointer, p4 int, p5 unsafe.Pointer, p6 int, p7 unsafe.Pointer, p8 bool, p9 unsafe.Pointer, p10 bool) uint64 {
-	return torchc_go_h_hpipipipbpb(0, p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10)
+func Torchc_autograd_grad(p0 uint64, p1 unsafe.Pointer, p2 int, p3 unsafe.Pointer, p4 int, p5 unsafe.Pointer, p6 int, p7 unsafe.Pointer, p8 bool, p9 unsafe.Pointer, p10 bool, p11 bool) uint64 {
+	return torchc_go_h_hpipipipbpbb(0, p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11)
 }
 
 func torchc_go_h_hpipipipi(which C.int, p0 uint64, p1 unsafe.Pointer, p2 int, p3 unsafe.Pointer, p4 int, p5 unsafe.Pointer, p6 int, p7 unsafe.Pointer, p8 int) uint64 {

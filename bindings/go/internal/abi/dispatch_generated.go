@@ -5932,9 +5932,9 @@ uint64_t torchc_go_h_hpipipibh(int which, uint64_t p0, char* p1, int64_t p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hpipipipbpb(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, bool p8, char* p9, bool p10) {
+uint64_t torchc_go_h_hpipipipbpbb(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, bool p8, char* p9, bool p10, bool p11) {
   switch (which) {
-    case 0: return torchc_autograd_grad((torchc_context){p0}, (const torchc_tensor*)p1, p2, (const torchc_tensor*)p3, p4, (const torchc_tensor*)p5, p6, (const bool*)p7, p8, (const bool*)p9, p10).id;
+    case 0: return torchc_autograd_grad((torchc_context){p0}, (const torchc_tensor*)p1, p2, (const torchc_tensor*)p3, p4, (const torchc_tensor*)p5, p6, (const bool*)p7, p8, (const bool*)p9, p10, p11).id;
   }
   return 0;
 }

@@ -13193,6 +13193,7 @@ unsafe extern "C" {
         retain_graph: *const bool,
         create_graph: bool,
         allow_unused: *const bool,
+        is_grads_batched: bool,
         materialize_grads: bool,
     ) -> torchc_value;
     pub fn torchc_tensor_backward(

@@ -32,7 +32,7 @@ pub fn backward_with(tensors: &[impl Borrow<Tensor>], options: BackwardOptions) 
     Ok(())
 }
 
-/// `autograd::grad(Tensor[] outputs, Tensor[] inputs, Tensor?[] grad_outputs=[], bool? retain_graph=None, bool create_graph=False, bool? allow_unused=None, bool materialize_grads=False) -> Tensor?[]`
+/// `autograd::grad(Tensor[] outputs, Tensor[] inputs, Tensor?[] grad_outputs=[], bool? retain_graph=None, bool create_graph=False, bool? allow_unused=None, bool is_grads_batched=False, bool materialize_grads=False) -> Tensor?[]`
 ///
 /// Returns the gradients in place of accumulating them.
 #[inline]
@@ -66,6 +66,7 @@ pub fn grad_with(
             b::optional(&options.retain_graph),
             options.create_graph,
             b::optional(&options.allow_unused),
+            options.is_grads_batched,
             options.materialize_grads,
         )
     };
@@ -178,6 +179,8 @@ pub struct GradOptions<'a> {
     /// By default `None`.
     pub allow_unused: Option<bool>,
     /// By default `false`.
+    pub is_grads_batched: bool,
+    /// By default `false`.
     pub materialize_grads: bool,
 }
 
@@ -189,6 +192,7 @@ impl Default for GradOptions<'_> {
             retain_graph: None,
             create_graph: false,
             allow_unused: None,
+            is_grads_batched: false,
             materialize_grads: false,
         }
     }
