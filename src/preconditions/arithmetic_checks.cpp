@@ -55,6 +55,11 @@ void common_multiple_fits(Call call) {
   require_no_trap(self, self.gcd(other), at::result_type(self, other));
 }
 
+void average_fits(Call call) {
+  require(!call[1].given() || call[1].integer() != -1 || !may_hold_lowest(call[0].tensor()),
+          "the result for the lowest integer overflows");
+}
+
 void range_is_countable(Call call) {
   if (!is_integral(call[3].tensor())) return;
   const at::Scalar step = call[2].value().toScalar();

@@ -20,6 +20,7 @@ void made_contiguous(Call call);
 // arithmetic_checks.cpp
 void quotient_fits(Call call);
 void common_multiple_fits(Call call);
+void average_fits(Call call);
 void range_is_countable(Call call);
 void range_step_is_whole(Call call);
 void power_is_negatable(Call call);

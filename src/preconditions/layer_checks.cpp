@@ -62,7 +62,8 @@ void bag_offsets_fit(Call call) {
   for (const Argument& list : call.first(2)) require_rank(list, 1, 1);
   require(call[1].tensor().numel() > 0 || count == 0 || call[2].integer() == kSum,
           "there are indices, but no offsets");
-  if (call[3].flag()) have_elements(call.subspan(1, 1));
+  require(!call[3].flag() || call[1].tensor().numel() > (count > 0 ? 1 : 0),
+          "offsets must hold the start of a bag, and the last offset");
   const Integers offsets(call[1].tensor());
   require(std::ranges::is_sorted(offsets.all()), "offsets must not decrease");
 }
@@ -91,7 +92,8 @@ void ctc_targets_fit(Call call) {
 }
 
 void loss_gradient_is_there(Call call) {
-  if (call[2].integer() != at::Reduction::None) have_elements(call.first(1));
+  if (call[2].integer() != at::Reduction::None || call[1].tensor().numel() > 0)
+    have_elements(call.first(1));
 }
 
 void unbatched_target_is_there(Call call) {
@@ -115,7 +117,7 @@ void rrelu_has_room(Call call) {
 
 void recurrent_stack_fits(Call call) {
   const auto weights = static_cast<int64_t>(call[0].length());
-  const int64_t each = (call[2].flag() ? 4 : 2) * (call[3].flag() ? 2 : 1);
+  const int64_t each = int64_t{call[2].flag() ? 4 : 2} * (call[3].flag() ? 2 : 1);
   require(call[1].integer() >= 1 && call[1].integer() <= weights / each,
           "{} params do not make {} layers", weights, call[1].integer());
   const int64_t rank = call[4].given() ? 2 : 3;

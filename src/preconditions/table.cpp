@@ -26,6 +26,7 @@ std::vector<Row> table() {
       // Integer arithmetic that traps, and loops that never end.
       {"div", "self other rounding_mode", quotient_fits},
       {"lcm", "self other", common_multiple_fits},
+      {"avg_pool2d avg_pool3d", "self divisor_override", average_fits},
       {"range arange", "start end step out", range_is_countable},
       {"range", "step out", range_step_is_whole},
       {"matrix_power linalg_matrix_power", "n", power_is_negatable},
@@ -113,6 +114,7 @@ std::vector<Row> table() {
        loss_gradient_is_there},
       {"nll_loss_backward", "self target", unbatched_target_is_there},
       {"smooth_l1_loss_backward", "grad_output self target", loss_is_not_integral},
+      {"log_sigmoid_forward", "output buffer", do_not_overlap},
       {"rrelu_with_noise", "self noise training out?", rrelu_has_room},
       {"lstm gru rnn_tanh rnn_relu",
        "params num_layers has_biases bidirectional batch_sizes? input|data hx",

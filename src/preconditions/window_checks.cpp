@@ -43,8 +43,7 @@ void scales_are_invertible(Call call) {
   constexpr double kSmallest = 1e-9;
   for (const Argument& argument : call) {
     const double scale = argument.given() ? argument.value().toDouble() : 1;
-    require(!(scale > 0 && scale < kSmallest), "{} must be at least {}", argument.name(),
-            kSmallest);
+    require(scale <= 0 || scale >= kSmallest, "{} must be at least {}", argument.name(), kSmallest);
   }
 }
 

@@ -18,6 +18,8 @@ def worker_environment():
         # Python frees little at exit, and its own allocator would hide pointers from the checker.
         options = os.environ.get("ASAN_OPTIONS", "") + ":leak_check_at_exit=0"
         environment |= {"LD_PRELOAD": preload, "PYTHONMALLOC": "malloc", "ASAN_OPTIONS": options}
+        suppressions = ROOT / "tests/robustness/leaks.supp"
+        environment["LSAN_OPTIONS"] = f"suppressions={suppressions}:print_suppressions=0"
     return environment
 
 

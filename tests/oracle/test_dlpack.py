@@ -8,7 +8,7 @@ import weakref
 
 import numpy as np
 from harness.binding import Binding
-from harness.data import ROOT, Dense, Handle
+from harness.data import Dense, Handle, worker_environment
 
 NAME, USED = b"dltensor_versioned", b"used_dltensor_versioned"
 python = ctypes.pythonapi
@@ -63,7 +63,9 @@ def export_outlives_its_handle(lib):
 
 def test_dlpack_with_numpy():
     # In a process of its own, so that this one's PyTorch keeps its stock kernels.
-    subprocess.run([sys.executable, "-m", "oracle.test_dlpack"], cwd=ROOT / "tests", check=True)
+    subprocess.run(
+        [sys.executable, "-m", "oracle.test_dlpack"], env=worker_environment(), check=True
+    )
 
 
 if __name__ == "__main__":

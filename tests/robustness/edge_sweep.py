@@ -1,4 +1,4 @@
-"""Calls every public operator and layer with edge values, and lists the calls that crash, hang or print.
+"""Calls every public operator and layer with edge values; lists what crashes, hangs or prints.
 
 Arguments that get an outcome not seen before are kept and changed further, which leads the search
 past an operator's own checks. A seed gives the same calls each time.

@@ -49,8 +49,11 @@ class Isolation:
     def check_for_leaks(self):
         """In the child: LeakSanitizer, where it is loaded, prints what has been lost."""
         signal.setitimer(signal.ITIMER_PROF, 0)
-        if check := getattr(ctypes.CDLL(None), "__lsan_do_recoverable_leak_check", None):
-            check()
+        self.end()
+        check = getattr(ctypes.CDLL(None), "__lsan_do_recoverable_leak_check", None)
+        if check and not check():
+            # It also remarks on each thread that the parent had.
+            os.ftruncate(self.output, 0)
 
     def last_note(self):
         return marshal.loads(self.board)

@@ -20,4 +20,3 @@ target_include_directories(race-handles PRIVATE ${PROJECT_SOURCE_DIR}/capi ${PRO
 target_link_libraries(race-handles PRIVATE torchc_libtorch torchc_warnings fmt::fmt Threads::Threads)
 target_compile_options(race-handles PRIVATE -O1 -g1 -fsanitize=thread)
 target_link_options(race-handles PRIVATE -fsanitize=thread)
-set_target_properties(race-handles PROPERTIES UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
