@@ -46,6 +46,7 @@ struct Shape {
   template <class Write>
   [[nodiscard]] std::string each(const Write& write) const {
     std::vector<std::string> all;
+    all.reserve(parameters.size());
     for (size_t place = 0; place < parameters.size(); ++place) {
       all.push_back(write(parameters[place], fmt::format("p{}", place), place));
     }

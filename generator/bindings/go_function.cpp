@@ -246,6 +246,7 @@ class Writer {
 
   [[nodiscard]] std::string result_types() const {
     std::vector<std::string> types;
+    types.reserve(wrapper_.function->results.size());
     for (const Result& result : wrapper_.function->results) {
       types.push_back(result_type_of(result.declared.type));
     }

@@ -153,7 +153,7 @@ class Writer {
     std::string defaults;
     for (const Argument& argument : wrapper_.defaulted) {
       const std::string field = identifier(argument.name);
-      names.claim(name + "." + field, wrapper_.origin());
+      names.claim(fmt::format("{}.{}", name, field), wrapper_.origin());
       fields += fmt::format("/// By default `{}`.\npub {}: {},\n", default_of(argument), field,
                             argument_type(argument.type, true));
       defaults += fmt::format("{}: {},", field, default_of(argument));
@@ -180,9 +180,9 @@ class Writer {
       if (result.delivery == Result::Delivery::InPlace) continue;
       const Type& type = result.declared.type;
       std::string text = item_type(info(type));
-      if (type.optional_elements) text = "Option<" + text + ">";
-      if (type.list) text = "Vec<" + text + ">";
-      types.push_back(type.optional ? "Option<" + text + ">" : text);
+      if (type.optional_elements) text = fmt::format("Option<{}>", text);
+      if (type.list) text = fmt::format("Vec<{}>", text);
+      types.push_back(type.optional ? fmt::format("Option<{}>", text) : text);
     }
     return tuple(types);
   }
