@@ -83,7 +83,15 @@ class Pickler {
     put(data.is_dict() ? Opcode::EmptyDict : Opcode::EmptyList);
     put(Opcode::Mark);
     if (data.is_dict()) {
-      for (const auto& [key, item] : data.entries()) values({key, item});
+      for (const auto& [key, item] : data.entries()) {
+        value(key);
+        // Python's MultiStepLR needs its state to hold a Counter, which no value is.
+        if (key == "milestones" && item.is_dict() && data.find("base_lrs") != nullptr) {
+          call("collections.Counter", item);
+        } else {
+          value(item);
+        }
+      }
     } else {
       values(data.items());
     }

@@ -43,6 +43,15 @@ class Layer final : public Module {
     return show_options(*this, recipe_.shown, spelling);
   }
 
+  void set_option(std::string_view name, const Value& value) override {
+    if (own_parameters().find(name) || own_buffers().find(name) || own_children().find(name)) {
+      fail(ErrorKind::Value, "{}: '{}' is a tensor or a child; change that instead", class_name(),
+           name);
+    }
+    std::ignore = options()[name];
+    Module::set_option(name, value);
+  }
+
   void reset_parameters() override {
     const at::NoGradGuard no_grad;
     if (recipe_.reset != nullptr) recipe_.reset(*this);

@@ -107,7 +107,11 @@ Value load_state_dict(const ModulePtr& self, const Value& state, bool strict, bo
   for (const auto& [key, target] : own.entries()) {
     const Value* given = state.find(key);
     if (given == nullptr) {
-      if (!may_be_absent(key.to_string())) missing.push_back(key.to_string());
+      if (!may_be_absent(key.to_string())) {
+        missing.push_back(key.to_string());
+      } else if (assign && target.to_tensor().is_meta()) {
+        assignments.push_back({target.to_tensor(), at::zeros({}, at::kLong)});
+      }
       continue;
     }
     try {

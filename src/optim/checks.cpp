@@ -50,7 +50,11 @@ Check fraction() {
 
 Check integer(int64_t least, int64_t most) {
   return [=](const Value& value) {
-    const int64_t given = value.to_int();
+    // Python's states hold such numbers as `0.5 * epochs`.
+    const bool is_whole_float = value.kind() == Value::Kind::Float &&
+                                std::abs(value.to_float()) < 0x1p53 &&
+                                value.to_float() == std::floor(value.to_float());
+    const int64_t given = is_whole_float ? static_cast<int64_t>(value.to_float()) : value.to_int();
     if (given < least) fail(ErrorKind::Value, "expected at least {}, but got {}", least, given);
     if (given > most) fail(ErrorKind::Value, "expected at most {}, but got {}", most, given);
     return Value(given);

@@ -26,10 +26,13 @@ checks::Table make_checks() {
       {"foreach", or_none(flag())},
       {"fused", or_none(flag())},
       {"Adafactor.eps", tuple({or_none(size), size})},
+      {"RMSprop.alpha", fraction()},
+      {"lr", number("a finite number of at least 0",
+                    [](double x) { return x >= 0 && std::isfinite(x); })},
       {"SparseAdam.lr", positive()},
       {"SparseAdam.eps", positive()},
   };
-  for (const char* name : {"lr", "eps", "weight_decay", "momentum", "alpha", "lr_decay",
+  for (const char* name : {"eps", "weight_decay", "momentum", "alpha", "lr_decay",
                            "initial_accumulator_value", "momentum_decay"}) {
     table[name] = size;
   }
@@ -61,6 +64,10 @@ void check_combination(const Arguments& options) {
   if (optimizer == "SGD" && is_on(options, "nesterov") &&
       (!is_on(options, "momentum") || is_on(options, "dampening"))) {
     fail(ErrorKind::Value, "SGD: nesterov needs a momentum above 0 and a dampening of 0");
+  }
+  if (optimizer == "Rprop" &&
+      options["step_sizes"].to_floats()[0] > options["step_sizes"].to_floats()[1]) {
+    fail(ErrorKind::Value, "Rprop: step_sizes must be the smallest, then the largest");
   }
   for (const char* other : {"foreach", "differentiable"}) {
     if (is_on(options, "fused") && is_on(options, other)) {

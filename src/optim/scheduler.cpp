@@ -16,7 +16,8 @@ constexpr size_t kMostInFamily = 1000;
 Value counted_milestones(const Value& given) {
   std::map<int64_t, int64_t> counts;
   if (given.is_dict()) {
-    for (const auto& [epoch, count] : given.entries()) counts[epoch.to_int()] = count.to_int();
+    for (const auto& [epoch, count] : given.entries())
+      counts[checks::integer(INT64_MIN)(epoch).to_int()] = count.to_int();
   } else {
     for (const int64_t epoch : given.to_ints()) ++counts[epoch];
   }
@@ -119,13 +120,15 @@ double Scheduler::current_lr(size_t group) const {
 }
 
 void Scheduler::set_rates(c10::function_ref<double(size_t)> rate_of_group) {
+  // All are worked out first, since groups may share a tensor.
+  std::vector<double> rates;
   for (size_t group = 0; group < groups().size(); ++group) {
-    const double rate = rate_of_group(group);
+    const double rate = rates.emplace_back(rate_of_group(group));
     if (!std::isfinite(rate)) {
       fail(ErrorKind::Value, "{}: the learning rate would become {}", name(), rate);
     }
-    groups()[group].set_lr(rate);
   }
+  for (size_t group = 0; group < rates.size(); ++group) groups()[group].set_lr(rates[group]);
   record_rates();
 }
 

@@ -46,7 +46,7 @@ void build_linear_loss(Builder& with) {
   with.layer.add_module("linear",
                         with.linear(with.number("in_features"), outputs, with.flag("bias")));
   // Python prints its options for chunking, which this layer does not have.
-  with.layer.set_option("options", Value());
+  with.layer.Module::set_option("options", Value());
 }
 
 Value linear_loss(const Call& call) {
