@@ -78,6 +78,11 @@ std::vector<Slot> written_slots(const Node& node) {
 }
 
 std::optional<bool> training_mode(const Node& node) {
+  // Attention has no flag: it is given a rate only in training.
+  const Operand* attention_rate = node.find("dropout_p");
+  if (attention_rate != nullptr && attention_rate->constant.isDouble() &&
+      attention_rate->constant.toDouble() > 0)
+    return true;
   const Operand* flag = find_training_flag(node);
   if (node.name == "aten::_native_batch_norm_legit_no_training") return false;
   if (flag == nullptr || !flag->constant.isBool()) return std::nullopt;

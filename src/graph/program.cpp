@@ -9,6 +9,7 @@
 #include "graph/rewrites.h"
 #include "graph/stamp.h"
 #include "runtime/recording.h"
+#include "runtime/untracked.h"
 #include "tuning/matmul.h"
 #include "tuning/tuning.h"
 
@@ -62,7 +63,9 @@ struct Program::Rewritten {
     const at::NoGradGuard no_grad;
     Weights weights;
     for (size_t index = 0; index < inputs.size(); ++index) {
-      if (is_steady[index]) weights.add(graph.inputs[index], inputs[index]);
+      const bool is_untracked =
+          inputs[index].isTensor() && untracked::may_change(inputs[index].toTensor());
+      if (is_steady[index] && !is_untracked) weights.add(graph.inputs[index], inputs[index]);
     }
     remove_dead_nodes(graph);
     fold_constants(graph, weights);

@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include "runtime/untracked.h"
+
 namespace torchc::graph {
 namespace {
 
@@ -28,9 +30,10 @@ Stamp::Stamp(const at::Tensor& tensor)
     : alias_(tensor.detach()), version_(tensor._version()), samples_(samples_of(tensor)) {}
 
 bool Stamp::matches(const at::Tensor& tensor) const {
-  return tensor._version() == version_ && alias_._version() == version_ &&
-         tensor.const_data_ptr() == alias_.const_data_ptr() && tensor.sizes() == alias_.sizes() &&
-         tensor.strides() == alias_.strides() && samples_of(tensor) == samples_;
+  return !untracked::may_change(tensor) && tensor._version() == version_ &&
+         alias_._version() == version_ && tensor.const_data_ptr() == alias_.const_data_ptr() &&
+         tensor.sizes() == alias_.sizes() && tensor.strides() == alias_.strides() &&
+         samples_of(tensor) == samples_;
 }
 
 }  // namespace torchc::graph

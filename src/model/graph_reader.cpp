@@ -258,8 +258,18 @@ void GraphReader::write_back(const Value& name, size_t place, bool detached) {
     return Operand::in(result);
   };
   Operands both = {Operand::in(graph_.inputs.at(place + 1)), named(name, c10::TensorType::get())};
+  // Batch norm saves its running statistics for a backward that does not read them, so the write
+  // must not count as a change.
+  const bool is_statistic = std::ranges::any_of(graph_.nodes, [&](const Node& node) {
+    const auto is_target = [&](const Operand* read) {
+      return read != nullptr && read->is_slot() && read->slot == both[0].slot;
+    };
+    return node.name == "aten::_native_batch_norm_legit_functional" &&
+           (is_target(node.find("running_mean")) || is_target(node.find("running_var")));
+  });
+  if (is_statistic) both[0] = call("aten::data", {both[0]});
   for (Operand& each : both) {
-    if (detached) each = call("aten::detach", {each});
+    if (detached || is_statistic) each = call("aten::detach", {each});
   }
   slots_[name.to_string()] = call("aten::copy_", both).slot;
 }

@@ -59,7 +59,9 @@ void layer_norm_gradient_fits(Call call) {
 void bag_offsets_fit(Call call) {
   constexpr int64_t kSum = 0;
   const int64_t count = call[0].tensor().numel();
-  for (const Argument& list : call.first(2)) require_rank(list, 1, 1);
+  constexpr int64_t kMax = 2;
+  require_rank(call[0], 1, count > 0 && call[2].integer() != kMax ? 2 : 1);
+  require_rank(call[1], 1, 1);
   require(call[1].tensor().numel() > 0 || count == 0 || call[2].integer() == kSum,
           "there are indices, but no offsets");
   require(!call[3].flag() || call[1].tensor().numel() > (count > 0 ? 1 : 0),

@@ -47,7 +47,8 @@ Tensor sync_batch_norm(const Tensor& input, const MaybeTensor& running_mean,
   ranks->group = process_group.to_object<distributed::ProcessGroup>();
   const Tensor planes = input.to(at::toOpMathType(input.scalar_type())).unsqueeze(-1).flatten(2);
   const Tensor own_count = planes.new_full({1}, planes.size(0) * planes.size(2));
-  const Tensor sums = SumOverRanks::apply(at::cat({planes.sum({0, 2}), own_count}), ranks);
+  const Tensor sums =
+      SumOverRanks::apply(at::cat({planes.sum(at::IntArrayRef{0, 2}), own_count}), ranks);
   const Tensor count = sums[channels].detach();
   if (count.item<double>() < 2) {
     fail(ErrorKind::Value, "expected more than 1 value per channel when training");
@@ -55,7 +56,7 @@ Tensor sync_batch_norm(const Tensor& input, const MaybeTensor& running_mean,
   const Tensor mean = sums.narrow(0, 0, channels) / count;
   // A second pass, since a sum of squares would cancel when the mean is large.
   const Tensor centred = planes - mean.unsqueeze(1);
-  const Tensor squares = SumOverRanks::apply(centred.square().sum({0, 2}), ranks);
+  const Tensor squares = SumOverRanks::apply(centred.square().sum(at::IntArrayRef{0, 2}), ranks);
   if (running_mean) running_mean->mul_(1 - momentum).add_(mean.detach(), momentum);
   if (running_var) running_var->mul_(1 - momentum).add_(squares.detach() / (count - 1), momentum);
 
