@@ -14,3 +14,8 @@ fuzz-%: fuzzers
 
 test-large-files: library
 	$(PYTHON) -m pytest -q tests/io/large_files.py
+
+.PHONY: bench-first-load
+
+bench-first-load: library
+	$(PYTHON) bench/first_load.py

@@ -13,7 +13,7 @@ sanitize-memory: export ASAN_OPTIONS := allocator_may_return_null=1
 sanitize-memory: export UBSAN_OPTIONS := print_stacktrace=1
 sanitize-memory: test-deps
 	$(CMAKE) --preset sanitize
-	$(CMAKE) --build build-sanitize --parallel $(JOBS) --target catch2-suites
+	$(CMAKE) --build build-sanitize --parallel $(JOBS) --target catch2-suites torchc_cli
 	ctest --test-dir build-sanitize --output-on-failure --parallel $(JOBS) --label-regex catch2
 	TORCHC_PRELOAD="$$(clang -print-file-name=libclang_rt.asan-$$(uname -m).so):$(TORCHC_DEPS)/lib/libstdc++.so.6" \
 	  $(PYTHON) -B -m pytest -q $(SANITIZED_PYTHON)
