@@ -1,8 +1,8 @@
 """Times torchc beside its peers: bench/run.py [--peers A,B] [--rounds N] [PATTERN...]
 
-Each file in bench/peers/ holds the command of one peer. With no argument a peer lists its cases, one
-`name kind` a line. With a case's name it sets that case up and prints one line of check numbers.
-Then, for each count that it reads, it runs the case that many times and prints the seconds taken.
+Each file in bench/peers/ holds the command of one peer. With no argument a peer lists its cases,
+one `name kind` a line. With a case's name it sets that case up and prints one line of check
+numbers. For each count that it then reads, it runs the case that often and prints the seconds.
 """
 
 import argparse
@@ -104,7 +104,8 @@ def duration(seconds: float) -> str:
 
 def report(row: dict[str, Any]) -> None:
     cells = [
-        f"{name} {duration(seconds)} ±{row['spread'][name] / 2:.0%} {row['peak_bytes'][name] >> 20} MB"
+        f"{name} {duration(seconds)} ±{row['spread'][name] / 2:.0%} "
+        f"{row['peak_bytes'][name] >> 20} MB"
         for name, seconds in row["seconds"].items()
     ]
     ratio = speed_up(row)

@@ -1,4 +1,4 @@
-"""`make test-cuda` runs this folder. Its files are not named test_*, so `make test` needs no GPU."""
+"""`make test-cuda` runs this folder. No file is named test_*, so `make test` needs no GPU."""
 
 import socket
 import subprocess

@@ -23,7 +23,7 @@ MODELS = {
 def inference(name: str, batch: int) -> Case:
     if sys.prefix == sys.base_prefix:
         # transformers has an environment of its own, so this peer starts again in that.
-        os.execv(MODELS_PYTHON, [MODELS_PYTHON, *sys.argv])
+        os.execv(MODELS_PYTHON, [str(MODELS_PYTHON), *sys.argv])
     argument, output = MODELS[name]
     if argument:
         inputs = {argument: torch.randn(batch, 3, 224, 224)}
