@@ -36,7 +36,7 @@ Value to_value(const T& item) {
 }
 
 template <class C, class T>
-C out(Context& context, T result) {
+C out(Context& context, T result) {  // NOLINT(performance-unnecessary-value-param): most move it.
   if constexpr (Optional<T>) {
     return result ? out<C>(context, *std::move(result)) : C{};
   } else if constexpr (std::is_same_v<C, torchc_value>) {

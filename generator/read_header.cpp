@@ -82,7 +82,8 @@ void read_header(const SourceFile& header, Model& model) {
     ++number;
     if (declaration.empty() && !line.starts_with(kExported) && !line.starts_with("typedef ")) {
       const bool in_comment = line.starts_with("/*") || line.starts_with(" *");
-      comment = in_comment ? comment + " " + line.substr(2, line.find("*/", 2) - 2) : "";
+      if (!in_comment) comment.clear();
+      if (in_comment) comment.append(" ").append(line, 2, line.find("*/", 2) - 2);
       continue;
     }
     declaration += line + "\n";

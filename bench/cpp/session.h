@@ -10,7 +10,7 @@ namespace bench {
 template <class Step>
 Case tensor_case(Step step) {
   const torch::Tensor first = step();
-  return {[step]() mutable { step(); }, {first.abs().mean().item<double>()}};
+  return {[kept = std::move(step)]() mutable { kept(); }, {first.abs().mean().item<double>()}};
 }
 
 // Seeds the generator as every peer does.

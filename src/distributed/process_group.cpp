@@ -94,8 +94,8 @@ ProcessGroup::~ProcessGroup() {
   try {
     // NCCL warns if it is dropped without this.
     if (is_nccl()) group_->shutdown();
-  } catch (
-      ...) {  // NOLINT(bugprone-empty-catch): the peers may be gone, and there is no one to tell.
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+    // The peers may be gone, and there is no one to tell.
   }
 }
 

@@ -16,17 +16,20 @@ class Lanes {
   [[gnu::always_inline]] void load(const Real* from, size_t count) {
     std::memcpy(&lanes_, from, count * sizeof(Real));
     // The processor's own prefetcher stops at the end of each page.
-    __builtin_prefetch(from + 1024 / sizeof(Real));
+    constexpr size_t kAhead = 1024 / sizeof(Real);
+    __builtin_prefetch(from + kAhead);
   }
   [[gnu::always_inline]] void store(Real* to, size_t count) const {
     std::memcpy(to, &lanes_, count * sizeof(Real));
   }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `signature` is a declaration.
 #define TORCHC_IN_PLACE(signature, expression) \
   [[gnu::always_inline]] Lanes& signature {    \
     lanes_ = (expression);                     \
     return *this;                              \
   }
+  // NOLINTEND(bugprone-macro-parentheses)
   TORCHC_IN_PLACE(copy_(const Lanes& other), other.lanes_)
   TORCHC_IN_PLACE(add_(double term), lanes_ + Real(term))
   TORCHC_IN_PLACE(add_(const Lanes& other, double scale), lanes_ + Real(scale) * other.lanes_)

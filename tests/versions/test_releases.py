@@ -109,8 +109,9 @@ def test_another_libtorch_is_refused(build, other):
         text=True,
     )
     print(probe.stderr)
-    if probe.returncode == 127:
-        assert "undefined symbol" in probe.stderr
+    # The loader may refuse first: a wheel's LibTorch also brings in the system's older libstdc++.
+    if probe.returncode == 127 or "GLIBCXX" in probe.stderr:
+        assert "undefined symbol" in probe.stderr or "not found" in probe.stderr
     else:
         assert probe.returncode == 1
         assert f"built against LibTorch {version(build)}" in probe.stderr
