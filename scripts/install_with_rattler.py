@@ -10,7 +10,8 @@ import yaml  # type: ignore[import-untyped]
 
 def match_spec(dependency: str) -> str:
     """Rewrites environment files' `name=version=build`, which rattler does not read."""
-    return " ".join(dependency.split("=")) if dependency.count("=") == 2 else dependency
+    name, *rest = dependency.split("=")
+    return " ".join([name, f"{rest[0]}.*", *rest[1:]]) if rest else name
 
 
 async def install(file: Path, prefix: Path) -> None:
