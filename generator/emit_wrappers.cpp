@@ -100,6 +100,15 @@ std::string operand_expression(const Argument& argument, const Model& model) {
                                                      : expression;
 }
 
+std::string operator_callee(const Function& function) {
+  // src/tuning/tiny.h does these without the dispatcher, where that costs more than the work.
+  static const std::set<std::string> kTuned = {"add.Tensor", "sub.Tensor", "mul.Tensor",
+                                               "div.Tensor"};
+  if (kTuned.contains(function.schema.overload_name())) return "tuning::" + function.schema.name;
+  return fmt::format("at::_ops::{}::call",
+                     function.symbol.substr(std::string_view("torchc_").size()));
+}
+
 std::string operator_call(const Function& function, const Schema& native, const Model& model) {
   std::vector<std::string> arguments;
   for (Argument argument : native.arguments) {
@@ -114,9 +123,8 @@ std::string operator_call(const Function& function, const Schema& native, const 
                             ? option_expression(argument, model)
                             : operand_expression(argument, model));
   }
-  const std::string call = fmt::format("at::_ops::{}::call({})",
-                                       function.symbol.substr(std::string_view("torchc_").size()),
-                                       fmt::join(arguments, ", "));
+  const std::string call =
+      fmt::format("{}({})", operator_callee(function), fmt::join(arguments, ", "));
   return is_folded_into_options(function, "dtype") ? fmt::format("options_.finish({})", call)
                                                    : call;
 }
@@ -246,9 +254,10 @@ Files emit_wrappers(const Model& model) {
   }
   Files files;
   for (size_t index = 0; index < kOperatorFiles; ++index) {
-    files.push_back(source(fmt::format("operators_{}", index),
-                           {"empty_list.h", "torchc/operators.h", "torchc/operators_unstable.h"},
-                           shards[index]));
+    files.push_back(source(
+        fmt::format("operators_{}", index),
+        {"empty_list.h", "torchc/operators.h", "torchc/operators_unstable.h", "tuning/tiny.h"},
+        shards[index]));
   }
   for (const Group& group : model.groups) emit_group(model, group, files);
   return files;

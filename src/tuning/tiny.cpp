@@ -39,11 +39,14 @@ const float* constant_floats(const at::Tensor& tensor) {
   return static_cast<const float*>(elements(tensor));
 }
 
+bool is_tiny(const at::Tensor& tensor) {
+  return tensor.is_cpu() && !tensor.is_nested() && tensor.numel() <= kMaxElements;
+}
+
 template <class Operation, class Operator>
 at::Tensor apply(const at::Tensor& self, const at::Tensor& other, Operator stock) {
-  const bool same_shape = self.sizes() == other.sizes();
-  if (!same_shape && self.numel() * other.numel() > kMaxElements) return {};
-  const float* left = same_shape && enabled() ? constant_floats(self) : nullptr;
+  const bool suits = is_tiny(self) && is_tiny(other) && enabled() && self.sizes() == other.sizes();
+  const float* left = suits ? constant_floats(self) : nullptr;
   const float* right = left != nullptr ? constant_floats(other) : nullptr;
   if (right == nullptr) return stock();
   at::Tensor result = at::detail::empty_cpu(self.sizes(), at::kFloat);
@@ -52,22 +55,38 @@ at::Tensor apply(const at::Tensor& self, const at::Tensor& other, Operator stock
   return result;
 }
 
-bool is_tiny(const at::Tensor& tensor) {
-  return tensor.is_cpu() && !tensor.is_nested() && tensor.numel() <= kMaxElements;
-}
+bool is_one(const at::Scalar& alpha) { return alpha.type() == at::kLong && alpha.toLong() == 1; }
 
 }  // namespace
 
+at::Tensor add(const at::Tensor& self, const at::Tensor& other, const at::Scalar& alpha) {
+  const auto stock = [&] { return self.add(other, alpha); };
+  return is_one(alpha) ? apply<std::plus<>>(self, other, stock) : stock();
+}
+
+at::Tensor sub(const at::Tensor& self, const at::Tensor& other, const at::Scalar& alpha) {
+  const auto stock = [&] { return self.sub(other, alpha); };
+  return is_one(alpha) ? apply<std::minus<>>(self, other, stock) : stock();
+}
+
+at::Tensor mul(const at::Tensor& self, const at::Tensor& other) {
+  return apply<std::multiplies<>>(self, other, [&] { return self.mul(other); });
+}
+
+at::Tensor div(const at::Tensor& self, const at::Tensor& other) {
+  return apply<std::divides<>>(self, other, [&] { return self.div(other); });
+}
+
 at::Tensor tiny_arithmetic(Arithmetic kind, const at::Tensor& self, const at::Tensor& other) {
   if (!is_tiny(self) || !is_tiny(other)) return {};
+  if (self.sizes() != other.sizes() && self.numel() * other.numel() > kMaxElements) return {};
   switch (kind) {
-    case Arithmetic::Add: return apply<std::plus<>>(self, other, [&] { return self.add(other); });
-    case Arithmetic::Sub: return apply<std::minus<>>(self, other, [&] { return self.sub(other); });
-    case Arithmetic::Mul:
-      return apply<std::multiplies<>>(self, other, [&] { return self.mul(other); });
+    case Arithmetic::Add: return tuning::add(self, other, 1);
+    case Arithmetic::Sub: return tuning::sub(self, other, 1);
+    case Arithmetic::Mul: return tuning::mul(self, other);
     case Arithmetic::Div: break;
   }
-  return apply<std::divides<>>(self, other, [&] { return self.div(other); });
+  return tuning::div(self, other);
 }
 
 const void* sole_element(const at::Tensor& tensor) noexcept {
