@@ -3,7 +3,6 @@
 #include <ATen/ATen.h>
 #include <c10/util/strides.h>
 #include <fmt/ranges.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 
@@ -23,16 +22,6 @@ at::Tensor new_bytes(const Block& block, at::Device device) {
 
 std::span<char> memory_of(const at::Tensor& bytes) {
   return {static_cast<char*>(bytes.data_ptr()), bytes.nbytes()};
-}
-
-// Faulting in small pages takes longer than the reading does.
-void prefer_huge_pages(std::span<char> memory) {
-  constexpr size_t kHugePage = 2 << 20;
-  void* start = memory.data();
-  size_t size = memory.size();
-  if (std::align(kHugePage, kHugePage, start, size) != nullptr) {
-    madvise(start, size - size % kHugePage, MADV_HUGEPAGE);
-  }
 }
 
 void make_native(const Block& block, std::span<char> memory) {
@@ -68,7 +57,6 @@ std::vector<at::Storage> read_storages(const Source& source, std::span<const Blo
     for (const Block& block : blocks.subspan(storages.size())) {
       staged.push_back(new_bytes(block, at::kCPU));
       transfers.push_back({block.extent, memory_of(staged.back())});
-      prefer_huge_pages(transfers.back().into);
       staged_bytes += block.extent.size;
       if (!device.is_cpu() && staged_bytes >= kStagedBytes) break;
     }
