@@ -67,24 +67,14 @@ struct Piece {
   uint32_t checksum = 0;
 };
 
-void advise(std::span<char> memory, int advice) {
+// Faulting pages in one by one takes longer than the reading does.
+void fault_in(std::span<char> memory) {
   constexpr size_t kPage = 4096;
+  constexpr int kPopulateForWriting = 23;  // MADV_POPULATE_WRITE, which older headers lack
   void* start = memory.data();
   size_t size = memory.size();
   if (std::align(kPage, kPage, start, size) != nullptr)
-    madvise(start, size - (size % kPage), advice);
-}
-
-// Faulting pages in one by one takes longer than the reading does.
-void fault_in(std::span<char> memory) {
-  constexpr int kPopulateForWriting = 23;  // MADV_POPULATE_WRITE, which older headers lack
-  advise(memory, kPopulateForWriting);
-}
-
-// Under a hypervisor that takes free memory back, new huge pages cost several times as much.
-void avoid_huge_pages(std::span<char> memory) {
-  constexpr size_t kHugePage = 2 << 20;
-  if (memory.size() >= kHugePage) advise(memory, MADV_NOHUGEPAGE);
+    madvise(start, size - (size % kPage), kPopulateForWriting);
 }
 
 void read_piece(const Source& source, Piece& piece) {
@@ -127,7 +117,6 @@ void read_all(const Source& source, std::span<const Transfer> transfers) {
   std::vector<Piece> pieces;
   uint64_t total = 0;
   for (const Transfer& transfer : transfers) {
-    avoid_huge_pages(transfer.into);
     const uint64_t size = transfer.extent.size;
     const uint64_t length = transfer.extent.deflated_size ? size : kPieceBytes;
     for (uint64_t start = 0; start < size; start += length) {

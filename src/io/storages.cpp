@@ -8,6 +8,7 @@
 
 #include "io/limits.h"
 #include "runtime/names.h"
+#include "tuning/allocator.h"
 
 namespace torchc::io {
 namespace {
@@ -17,6 +18,7 @@ constexpr uint64_t kStagedBytes = 256 << 20;
 
 at::Tensor new_bytes(const Block& block, at::Device device) {
   const auto size = static_cast<int64_t>(block.extent.size - block.header_size);
+  const tuning::SystemHeap filled_once;
   return at::empty({size}, at::dtype(at::kByte).device(device));
 }
 

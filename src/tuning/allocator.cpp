@@ -18,6 +18,7 @@ namespace torchc::tuning {
 namespace {
 
 std::atomic<int64_t> allocated = 0;
+thread_local int system_heaps = 0;
 
 void count(size_t bytes, int64_t sign) {
   allocated.fetch_add(sign * static_cast<int64_t>(bytes), std::memory_order_relaxed);
@@ -25,7 +26,7 @@ void count(size_t bytes, int64_t sign) {
 
 void* take_block(size_t bytes) {
 #ifdef TORCHC_MIMALLOC
-  if (enabled()) {
+  if (enabled() && system_heaps == 0) {
     void* block = mi_malloc_aligned(bytes, c10::gAlignment);
     count(mi_usable_size(block), 1);
     return block;
@@ -86,6 +87,10 @@ void install_allocator() {
   static auto* const allocator = new Allocator;
   c10::SetCPUAllocator(allocator);
 }
+
+SystemHeap::SystemHeap() { ++system_heaps; }
+
+SystemHeap::~SystemHeap() { --system_heaps; }
 
 int64_t allocated_bytes() { return allocated.load(std::memory_order_relaxed); }
 

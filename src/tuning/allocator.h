@@ -8,6 +8,17 @@ namespace torchc::tuning {
 // them anew. The process's malloc is not touched.
 void install_allocator();
 
+// While one lives, this thread's storage comes from the system's malloc. It suits memory that is
+// filled once and kept: mimalloc asks for huge pages, and under a hypervisor that takes free memory
+// back, new ones cost several times as much.
+class SystemHeap {
+ public:
+  SystemHeap();
+  SystemHeap(const SystemHeap&) = delete;
+  SystemHeap& operator=(const SystemHeap&) = delete;
+  ~SystemHeap();
+};
+
 int64_t allocated_bytes();
 
 }  // namespace torchc::tuning
