@@ -1,10 +1,8 @@
 #include <ATen/ATen.h>
-#include <ATen/native/ConvUtils.h>
 #include <c10/util/strides.h>
 
 #include <mutex>
 
-#include "cuda/devices.h"
 #include "graph/aliases.h"
 #include "graph/rewrites.h"
 
@@ -19,8 +17,7 @@ c10::OperatorHandle onednn_operator(const char* name) {
   return c10::Dispatcher::singleton().findSchemaOrThrow(name, "");
 }
 
-// A convolution and the batch norm after it. On a GPU it also takes in a residual and a ReLU; on
-// the CPU those stay apart, since oneDNN's turn NaN to 0.
+// A convolution and the batch norm after it. Activations stay apart, since oneDNN's turn NaN to 0.
 class Convolution {
  public:
   at::Tensor weight;
@@ -30,15 +27,8 @@ class Convolution {
   std::vector<int64_t> padding;
   std::vector<int64_t> dilation;
   int64_t groups = 1;
-  bool rectifies = false;
 
-  // The stack holds the input, then the residual if there is one.
   void run(Stack& stack) {
-    if (weight.is_cuda()) {
-      stack = {
-          run_on_gpu(stack[0].toTensor(), stack.size() > 1 ? stack[1].toTensor() : at::Tensor())};
-      return;
-    }
     static const c10::OperatorHandle kPack = onednn_operator("mkldnn::_reorder_convolution_weight");
     static const c10::OperatorHandle kConvolve = onednn_operator("mkldnn::_convolution_pointwise");
     const at::Tensor input = std::move(stack[0]).toTensor();
@@ -62,32 +52,6 @@ class Convolution {
   }
 
  private:
-  at::Tensor run_on_gpu(const at::Tensor& input, const at::Tensor& residual) {
-    const at::AutoDispatchBelowADInplaceOrView below_autograd;
-    {
-      const std::lock_guard lock(packing_);
-      if (packed_.isNone()) {
-        packed_ = scaled_weight().contiguous(at::MemoryFormat::ChannelsLast);
-        // Later calls may come on other streams.
-        cuda::synchronize(weight.device());
-      }
-    }
-    const at::Tensor& packed = packed_.toTensor();
-    const at::Tensor image = input.contiguous(at::MemoryFormat::ChannelsLast);
-    if (rectifies && image.numel() > 0 && image.size(1) == weight.size(1) * groups) {
-      if (!residual.defined())
-        return at::cudnn_convolution_relu(image, packed, bias, stride, padding, dilation, groups);
-      if (residual.sizes() == at::IntArrayRef(at::native::conv_output_size(
-                                  image.sizes(), weight.sizes(), padding, stride, dilation))) {
-        return at::cudnn_convolution_add_relu(image, packed, residual, 1, bias, stride, padding,
-                                              dilation, groups);
-      }
-    }
-    at::Tensor output = at::conv2d(image, packed, bias, stride, padding, dilation, groups);
-    if (residual.defined()) output = output + residual;
-    return rectifies ? output.relu_() : output;
-  }
-
   [[nodiscard]] at::Tensor scaled_weight() const {
     return scale ? weight * scale->view({-1, 1, 1, 1}) : weight;
   }
@@ -114,7 +78,7 @@ bool is_float_image(const SlotType& type) {
 std::shared_ptr<Convolution> read_convolution(const Node& node, Weights& weights) {
   const auto known = [&](std::string_view name) { return weights.rely_on(*node.find(name)); };
   if (node.find("transposed") != nullptr && known("transposed").toBool()) return nullptr;
-  auto conv = std::make_shared<Convolution>();
+  const auto conv = std::make_shared<Convolution>();
   conv->weight = known("weight").toTensor();
   conv->groups = known("groups").toInt();
   if (conv->weight.scalar_type() != at::kFloat || conv->weight.dim() != 4 ||
@@ -165,40 +129,6 @@ bool is_lone_batch_norm(const Node* node, const Aliases& aliases) {
          std::ranges::all_of(c10::ArrayRef(node->results).slice(1), is_unread);
 }
 
-bool is_named(const Node* node, std::string_view name) {
-  return node != nullptr && node->op && node->result() && node->name.starts_with(name) &&
-         (node->name.size() == name.size() || node->name.substr(name.size()) == "_");
-}
-
-// Takes in the `relu` or the `relu(add)` that follows. The packed node then stands in the last
-// one's place, where the residual is ready.
-Node* absorb_activation(Convolution& conv, Node& packed, const Graph& graph, const Aliases& aliases,
-                        const std::vector<Node*>& readers) {
-  const Slot result = packed.results[0].slots[0];
-  Node* const next = readers[result];
-  const bool adds =
-      is_named(next, "aten::add") && next->operands.size() == 3 && next->operands[0].is_slot() &&
-      next->operands[0].slot == result && next->operands[1].is_slot() &&
-      is_float_image(graph.types[next->operands[1].slot]) && next->operands[2].is_constant() &&
-      next->operands[2].constant.toScalar().equal(1);
-  Node* const relu = adds ? readers[*next->result()] : next;
-  const auto stays = [&](const Operand& operand) {
-    return operand.is_slot() && !aliases.is_visibly_written(operand.slot);
-  };
-  if (!is_named(relu, "aten::relu") || relu->operands.size() != 1 || !stays(packed.operands[0]) ||
-      !stays(Operand::in(*relu->result())) || (adds && !stays(next->operands[1])) ||
-      graph.types[*relu->result()].order != graph.types[result].order) {
-    return nullptr;
-  }
-  if (adds) {
-    packed.operands.push_back(next->operands[1]);
-    next->name.clear();
-  }
-  conv.rectifies = true;
-  packed.results = relu->results;
-  return relu;
-}
-
 void pack_convolutions(Graph& graph, Weights& weights) {
   const Aliases aliases(graph);
   const std::vector<Node*> readers = sole_readers(graph);
@@ -220,11 +150,6 @@ void pack_convolutions(Graph& graph, Weights& weights) {
             .kernel = [conv](Stack& stack) { conv->run(stack); },
             .operands = {node.operands[0]},
             .results = {{{*result}}}};
-    if (!conv->weight.is_cuda()) continue;
-    if (Node* const place = absorb_activation(*conv, node, graph, aliases, readers)) {
-      *place = node;
-      node.name.clear();
-    }
   }
   remove_absorbed_nodes(graph);
 }

@@ -3,7 +3,6 @@
 #include <ATen/Context.h>
 #include <ATen/autocast_mode.h>
 
-#include "cuda/devices.h"
 #include "graph/aliases.h"
 #include "graph/executor.h"
 #include "graph/rewrites.h"
@@ -16,8 +15,8 @@
 namespace torchc::graph {
 namespace {
 
-bool is_as_declared(const at::Tensor& tensor, const SlotType& type, at::Device device) {
-  if (tensor.device() != device || tensor.layout() != at::kStrided || tensor.is_nested() ||
+bool is_as_declared(const at::Tensor& tensor, const SlotType& type) {
+  if (!tensor.is_cpu() || tensor.layout() != at::kStrided || tensor.is_nested() ||
       tensor.scalar_type() != type.dtype || tensor.dim() != type.rank) {
     return false;
   }
@@ -27,12 +26,6 @@ bool is_as_declared(const at::Tensor& tensor, const SlotType& type, at::Device d
     case SlotType::Order::Other: break;
   }
   return true;
-}
-
-// Where the call runs: the device of its first tensor.
-at::Device device_of(const Stack& inputs) {
-  const auto first = std::ranges::find_if(inputs, &c10::IValue::isTensor);
-  return first == inputs.end() ? at::Device(at::kCPU) : first->toTensor().device();
 }
 
 bool depends_on_values(const Node& node) {
@@ -57,7 +50,7 @@ Graph with_lenient_views(Graph graph) {
 
 struct Program::Rewritten {
   Rewritten(const Graph& original, const Stack& inputs, const std::vector<bool>& is_steady)
-      : graph(without_idle_nodes(original)), device(device_of(inputs)) {
+      : graph(without_idle_nodes(original)) {
     // What is made here must serve later calls in any mode.
     const c10::InferenceMode ordinary_tensors(false);
     const at::NoGradGuard no_grad;
@@ -69,8 +62,8 @@ struct Program::Rewritten {
     }
     remove_dead_nodes(graph);
     fold_constants(graph, weights);
-    if (device.is_cuda() || at::hasMKLDNN()) fuse_convolutions(graph, weights);
-    if (device.is_cpu() && tuning::processor_prefers_onednn()) {
+    if (at::hasMKLDNN()) fuse_convolutions(graph, weights);
+    if (tuning::processor_prefers_onednn()) {
       fuse_linear_layers(graph);
       replace_attention(graph);
     }
@@ -79,18 +72,15 @@ struct Program::Rewritten {
       if (!inputs[index].isTensor() || !weights.is_relied_on(graph.inputs[index])) continue;
       stamps.emplace_back(index, inputs[index].toTensor());
     }
-    // Later calls may come on other streams.
-    if (device.is_cuda()) cuda::synchronize(device);
   }
 
   [[nodiscard]] bool holds_for(const Stack& inputs) const {
-    return device == device_of(inputs) && std::ranges::all_of(stamps, [&](const auto& each) {
-             return each.second.matches(inputs[each.first].toTensor());
-           });
+    return std::ranges::all_of(stamps, [&](const auto& each) {
+      return each.second.matches(inputs[each.first].toTensor());
+    });
   }
 
   Graph graph;
-  at::Device device;
   std::vector<std::pair<size_t, Stamp>> stamps;
 };
 
@@ -111,21 +101,17 @@ Program::Program(const Program& other)
 Program::~Program() = default;
 
 bool Program::suits_rewrites(const Stack& inputs) const {
-  const at::Device device = device_of(inputs);
-  const bool has_kernels = device.is_cpu()
-                               ? at::globalContext().userEnabledMkldnn()
-                               : device.is_cuda() && at::globalContext().userEnabledCuDNN();
-  if (!tuning::enabled() || !has_kernels || at::autocast::is_autocast_enabled(device.type()) ||
-      inputs.size() != graph_->inputs.size()) {
+  if (!tuning::enabled() || !at::globalContext().userEnabledMkldnn() ||
+      at::autocast::is_autocast_enabled(at::kCPU) || inputs.size() != graph_->inputs.size()) {
     return false;
   }
   const bool records = at::GradMode::is_enabled();
   for (size_t index = 0; index < inputs.size(); ++index) {
-    if (inputs[index].isDevice() && inputs[index].toDevice().type() != device.type()) return false;
+    if (inputs[index].isDevice() && !inputs[index].toDevice().is_cpu()) return false;
     if (!inputs[index].isTensor()) continue;
     const at::Tensor& tensor = inputs[index].toTensor();
     // An inference tensor does not count the writes to it.
-    if (!is_as_declared(tensor, graph_->types[graph_->inputs[index]], device) ||
+    if (!is_as_declared(tensor, graph_->types[graph_->inputs[index]]) ||
         (records && tensor.requires_grad()) || tensor._fw_grad(0).defined() ||
         (is_steady_[index] && tensor.is_inference())) {
       return false;

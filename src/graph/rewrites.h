@@ -1,4 +1,4 @@
-// Rewrites for inference. They keep results, to rounding, and the outputs' strides.
+// Rewrites for inference on the CPU. They keep results, to rounding, and the outputs' strides.
 #pragma once
 
 #include <unordered_map>
