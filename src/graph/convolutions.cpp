@@ -78,7 +78,7 @@ bool is_float_image(const SlotType& type) {
 std::shared_ptr<Convolution> read_convolution(const Node& node, Weights& weights) {
   const auto known = [&](std::string_view name) { return weights.rely_on(*node.find(name)); };
   if (node.find("transposed") != nullptr && known("transposed").toBool()) return nullptr;
-  const auto conv = std::make_shared<Convolution>();
+  auto conv = std::make_shared<Convolution>();
   conv->weight = known("weight").toTensor();
   conv->groups = known("groups").toInt();
   if (conv->weight.scalar_type() != at::kFloat || conv->weight.dim() != 4 ||
