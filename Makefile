@@ -31,7 +31,9 @@ bench: build/build.ninja
 	$(BUILD) --target benchmarks
 	$(PYTHON) bench/run.py $(CASES)
 
+# clang-tidy reads the precompiled headers, those of the benchmarks too.
 lint: all test-deps
+	$(BUILD) --target benchmarks
 	scripts/lint $(FILES)
 
 format: deps
