@@ -9,7 +9,7 @@ bool use_cudnn() { return at::globalContext().userEnabledCuDNN(); }
 
 // Statistics are taken over the spatial dimensions, `times` over.
 void require_several_values(const Tensor& input, int64_t times) {
-  if (times * c10::multiply_integers(input.sizes().slice(2)) == 1) {
+  if (input.dim() >= 2 && times * c10::multiply_integers(input.sizes().slice(2)) == 1) {
     fail(ErrorKind::Value,
          "expected more than 1 value per channel when training, not an input [{}]",
          fmt::join(input.sizes(), ", "));
@@ -21,7 +21,7 @@ void require_several_values(const Tensor& input, int64_t times) {
 Tensor batch_norm(const Tensor& input, const MaybeTensor& running_mean,
                   const MaybeTensor& running_var, const MaybeTensor& weight,
                   const MaybeTensor& bias, bool training, double momentum, double eps) {
-  require_rank("input", input, 2, INT64_MAX);
+  require_rank("input", input, input.numel() == 0 ? 1 : 2, INT64_MAX);
   if (training) require_several_values(input, input.size(0));
   if (eps < 0 || (training && eps == 0))
     fail(ErrorKind::Value, "eps must be positive, not {}", eps);
