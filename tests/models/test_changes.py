@@ -38,3 +38,14 @@ def test_a_decomposed_batch_norm_trains(lib, tmp_path):
     gradient = lib.tensor_grad(lib.module_get_parameter(model, "0.weight"))
     torch.testing.assert_close(lib.read(gradient), original[0].weight.grad)
     torch.testing.assert_close(lib.read(lib.module_state_dict(model)), dict(original.state_dict()))
+
+
+def test_a_view_survives_strides_that_differ_from_the_export(lib, tmp_path):
+    class Flat(nn.Linear):
+        def forward(self, x):
+            return (self.weight * x).view(-1)
+
+    model = loaded(lib, tmp_path, torch.export.export(Flat(3, 2), (torch.ones(()),)))
+    weight = torch.randn(3, 2).t()
+    lib.module_register_parameter(model, "weight", weight)
+    assert torch.equal(lib.read(lib.module_forward(model, torch.ones(()))), weight.flatten())
