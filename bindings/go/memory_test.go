@@ -9,9 +9,18 @@ import (
 	"torchc"
 )
 
+// Freeing one handle can make others garbage, and cleanups run beside the test, so one collection
+// may leave some of an earlier test's handles behind.
 func settledHandles() int {
-	torchc.Collect()
-	return torchc.LiveHandles()
+	live := -1
+	for steady := 0; steady < 5; steady++ {
+		torchc.Collect()
+		time.Sleep(10 * time.Millisecond)
+		if now := torchc.LiveHandles(); now != live {
+			live, steady = now, 0
+		}
+	}
+	return live
 }
 
 func TestAScopeFreesAtOnce(t *testing.T) {
