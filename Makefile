@@ -5,7 +5,8 @@ JOBS ?= $(shell nproc)
 MACHINE_PATH := $(PATH)
 export TORCHC_DEPS := $(or $(realpath .deps),$(CURDIR)/.deps)
 export PATH := $(TORCHC_DEPS)/bin:$(PATH)
-export CCACHE_BASEDIR := $(CURDIR)
+# A precompiled header names its checkout's files, so checkouts must not share a cache.
+export CCACHE_DIR := $(TORCHC_DEPS)/ccache
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 
 CMAKE := $(TORCHC_DEPS)/bin/cmake
