@@ -18,7 +18,8 @@ func TestOperatorsInAScopeDoNotAllocate(t *testing.T) {
 			y := x.Add(c, x).Add(c, x, torchc.AddOptions{Alpha: factor}).Reshape(c, 2, 2)
 			torchc.Cat(c, []torchc.Tensor{y, y}).Topk(c, 1, torchc.TopkOptions{Dim: new(0)})
 			y.At(c, 1, torchc.From(1)).Numel(c)
-			return nil
+			_, err := torchc.Item[complex128](c, y.Sum(c))
+			return err
 		})
 	}), 0.0)
 }

@@ -28,7 +28,7 @@ func (f FunctionContext) SavedTensors(c *Context) []Tensor {
 	defer call.End()
 	result := abi.Torchc_function_context_saved_tensors(call.ID(), core.ID(f))
 	core.KeepAlive(f)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // Set calls:

@@ -40,23 +40,14 @@ func CaptureOfModule(c *Context, module Module) Capture {
 //
 // Takes the step once, with a tuple of arguments; the results carry no gradients. New shapes, modes
 // or other arguments, and changes to modules, record it again. On a GPU a replay is a CUDA graph.
-func (cap Capture) Run(c *Context, options ...CaptureRunOptions) Value {
-	o := core.One((*core.Context)(c), options)
-	var argumentsHandle Value
-	if o.Arguments != nil {
-		argumentsHandle = ValueOf(c, o.Arguments)
-		defer argumentsHandle.Free()
-	}
+func (cap Capture) Run(c *Context, arguments any) Value {
+	argumentsHandle := ValueOf(c, arguments)
+	defer argumentsHandle.Free()
 	call := core.Begin((*core.Context)(c))
 	defer call.End()
 	result := abi.Torchc_capture_run(call.ID(), core.ID(cap), core.ID(argumentsHandle))
 	core.KeepAlive(cap)
 	return Value(call.Own(result))
-}
-
-// CaptureRunOptions has the optional arguments of Run.
-type CaptureRunOptions struct {
-	Arguments any
 }
 
 // Stats calls:

@@ -63,6 +63,15 @@ func (c *Context) InferenceMode(f func() error) error {
 	return c.call(f)
 }
 
+// Autocast calls f with its operators on device, "cpu" or "cuda", in dtype where that is safe. It
+// returns f's error, or else the context's.
+func (c *Context) Autocast(device Device, dtype Dtype, f func() error) error {
+	if before := core.Or(c.GetAutocast(device), 0); c.SetAutocast(device, dtype) == nil {
+		defer c.restore(func() error { return c.SetAutocast(device, before) })
+	}
+	return c.call(f)
+}
+
 func (c *Context) call(f func() error) error {
 	if f == nil {
 		c.fail(ErrValue, "the function is nil")

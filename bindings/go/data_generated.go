@@ -99,7 +99,7 @@ func (d DataLoader) Next(c *Context) []Tensor {
 	defer call.End()
 	result := abi.Torchc_data_loader_next(call.ID(), core.ID(d))
 	core.KeepAlive(d)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // NextPair calls:

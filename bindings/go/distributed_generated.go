@@ -116,7 +116,7 @@ func (p ProcessGroup) AllGather(c *Context, tensor Tensor) []Tensor {
 	defer call.End()
 	result := abi.Torchc_process_group_all_gather(call.ID(), core.ID(p), core.ID(tensor))
 	core.KeepAlive(p, tensor)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // ReduceScatter calls:

@@ -51,13 +51,10 @@ func (m Module) Forward(c *Context, input Tensor) Tensor {
 //	module::call(Module self, Value? arguments=None, Value? keywords=None) -> Value
 //
 // Runs the hooks and the forward, with a tuple of arguments and a dict of keywords.
-func (m Module) Call(c *Context, options ...ModuleCallOptions) Value {
+func (m Module) Call(c *Context, arguments any, options ...ModuleCallOptions) Value {
 	o := core.One((*core.Context)(c), options)
-	var argumentsHandle Value
-	if o.Arguments != nil {
-		argumentsHandle = ValueOf(c, o.Arguments)
-		defer argumentsHandle.Free()
-	}
+	argumentsHandle := ValueOf(c, arguments)
+	defer argumentsHandle.Free()
 	var keywordsHandle Value
 	if o.Keywords != nil {
 		keywordsHandle = ValueOf(c, o.Keywords)
@@ -72,20 +69,16 @@ func (m Module) Call(c *Context, options ...ModuleCallOptions) Value {
 
 // ModuleCallOptions has the optional arguments of Call.
 type ModuleCallOptions struct {
-	Arguments any
-	Keywords  any
+	Keywords any
 }
 
 // CallMethod calls:
 //
 //	module::call_method(Module self, str name, Value? arguments=None, Value? keywords=None) -> Value
-func (m Module) CallMethod(c *Context, name string, options ...ModuleCallMethodOptions) Value {
+func (m Module) CallMethod(c *Context, name string, arguments any, options ...ModuleCallMethodOptions) Value {
 	o := core.One((*core.Context)(c), options)
-	var argumentsHandle Value
-	if o.Arguments != nil {
-		argumentsHandle = ValueOf(c, o.Arguments)
-		defer argumentsHandle.Free()
-	}
+	argumentsHandle := ValueOf(c, arguments)
+	defer argumentsHandle.Free()
 	var keywordsHandle Value
 	if o.Keywords != nil {
 		keywordsHandle = ValueOf(c, o.Keywords)
@@ -100,8 +93,7 @@ func (m Module) CallMethod(c *Context, name string, options ...ModuleCallMethodO
 
 // ModuleCallMethodOptions has the optional arguments of CallMethod.
 type ModuleCallMethodOptions struct {
-	Arguments any
-	Keywords  any
+	Keywords any
 }
 
 // MethodNames calls:
@@ -138,13 +130,10 @@ func (m Module) SetForward(c *Context, forward Func) error {
 //	module::call_builtin(Module self, Value? arguments=None, Value? keywords=None) -> Value
 //
 // The forward without hooks or override, as `super` calls it.
-func (m Module) CallBuiltin(c *Context, options ...ModuleCallBuiltinOptions) Value {
+func (m Module) CallBuiltin(c *Context, arguments any, options ...ModuleCallBuiltinOptions) Value {
 	o := core.One((*core.Context)(c), options)
-	var argumentsHandle Value
-	if o.Arguments != nil {
-		argumentsHandle = ValueOf(c, o.Arguments)
-		defer argumentsHandle.Free()
-	}
+	argumentsHandle := ValueOf(c, arguments)
+	defer argumentsHandle.Free()
 	var keywordsHandle Value
 	if o.Keywords != nil {
 		keywordsHandle = ValueOf(c, o.Keywords)
@@ -159,8 +148,7 @@ func (m Module) CallBuiltin(c *Context, options ...ModuleCallBuiltinOptions) Val
 
 // ModuleCallBuiltinOptions has the optional arguments of CallBuiltin.
 type ModuleCallBuiltinOptions struct {
-	Arguments any
-	Keywords  any
+	Keywords any
 }
 
 // RegisterForwardPreHook calls:
@@ -355,7 +343,7 @@ func (m Module) Parameters(c *Context, options ...ModuleParametersOptions) []Ten
 	defer call.End()
 	result := abi.Torchc_module_parameters(call.ID(), core.ID(m), core.Or(o.Recurse, true))
 	core.KeepAlive(m)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // ModuleParametersOptions has the optional arguments of Parameters.
@@ -390,7 +378,7 @@ func (m Module) Buffers(c *Context, options ...ModuleBuffersOptions) []Tensor {
 	defer call.End()
 	result := abi.Torchc_module_buffers(call.ID(), core.ID(m), core.Or(o.Recurse, true))
 	core.KeepAlive(m)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // ModuleBuffersOptions has the optional arguments of Buffers.

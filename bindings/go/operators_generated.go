@@ -1496,7 +1496,7 @@ func Atleast1dSequence(c *Context, tensors ...Tensor) []Tensor {
 	defer call.End()
 	result := abi.Torchc_atleast_1d_Sequence(call.ID(), core.IDs(call, tensors), len(tensors))
 	core.KeepAlive(tensors)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // Atleast2d calls:
@@ -1518,7 +1518,7 @@ func Atleast2dSequence(c *Context, tensors ...Tensor) []Tensor {
 	defer call.End()
 	result := abi.Torchc_atleast_2d_Sequence(call.ID(), core.IDs(call, tensors), len(tensors))
 	core.KeepAlive(tensors)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // Atleast3d calls:
@@ -1540,7 +1540,7 @@ func Atleast3dSequence(c *Context, tensors ...Tensor) []Tensor {
 	defer call.End()
 	result := abi.Torchc_atleast_3d_Sequence(call.ID(), core.IDs(call, tensors), len(tensors))
 	core.KeepAlive(tensors)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // Baddbmm calls:
@@ -2194,7 +2194,7 @@ func BroadcastTensors(c *Context, tensors ...Tensor) []Tensor {
 	defer call.End()
 	result := abi.Torchc_broadcast_tensors(call.ID(), core.IDs(call, tensors), len(tensors))
 	core.KeepAlive(tensors)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // BroadcastTo calls:
@@ -2385,7 +2385,7 @@ func (t Tensor) UnsafeChunk(c *Context, chunks int, options ...UnsafeChunkOption
 	defer call.End()
 	result := abi.Torchc_unsafe_chunk(call.ID(), core.ID(t), chunks, o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // UnsafeChunkOptions has the optional arguments of UnsafeChunk.
@@ -2402,7 +2402,7 @@ func (t Tensor) Chunk(c *Context, chunks int, options ...ChunkOptions) []Tensor 
 	defer call.End()
 	result := abi.Torchc_chunk(call.ID(), core.ID(t), chunks, o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // ChunkOptions has the optional arguments of Chunk.
@@ -2419,7 +2419,7 @@ func (t Tensor) TensorSplitSections(c *Context, sections int, options ...TensorS
 	defer call.End()
 	result := abi.Torchc_tensor_split_sections(call.ID(), core.ID(t), sections, o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // TensorSplitSectionsOptions has the optional arguments of TensorSplitSections.
@@ -2436,7 +2436,7 @@ func (t Tensor) TensorSplitIndices(c *Context, indices []int, options ...TensorS
 	defer call.End()
 	result := abi.Torchc_tensor_split_indices(call.ID(), core.ID(t), core.List(call, indices), len(indices), o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // TensorSplitIndicesOptions has the optional arguments of TensorSplitIndices.
@@ -2453,7 +2453,7 @@ func (t Tensor) TensorSplitTensorIndicesOrSections(c *Context, tensorIndicesOrSe
 	defer call.End()
 	result := abi.Torchc_tensor_split_tensor_indices_or_sections(call.ID(), core.ID(t), core.ID(tensorIndicesOrSections), o.Dim)
 	core.KeepAlive(t, tensorIndicesOrSections)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // TensorSplitTensorIndicesOrSectionsOptions has the optional arguments of TensorSplitTensorIndicesOrSections.
@@ -3898,7 +3898,7 @@ func (t Tensor) GradientScalarint(c *Context, options ...GradientScalarintOption
 	defer call.End()
 	result := abi.Torchc_gradient_scalarint(call.ID(), core.ID(t), call.Scalar(o.Spacing), core.Optional(call, o.Dim), core.Or(o.EdgeOrder, 1))
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // GradientScalarintOptions has the optional arguments of GradientScalarint.
@@ -3917,7 +3917,7 @@ func (t Tensor) GradientScalararray(c *Context, spacing Scalar, dim []int, optio
 	defer call.End()
 	result := abi.Torchc_gradient_scalararray(call.ID(), core.ID(t), call.Scalar(spacing), core.List(call, dim), len(dim), core.Or(o.EdgeOrder, 1))
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // GradientScalararrayOptions has the optional arguments of GradientScalararray.
@@ -3934,7 +3934,7 @@ func (t Tensor) GradientArray(c *Context, dim []int, options ...GradientArrayOpt
 	defer call.End()
 	result := abi.Torchc_gradient_array(call.ID(), core.ID(t), core.List(call, dim), len(dim), core.Or(o.EdgeOrder, 1))
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // GradientArrayOptions has the optional arguments of GradientArray.
@@ -3951,7 +3951,7 @@ func (t Tensor) GradientScalarrayint(c *Context, spacing []Scalar, options ...Gr
 	defer call.End()
 	result := abi.Torchc_gradient_scalarrayint(call.ID(), core.ID(t), core.Scalars(call, spacing), len(spacing), core.Optional(call, o.Dim), core.Or(o.EdgeOrder, 1))
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // GradientScalarrayintOptions has the optional arguments of GradientScalarrayint.
@@ -3969,7 +3969,7 @@ func (t Tensor) GradientScalarrayarray(c *Context, spacing []Scalar, dim []int, 
 	defer call.End()
 	result := abi.Torchc_gradient_scalarrayarray(call.ID(), core.ID(t), core.Scalars(call, spacing), len(spacing), core.List(call, dim), len(dim), core.Or(o.EdgeOrder, 1))
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // GradientScalarrayarrayOptions has the optional arguments of GradientScalarrayarray.
@@ -3986,7 +3986,7 @@ func (t Tensor) GradientTensorarrayint(c *Context, spacing []Tensor, options ...
 	defer call.End()
 	result := abi.Torchc_gradient_tensorarrayint(call.ID(), core.ID(t), core.IDs(call, spacing), len(spacing), core.Optional(call, o.Dim), core.Or(o.EdgeOrder, 1))
 	core.KeepAlive(t, spacing)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // GradientTensorarrayintOptions has the optional arguments of GradientTensorarrayint.
@@ -4004,7 +4004,7 @@ func (t Tensor) GradientTensorarray(c *Context, spacing []Tensor, dim []int, opt
 	defer call.End()
 	result := abi.Torchc_gradient_tensorarray(call.ID(), core.ID(t), core.IDs(call, spacing), len(spacing), core.List(call, dim), len(dim), core.Or(o.EdgeOrder, 1))
 	core.KeepAlive(t, spacing)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // GradientTensorarrayOptions has the optional arguments of GradientTensorarray.
@@ -7794,7 +7794,7 @@ func (t Tensor) MiopenRnnBackward(c *Context, weight []Tensor, weightStride0 int
 	out3 := core.Out[uint64](call)
 	call.Check(abi.Torchc_miopen_rnn_backward(call.ID(), core.ID(t), core.IDs(call, weight), len(weight), weightStride0, core.ID(weightBuf), core.ID(hx), core.ID(cx), core.ID(output), core.ID(gradOutput), core.ID(gradHy), core.ID(gradCy), mode, hiddenSize, numLayers, batchFirst, dropout, train, bidirectional, core.List(call, batchSizes), len(batchSizes), core.ID(dropoutState), core.ID(reserve), core.List(call, outputMask), len(outputMask), unsafe.Pointer(out0), unsafe.Pointer(out1), unsafe.Pointer(out2), unsafe.Pointer(out3)))
 	core.KeepAlive(t, weight, weightBuf, hx, cx, output, gradOutput, gradHy, gradCy, dropoutState, reserve)
-	return Tensor(call.Own(*out0)), Tensor(call.Own(*out1)), Tensor(call.Own(*out2)), core.TakeList(call, *out3, core.ReadHandle[Tensor])
+	return Tensor(call.Own(*out0)), Tensor(call.Own(*out1)), Tensor(call.Own(*out2)), core.TakeTensors[Tensor](call, *out3)
 }
 
 // MiopenCtcLoss calls:
@@ -10293,7 +10293,7 @@ func (t Tensor) UnsafeSplit(c *Context, splitSize int, options ...UnsafeSplitOpt
 	defer call.End()
 	result := abi.Torchc_unsafe_split_Tensor(call.ID(), core.ID(t), splitSize, o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // UnsafeSplitOptions has the optional arguments of UnsafeSplit.
@@ -10310,7 +10310,7 @@ func (t Tensor) Split(c *Context, splitSize int, options ...SplitOptions) []Tens
 	defer call.End()
 	result := abi.Torchc_split_Tensor(call.ID(), core.ID(t), splitSize, o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // SplitOptions has the optional arguments of Split.
@@ -10327,7 +10327,7 @@ func (t Tensor) SplitSizes(c *Context, splitSize []int, options ...SplitSizesOpt
 	defer call.End()
 	result := abi.Torchc_split_sizes(call.ID(), core.ID(t), core.List(call, splitSize), len(splitSize), o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // SplitSizesOptions has the optional arguments of SplitSizes.
@@ -10344,7 +10344,7 @@ func (t Tensor) UnsafeSplitWithSizes(c *Context, splitSizes []int, options ...Un
 	defer call.End()
 	result := abi.Torchc_unsafe_split_with_sizes(call.ID(), core.ID(t), core.List(call, splitSizes), len(splitSizes), o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // UnsafeSplitWithSizesOptions has the optional arguments of UnsafeSplitWithSizes.
@@ -10361,7 +10361,7 @@ func (t Tensor) SplitWithSizes(c *Context, splitSizes []int, options ...SplitWit
 	defer call.End()
 	result := abi.Torchc_split_with_sizes(call.ID(), core.ID(t), core.List(call, splitSizes), len(splitSizes), o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // SplitWithSizesOptions has the optional arguments of SplitWithSizes.
@@ -10377,7 +10377,7 @@ func (t Tensor) Hsplit(c *Context, sections int) []Tensor {
 	defer call.End()
 	result := abi.Torchc_hsplit_int(call.ID(), core.ID(t), sections)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // HsplitArray calls:
@@ -10388,7 +10388,7 @@ func (t Tensor) HsplitArray(c *Context, indices ...int) []Tensor {
 	defer call.End()
 	result := abi.Torchc_hsplit_array(call.ID(), core.ID(t), core.List(call, indices), len(indices))
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // Vsplit calls:
@@ -10399,7 +10399,7 @@ func (t Tensor) Vsplit(c *Context, sections int) []Tensor {
 	defer call.End()
 	result := abi.Torchc_vsplit_int(call.ID(), core.ID(t), sections)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // VsplitArray calls:
@@ -10410,7 +10410,7 @@ func (t Tensor) VsplitArray(c *Context, indices ...int) []Tensor {
 	defer call.End()
 	result := abi.Torchc_vsplit_array(call.ID(), core.ID(t), core.List(call, indices), len(indices))
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // Dsplit calls:
@@ -10421,7 +10421,7 @@ func (t Tensor) Dsplit(c *Context, sections int) []Tensor {
 	defer call.End()
 	result := abi.Torchc_dsplit_int(call.ID(), core.ID(t), sections)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // DsplitArray calls:
@@ -10432,7 +10432,7 @@ func (t Tensor) DsplitArray(c *Context, indices ...int) []Tensor {
 	defer call.End()
 	result := abi.Torchc_dsplit_array(call.ID(), core.ID(t), core.List(call, indices), len(indices))
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // Squeeze calls:
@@ -11924,7 +11924,7 @@ func (t Tensor) Where(c *Context) []Tensor {
 	defer call.End()
 	result := abi.Torchc_where(call.ID(), core.ID(t))
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // NormExceptDim calls:
@@ -13097,7 +13097,7 @@ func (t Tensor) Unbind(c *Context, options ...UnbindOptions) []Tensor {
 	defer call.End()
 	result := abi.Torchc_unbind_int(call.ID(), core.ID(t), o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // UnbindOptions has the optional arguments of Unbind.
@@ -13314,7 +13314,7 @@ func QuantizePerTensorTensors(c *Context, tensors []Tensor, scales Tensor, zeroP
 	defer call.End()
 	result := abi.Torchc_quantize_per_tensor_tensors(call.ID(), core.IDs(call, tensors), len(tensors), core.ID(scales), core.ID(zeroPoints), int32(dtype))
 	core.KeepAlive(tensors, scales, zeroPoints)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // QuantizePerChannel calls:
@@ -13347,7 +13347,7 @@ func DequantizeTensors(c *Context, tensors ...Tensor) []Tensor {
 	defer call.End()
 	result := abi.Torchc_dequantize_tensors(call.ID(), core.IDs(call, tensors), len(tensors))
 	core.KeepAlive(tensors)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // QScale calls:
@@ -13628,7 +13628,7 @@ func Meshgrid(c *Context, tensors ...Tensor) []Tensor {
 	defer call.End()
 	result := abi.Torchc_meshgrid(call.ID(), core.IDs(call, tensors), len(tensors))
 	core.KeepAlive(tensors)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // MeshgridIndexing calls:
@@ -13639,7 +13639,7 @@ func MeshgridIndexing(c *Context, tensors []Tensor, indexing string) []Tensor {
 	defer call.End()
 	result := abi.Torchc_meshgrid_indexing(call.ID(), core.IDs(call, tensors), len(tensors), call.Text(indexing))
 	core.KeepAlive(tensors)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // CartesianProd calls:
@@ -13763,7 +13763,7 @@ func LstmMpsBackward(c *Context, gradY Tensor, gradHy Tensor, gradCy Tensor, zSt
 	out2 := core.Out[uint64](call)
 	call.Check(abi.Torchc_lstm_mps_backward(call.ID(), core.ID(gradY), core.ID(gradHy), core.ID(gradCy), core.ID(zState), core.ID(cellStateFwd), core.ID(input), core.ID(layersOutputs), core.IDs(call, hx), len(hx), core.IDs(call, params), len(params), hasBiases, numLayers, dropout, train, bidirectional, batchFirst, unsafe.Pointer(out0), unsafe.Pointer(out1), unsafe.Pointer(out2)))
 	core.KeepAlive(gradY, gradHy, gradCy, zState, cellStateFwd, input, layersOutputs, hx, params)
-	return Tensor(call.Own(*out0)), core.TakeList(call, *out1, core.ReadHandle[Tensor]), core.TakeList(call, *out2, core.ReadHandle[Tensor])
+	return Tensor(call.Own(*out0)), core.TakeTensors[Tensor](call, *out1), core.TakeTensors[Tensor](call, *out2)
 }
 
 // Lstm calls:
@@ -16572,7 +16572,7 @@ func (t Tensor) NonzeroNumpy(c *Context) []Tensor {
 	defer call.End()
 	result := abi.Torchc_nonzero_numpy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // Argwhere calls:
@@ -17641,7 +17641,7 @@ func (t Tensor) Histogramdd(c *Context, bins []int, options ...HistogramddOption
 	out1 := core.Out[uint64](call)
 	call.Check(abi.Torchc_histogramdd(call.ID(), core.ID(t), core.List(call, bins), len(bins), core.List(call, o.Range), core.LenOrNone(o.Range), core.ID(o.Weight), o.Density, unsafe.Pointer(out0), unsafe.Pointer(out1)))
 	core.KeepAlive(t, o.Weight)
-	return Tensor(call.Own(*out0)), core.TakeList(call, *out1, core.ReadHandle[Tensor])
+	return Tensor(call.Own(*out0)), core.TakeTensors[Tensor](call, *out1)
 }
 
 // HistogramddOptions has the optional arguments of Histogramdd.
@@ -17662,7 +17662,7 @@ func (t Tensor) HistogramddIntBins(c *Context, bins int, options ...HistogramddI
 	out1 := core.Out[uint64](call)
 	call.Check(abi.Torchc_histogramdd_int_bins(call.ID(), core.ID(t), bins, core.List(call, o.Range), core.LenOrNone(o.Range), core.ID(o.Weight), o.Density, unsafe.Pointer(out0), unsafe.Pointer(out1)))
 	core.KeepAlive(t, o.Weight)
-	return Tensor(call.Own(*out0)), core.TakeList(call, *out1, core.ReadHandle[Tensor])
+	return Tensor(call.Own(*out0)), core.TakeTensors[Tensor](call, *out1)
 }
 
 // HistogramddIntBinsOptions has the optional arguments of HistogramddIntBins.
@@ -17683,7 +17683,7 @@ func (t Tensor) HistogramddTensorListBins(c *Context, bins []Tensor, options ...
 	out1 := core.Out[uint64](call)
 	call.Check(abi.Torchc_histogramdd_TensorList_bins(call.ID(), core.ID(t), core.IDs(call, bins), len(bins), core.List(call, o.Range), core.LenOrNone(o.Range), core.ID(o.Weight), o.Density, unsafe.Pointer(out0), unsafe.Pointer(out1)))
 	core.KeepAlive(t, bins, o.Weight)
-	return Tensor(call.Own(*out0)), core.TakeList(call, *out1, core.ReadHandle[Tensor])
+	return Tensor(call.Own(*out0)), core.TakeTensors[Tensor](call, *out1)
 }
 
 // HistogramddTensorListBinsOptions has the optional arguments of HistogramddTensorListBins.
@@ -25691,7 +25691,7 @@ func (t Tensor) UnflattenDenseTensors(c *Context, tensors ...Tensor) []Tensor {
 	defer call.End()
 	result := abi.Torchc_unflatten_dense_tensors(call.ID(), core.ID(t), core.IDs(call, tensors), len(tensors))
 	core.KeepAlive(t, tensors)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // ViewAsRealCopy calls:
@@ -25831,7 +25831,7 @@ func (t Tensor) SplitCopy(c *Context, splitSize int, options ...SplitCopyOptions
 	defer call.End()
 	result := abi.Torchc_split_copy_Tensor(call.ID(), core.ID(t), splitSize, o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // SplitCopyOptions has the optional arguments of SplitCopy.
@@ -25848,7 +25848,7 @@ func (t Tensor) SplitWithSizesCopy(c *Context, splitSizes []int, options ...Spli
 	defer call.End()
 	result := abi.Torchc_split_with_sizes_copy(call.ID(), core.ID(t), core.List(call, splitSizes), len(splitSizes), o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // SplitWithSizesCopyOptions has the optional arguments of SplitWithSizesCopy.
@@ -25997,7 +25997,7 @@ func (t Tensor) UnbindCopy(c *Context, options ...UnbindCopyOptions) []Tensor {
 	defer call.End()
 	result := abi.Torchc_unbind_copy_int(call.ID(), core.ID(t), o.Dim)
 	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadHandle[Tensor])
+	return core.TakeTensors[Tensor](call, result)
 }
 
 // UnbindCopyOptions has the optional arguments of UnbindCopy.

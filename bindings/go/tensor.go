@@ -77,10 +77,12 @@ func ToSlice[T Element](c *Context, t Tensor) ([]T, error) {
 
 // Item returns a tensor's only element, converted to T.
 func Item[T Element](c *Context, t Tensor) (T, error) {
-	item := make([]T, 1)
-	err := CopyTo(c, t, item)
-	return item[0], err
+	item := core.ReadOne[T](c.core(), core.Handle(t), int32(DtypeOf[T]()))
+	return item, c.Err()
 }
+
+// Shape returns the size of each dimension.
+func (t Tensor) Shape(c *Context) []int { return core.Shape(c.core(), core.Handle(t)) }
 
 // Subscript is an item of [Tensor.At] other than a number or a tensor. Its Step method gives a
 // range a step.

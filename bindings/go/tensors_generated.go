@@ -49,17 +49,6 @@ func (t Tensor) ToValue(c *Context) Value {
 	return Value(call.Own(result))
 }
 
-// Shape calls:
-//
-//	tensor::shape(Tensor self) -> int[]
-func (t Tensor) Shape(c *Context) []int {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
-	result := abi.Torchc_tensor_shape(call.ID(), core.ID(t))
-	core.KeepAlive(t)
-	return core.TakeList(call, result, core.ReadInt)
-}
-
 // Dtype calls:
 //
 //	tensor::dtype(Tensor self) -> ScalarType

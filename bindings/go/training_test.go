@@ -67,13 +67,47 @@ func TestAModuleInGoTrainsOnASchedule(t *testing.T) {
 	}
 	scheduler := lrscheduler.LambdaLR(c, optimizer, []torchc.Func{halve})
 	loader := data.DataLoader(c, []torchc.Tensor{floats(c, 1, 2, 4)})
-	for batch := loader.Next(c); batch != nil; batch = loader.Next(c) {
+	for batch := range loader.Batches(c) {
 		optimizer.ZeroGrad(c)
 		model.Forward(c, batch[0]).Backward(c)
 		optimizer.Step(c)
 		scheduler.Step(c)
 	}
 	holds[float32](t, c, model.GetParameter(c, "scale"), -3)
+}
+
+func TestEachBatchHasItsOwnScope(t *testing.T) {
+	c := newContext(t)
+	loader := data.DataLoader(c, []torchc.Tensor{floats(c, 1, 2, 4)})
+	var first torchc.Tensor
+	for batch := range loader.Batches(c) {
+		first = batch[0]
+		break
+	}
+	first.Neg(c)
+	failed(t, c, torchc.ErrHandle, "released")
+
+	turns := 0
+	for batch := range loader.Batches(c) {
+		holds(t, c, batch[0], 1<<turns)
+		if turns++; turns == 2 {
+			batch[0].At(c, 5)
+		}
+	}
+	failed(t, c, torchc.ErrIndex, "5")
+	equal(t, turns, 2)
+}
+
+func TestAutocastEndsWithItsFunction(t *testing.T) {
+	c := newContext(t)
+	x := torchc.Ones(c, []int{2, 2})
+	c.Autocast("cpu", torchc.Bfloat16, func() error {
+		equal(t, x.Mm(c, x).Dtype(c), torchc.Bfloat16)
+		x.At(c, 5)
+		return nil
+	})
+	failed(t, c, torchc.ErrIndex, "5")
+	equal(t, x.Mm(c, x).Dtype(c), torchc.Float32)
 }
 
 func TestNoneInPlaceOfADefault(t *testing.T) {

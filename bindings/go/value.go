@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"unsafe"
 
+	"torchc/internal/abi"
 	"torchc/internal/core"
 )
 
@@ -24,6 +26,10 @@ const maxDepth = 200
 // ValueOf converts Go data: nil, bools, numbers, strings, []byte, handles, dtypes, layouts, memory
 // formats, devices, and slices, arrays, maps and pointers of those.
 func ValueOf(c *Context, data any) Value {
+	switch data.(type) {
+	case nil, Value, Tensor: // these make no handle but the result
+		return encode(c, data, 0)
+	}
 	return Value(c.core().Produce(func() core.Handle { return core.Handle(encode(c, data, 0)) }))
 }
 
@@ -42,6 +48,11 @@ func encode(c *Context, data any, depth int) Value {
 			return ValueNone(c)
 		}
 		return Value(core.Handle(data).Duplicate(c.core()))
+	case Tensor:
+		if data.IsNone() {
+			return ValueNone(c)
+		}
+		return ValueFromTensor(c, data)
 	case []byte:
 		return Value(core.FromBytes(c.core(), data, false))
 	case Dtype:
@@ -53,7 +64,7 @@ func encode(c *Context, data any, depth int) Value {
 	case Device:
 		return ValueFromDevice(c, data)
 	case Tuple:
-		return ValueTuple(c, encodeItems(c, reflect.ValueOf(data), depth)...)
+		return sequence(c, abi.Torchc_value_tuple, reflect.ValueOf(data), depth)
 	case Dict:
 		keys, items := make([]any, len(data)), make([]any, len(data))
 		for i, entry := range data {
@@ -71,7 +82,7 @@ func encodeByKind(c *Context, data reflect.Value, depth int) Value {
 	case kind == reflect.String:
 		return Value(core.FromBytes(c.core(), []byte(data.String()), true))
 	case kind == reflect.Slice || kind == reflect.Array:
-		return ValueList(c, encodeItems(c, data, depth)...)
+		return sequence(c, abi.Torchc_value_list, data, depth)
 	case kind == reflect.Map:
 		return encode(c, sortedEntries(data), depth)
 	case kind == reflect.Pointer && data.IsNil():
@@ -88,12 +99,15 @@ func encodeByKind(c *Context, data reflect.Value, depth int) Value {
 	return Value{}
 }
 
-func encodeItems(c *Context, list reflect.Value, depth int) []any {
-	items := make([]any, list.Len())
+// sequence makes a list or a tuple. Their wrappers would convert each item a second time.
+func sequence(c *Context, join func(uint64, unsafe.Pointer, int) uint64, list reflect.Value, depth int) Value {
+	items := make([]Value, list.Len())
 	for i := range items {
 		items[i] = encode(c, list.Index(i).Interface(), depth+1)
 	}
-	return items
+	call := core.Begin(c.core())
+	defer call.End()
+	return Value(call.Own(join(call.ID(), core.IDs(call, items), len(items))))
 }
 
 // sortedEntries gives a map an order, so that the same data makes the same file.

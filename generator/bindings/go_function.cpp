@@ -264,6 +264,9 @@ class Writer {
 
   [[nodiscard]] std::string result_value(const Type& type, const std::string& raw) const {
     const TypeInfo& item = info(type);
+    if (type.list && item.name == "Tensor") {
+      return fmt::format("core.TakeTensors[{}](call, {})", item_type(item), raw);
+    }
     if (type.list) return fmt::format("core.TakeList(call, {}, {})", raw, reader(item));
     if (item.passing == Handle) return fmt::format("{}(call.Own({}))", item_type(item), raw);
     if (type.optional) return fmt::format("core.TakeOptional(call, {}, {})", raw, reader(item));

@@ -113,6 +113,13 @@ class Writer {
  private:
   [[nodiscard]] const TypeInfo& info(const Type& type) const { return type_info(model_, type); }
 
+  // A method's `path` leads to a module's child.
+  [[nodiscard]] bool is_file_name(const Argument& argument) const {
+    static const std::set<std::string> kNames = {"filename", "log_dir", "path"};
+    return argument.type.base == "str" && !argument.type.optional && !argument.default_value &&
+           kNames.contains(argument.name) && (!in_impl_ || wrapper_.owner->name != "Module");
+  }
+
   // A parameter is generic where that spares the caller a conversion; a field cannot be.
   [[nodiscard]] std::string argument_type(const Type& type, bool field) const {
     const TypeInfo& item = info(type);
@@ -195,7 +202,9 @@ class Writer {
     if (wrapper_.receiver != nullptr) parameters.emplace_back("&self");
     for (const Argument& argument : wrapper_.required) {
       names.claim(local_name(argument.name), argument.name + " of " + wrapper_.origin());
-      parameters.push_back(local_name(argument.name) + ": " + argument_type(argument.type, false));
+      parameters.push_back(local_name(argument.name) + ": " +
+                           (is_file_name(argument) ? "impl AsRef<std::path::Path>"
+                                                   : argument_type(argument.type, false)));
     }
     if (!options.empty()) parameters.push_back("options: " + options);
     return fmt::format("\n{}{}#[inline]\npub {}fn {}({}) -> Result<{}> {{\n{}\n}}\n", doc,
@@ -226,12 +235,15 @@ class Writer {
   }
 
   // Temporaries in these expressions live until the call has returned.
-  std::string c_arguments(const Argument& argument) {
-    if (&argument == wrapper_.receiver) return "self.raw()";
-    const bool field = std::ranges::count(wrapper_.defaulted, argument.name, &Argument::name) > 0;
+  std::string c_arguments(const Argument& declared) {
+    if (&declared == wrapper_.receiver) return "self.raw()";
+    const auto required = std::ranges::find(wrapper_.required, declared.name, &Argument::name);
+    const bool field = required == wrapper_.required.end();
+    const Argument& argument = field ? declared : *required;
     std::string value = field ? "options." + identifier(argument.name) : local_name(argument.name);
     if (field && wrapper_.takes_plain_options()) value = "options";
     if (argument.type.list) return list_arguments(argument, value);
+    if (is_file_name(argument)) return fmt::format("b::path({}.as_ref())?.as_ptr()", value);
 
     const TypeInfo& type = info(argument.type);
     const auto choose = [&](const char* optional, const char* present) {
@@ -258,6 +270,9 @@ class Writer {
 
   [[nodiscard]] std::string converted(const Type& type, const std::string& value) const {
     const TypeInfo& carrier = result_type(model_, type);
+    if (type.list && type.base == "Tensor" && !type.optional_elements) {
+      return fmt::format("b::{}tensors(&{})?", type.optional ? "optional_" : "", value);
+    }
     if (carrier.name == "Value" && (type.base != "Value" || type.list || type.optional)) {
       return value + ".decode()?";
     }

@@ -68,6 +68,10 @@ Wrapper plan(const Function& function, const Model& model) {
     if (first && wrapper.owner != nullptr &&
         (argument.name == "self" || function.kind == Function::Kind::Operator)) {
       wrapper.receiver = &argument;
+    } else if (argument.name == "arguments" && argument.type.base == "Value") {
+      // Nearly every call has some, and the language's None is a value too.
+      wrapper.required.emplace_back(argument).default_value.reset();
+      wrapper.required.back().type.optional = false;
     } else if (argument.default_value && !items) {
       wrapper.defaulted.push_back(argument);
     } else {
@@ -75,6 +79,12 @@ Wrapper plan(const Function& function, const Model& model) {
     }
   }
   return wrapper;
+}
+
+// Options are a struct in both languages, and a shape is quicker to read from a tensor's info.
+bool is_written_by_hand(const Function& function) {
+  return function.kind == Function::Kind::Primitive || function.schema.name_space == "options" ||
+         function.symbol == "torchc_tensor_shape";
 }
 
 }  // namespace
@@ -98,11 +108,7 @@ std::string Wrapper::options_name() const {
 std::vector<Wrapper> plan_wrappers(const Model& model) {
   std::vector<Wrapper> wrappers;
   for (const Function& function : model.functions) {
-    // Options are a struct in both languages, so they have no functions there.
-    if (function.kind != Function::Kind::Primitive && function.stable &&
-        function.schema.name_space != "options") {
-      wrappers.push_back(plan(function, model));
-    }
+    if (function.stable && !is_written_by_hand(function)) wrappers.push_back(plan(function, model));
   }
   return wrappers;
 }

@@ -89,7 +89,7 @@ void bind_arguments(const c10::FunctionSchema& schema, const Value::Items& argum
 Value call(std::string_view name, const std::optional<Value>& arguments,
            const std::optional<Value>& keywords) {
   const std::vector<c10::OperatorHandle> operators = find_operators(name);
-  const Value positional = arguments.value_or(Value::tuple({}));
+  const Value positional = arguments && !arguments->is_none() ? *arguments : Value::tuple({});
   const Value named = keywords.value_or(Value::dict({}));
   std::string reasons;
   // An overload that takes a number as it is comes before one that would make a tensor of it.

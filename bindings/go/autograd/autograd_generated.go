@@ -44,7 +44,7 @@ func Grad(c *torchc.Context, outputs []torchc.Tensor, inputs []torchc.Tensor, op
 	defer call.End()
 	result := abi.Torchc_autograd_grad(call.ID(), core.IDs(call, outputs), len(outputs), core.IDs(call, inputs), len(inputs), core.IDs(call, o.GradOutputs), core.LenOrDefault(o.GradOutputs), core.Optional(call, o.RetainGraph), o.CreateGraph, core.Optional(call, o.AllowUnused), o.IsGradsBatched, o.MaterializeGrads)
 	core.KeepAlive(outputs, inputs, o.GradOutputs)
-	return core.TakeList(call, result, core.ReadHandle[torchc.Tensor])
+	return core.TakeTensors[torchc.Tensor](call, result)
 }
 
 // GradOptions has the optional arguments of Grad.

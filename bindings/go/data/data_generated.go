@@ -77,7 +77,7 @@ func RandomSplit(c *torchc.Context, length int, lengths []float64, options ...Ra
 	defer call.End()
 	result := abi.Torchc_data_random_split(call.ID(), length, core.List(call, lengths), len(lengths), core.ID(o.Generator))
 	core.KeepAlive(o.Generator)
-	return core.TakeList(call, result, core.ReadHandle[torchc.Tensor])
+	return core.TakeTensors[torchc.Tensor](call, result)
 }
 
 // RandomSplitOptions has the optional arguments of RandomSplit.

@@ -16,13 +16,10 @@ import (
 // Calls "add.Tensor", "my_library::my_op" or the like with a tuple of arguments and a dict of
 // keywords; the rest take their defaults. A name with no overload takes the first that fits, and
 // ".default" is the overload with no name. Several results come as a tuple.
-func Call(c *torchc.Context, name string, options ...CallOptions) torchc.Value {
+func Call(c *torchc.Context, name string, arguments any, options ...CallOptions) torchc.Value {
 	o := core.One((*core.Context)(c), options)
-	var argumentsHandle torchc.Value
-	if o.Arguments != nil {
-		argumentsHandle = torchc.ValueOf(c, o.Arguments)
-		defer argumentsHandle.Free()
-	}
+	argumentsHandle := torchc.ValueOf(c, arguments)
+	defer argumentsHandle.Free()
 	var keywordsHandle torchc.Value
 	if o.Keywords != nil {
 		keywordsHandle = torchc.ValueOf(c, o.Keywords)
@@ -36,8 +33,7 @@ func Call(c *torchc.Context, name string, options ...CallOptions) torchc.Value {
 
 // CallOptions has the optional arguments of Call.
 type CallOptions struct {
-	Arguments any
-	Keywords  any
+	Keywords any
 }
 
 // Schemas calls:

@@ -94,7 +94,7 @@ func UnpackSequence(c *torchc.Context, packedSequences any) []torchc.Tensor {
 	call := core.Begin((*core.Context)(c))
 	defer call.End()
 	result := abi.Torchc_rnn_unpack_sequence(call.ID(), core.ID(packedSequencesHandle))
-	return core.TakeList(call, result, core.ReadHandle[torchc.Tensor])
+	return core.TakeTensors[torchc.Tensor](call, result)
 }
 
 // UnpadSequence calls:
@@ -106,7 +106,7 @@ func UnpadSequence(c *torchc.Context, paddedSequences torchc.Tensor, lengths tor
 	defer call.End()
 	result := abi.Torchc_rnn_unpad_sequence(call.ID(), core.ID(paddedSequences), core.ID(lengths), o.BatchFirst)
 	core.KeepAlive(paddedSequences, lengths)
-	return core.TakeList(call, result, core.ReadHandle[torchc.Tensor])
+	return core.TakeTensors[torchc.Tensor](call, result)
 }
 
 // UnpadSequenceOptions has the optional arguments of UnpadSequence.

@@ -186,5 +186,5 @@ func UnravelIndex(c *torchc.Context, indices torchc.Tensor, shape ...int) []torc
 	defer call.End()
 	result := abi.Torchc_torch_unravel_index(call.ID(), core.ID(indices), core.List(call, shape), len(shape))
 	core.KeepAlive(indices)
-	return core.TakeList(call, result, core.ReadHandle[torchc.Tensor])
+	return core.TakeTensors[torchc.Tensor](call, result)
 }

@@ -3033,996 +3033,992 @@ func Torchc_tensor_to_value(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(41, p0, p1)
 }
 
-func Torchc_tensor_shape(p0 uint64, p1 uint64) uint64 {
+func Torchc_tensor_device(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(42, p0, p1)
 }
 
-func Torchc_tensor_device(p0 uint64, p1 uint64) uint64 {
+func Torchc_tensor_storage(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(43, p0, p1)
 }
 
-func Torchc_tensor_storage(p0 uint64, p1 uint64) uint64 {
+func Torchc_value_from_tensor(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(44, p0, p1)
 }
 
-func Torchc_value_from_tensor(p0 uint64, p1 uint64) uint64 {
+func Torchc_value_to_tensor(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(45, p0, p1)
 }
 
-func Torchc_value_to_tensor(p0 uint64, p1 uint64) uint64 {
+func Torchc_value_type_name(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(46, p0, p1)
 }
 
-func Torchc_value_type_name(p0 uint64, p1 uint64) uint64 {
+func Torchc_data(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(47, p0, p1)
 }
 
-func Torchc_data(p0 uint64, p1 uint64) uint64 {
+func Torchc_abs(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(48, p0, p1)
 }
 
-func Torchc_abs(p0 uint64, p1 uint64) uint64 {
+func Torchc_abs_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(49, p0, p1)
 }
 
-func Torchc_abs_(p0 uint64, p1 uint64) uint64 {
+func Torchc_absolute(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(50, p0, p1)
 }
 
-func Torchc_absolute(p0 uint64, p1 uint64) uint64 {
+func Torchc_absolute_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(51, p0, p1)
 }
 
-func Torchc_absolute_(p0 uint64, p1 uint64) uint64 {
+func Torchc_angle(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(52, p0, p1)
 }
 
-func Torchc_angle(p0 uint64, p1 uint64) uint64 {
+func Torchc_view_as_real(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(53, p0, p1)
 }
 
-func Torchc_view_as_real(p0 uint64, p1 uint64) uint64 {
+func Torchc_view_as_complex(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(54, p0, p1)
 }
 
-func Torchc_view_as_complex(p0 uint64, p1 uint64) uint64 {
+func Torchc_sgn(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(55, p0, p1)
 }
 
-func Torchc_sgn(p0 uint64, p1 uint64) uint64 {
+func Torchc_sgn_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(56, p0, p1)
 }
 
-func Torchc_sgn_(p0 uint64, p1 uint64) uint64 {
+func Torchc_real(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(57, p0, p1)
 }
 
-func Torchc_real(p0 uint64, p1 uint64) uint64 {
+func Torchc_imag(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(58, p0, p1)
 }
 
-func Torchc_imag(p0 uint64, p1 uint64) uint64 {
+func Torchc_conj(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(59, p0, p1)
 }
 
-func Torchc_conj(p0 uint64, p1 uint64) uint64 {
+func Torchc_conj_physical(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(60, p0, p1)
 }
 
-func Torchc_conj_physical(p0 uint64, p1 uint64) uint64 {
+func Torchc_conj_physical_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(61, p0, p1)
 }
 
-func Torchc_conj_physical_(p0 uint64, p1 uint64) uint64 {
+func Torchc_resolve_conj(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(62, p0, p1)
 }
 
-func Torchc_resolve_conj(p0 uint64, p1 uint64) uint64 {
+func Torchc_resolve_neg(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(63, p0, p1)
 }
 
-func Torchc_resolve_neg(p0 uint64, p1 uint64) uint64 {
+func Torchc_acos(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(64, p0, p1)
 }
 
-func Torchc_acos(p0 uint64, p1 uint64) uint64 {
+func Torchc_acos_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(65, p0, p1)
 }
 
-func Torchc_acos_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arccos(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(66, p0, p1)
 }
 
-func Torchc_arccos(p0 uint64, p1 uint64) uint64 {
+func Torchc_arccos_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(67, p0, p1)
 }
 
-func Torchc_arccos_(p0 uint64, p1 uint64) uint64 {
+func Torchc_acosh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(68, p0, p1)
 }
 
-func Torchc_acosh(p0 uint64, p1 uint64) uint64 {
+func Torchc_acosh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(69, p0, p1)
 }
 
-func Torchc_acosh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arccosh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(70, p0, p1)
 }
 
-func Torchc_arccosh(p0 uint64, p1 uint64) uint64 {
+func Torchc_arccosh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(71, p0, p1)
 }
 
-func Torchc_arccosh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_asinh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(72, p0, p1)
 }
 
-func Torchc_asinh(p0 uint64, p1 uint64) uint64 {
+func Torchc_asinh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(73, p0, p1)
 }
 
-func Torchc_asinh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arcsinh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(74, p0, p1)
 }
 
-func Torchc_arcsinh(p0 uint64, p1 uint64) uint64 {
+func Torchc_arcsinh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(75, p0, p1)
 }
 
-func Torchc_arcsinh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_atanh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(76, p0, p1)
 }
 
-func Torchc_atanh(p0 uint64, p1 uint64) uint64 {
+func Torchc_atanh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(77, p0, p1)
 }
 
-func Torchc_atanh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arctanh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(78, p0, p1)
 }
 
-func Torchc_arctanh(p0 uint64, p1 uint64) uint64 {
+func Torchc_arctanh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(79, p0, p1)
 }
 
-func Torchc_arctanh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_asin(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(80, p0, p1)
 }
 
-func Torchc_asin(p0 uint64, p1 uint64) uint64 {
+func Torchc_asin_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(81, p0, p1)
 }
 
-func Torchc_asin_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arcsin(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(82, p0, p1)
 }
 
-func Torchc_arcsin(p0 uint64, p1 uint64) uint64 {
+func Torchc_arcsin_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(83, p0, p1)
 }
 
-func Torchc_arcsin_(p0 uint64, p1 uint64) uint64 {
+func Torchc_atan(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(84, p0, p1)
 }
 
-func Torchc_atan(p0 uint64, p1 uint64) uint64 {
+func Torchc_atan_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(85, p0, p1)
 }
 
-func Torchc_atan_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arctan(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(86, p0, p1)
 }
 
-func Torchc_arctan(p0 uint64, p1 uint64) uint64 {
+func Torchc_arctan_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(87, p0, p1)
 }
 
-func Torchc_arctan_(p0 uint64, p1 uint64) uint64 {
+func Torchc_atleast_1d(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(88, p0, p1)
 }
 
-func Torchc_atleast_1d(p0 uint64, p1 uint64) uint64 {
+func Torchc_atleast_2d(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(89, p0, p1)
 }
 
-func Torchc_atleast_2d(p0 uint64, p1 uint64) uint64 {
+func Torchc_atleast_3d(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(90, p0, p1)
 }
 
-func Torchc_atleast_3d(p0 uint64, p1 uint64) uint64 {
+func Torchc_bitwise_not(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(91, p0, p1)
 }
 
-func Torchc_bitwise_not(p0 uint64, p1 uint64) uint64 {
+func Torchc_bitwise_not_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(92, p0, p1)
 }
 
-func Torchc_bitwise_not_(p0 uint64, p1 uint64) uint64 {
+func Torchc_logical_not(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(93, p0, p1)
 }
 
-func Torchc_logical_not(p0 uint64, p1 uint64) uint64 {
+func Torchc_logical_not_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(94, p0, p1)
 }
 
-func Torchc_logical_not_(p0 uint64, p1 uint64) uint64 {
+func Torchc_ceil(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(95, p0, p1)
 }
 
-func Torchc_ceil(p0 uint64, p1 uint64) uint64 {
+func Torchc_ceil_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(96, p0, p1)
 }
 
-func Torchc_ceil_(p0 uint64, p1 uint64) uint64 {
+func Torchc_cos(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(97, p0, p1)
 }
 
-func Torchc_cos(p0 uint64, p1 uint64) uint64 {
+func Torchc_cos_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(98, p0, p1)
 }
 
-func Torchc_cos_(p0 uint64, p1 uint64) uint64 {
+func Torchc_cosh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(99, p0, p1)
 }
 
-func Torchc_cosh(p0 uint64, p1 uint64) uint64 {
+func Torchc_cosh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(100, p0, p1)
 }
 
-func Torchc_cosh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_corrcoef(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(101, p0, p1)
 }
 
-func Torchc_corrcoef(p0 uint64, p1 uint64) uint64 {
+func Torchc_erf(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(102, p0, p1)
 }
 
-func Torchc_erf(p0 uint64, p1 uint64) uint64 {
+func Torchc_erf_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(103, p0, p1)
 }
 
-func Torchc_erf_(p0 uint64, p1 uint64) uint64 {
+func Torchc_erfc(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(104, p0, p1)
 }
 
-func Torchc_erfc(p0 uint64, p1 uint64) uint64 {
+func Torchc_erfc_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(105, p0, p1)
 }
 
-func Torchc_erfc_(p0 uint64, p1 uint64) uint64 {
+func Torchc_exp(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(106, p0, p1)
 }
 
-func Torchc_exp(p0 uint64, p1 uint64) uint64 {
+func Torchc_exp_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(107, p0, p1)
 }
 
-func Torchc_exp_(p0 uint64, p1 uint64) uint64 {
+func Torchc_exp2(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(108, p0, p1)
 }
 
-func Torchc_exp2(p0 uint64, p1 uint64) uint64 {
+func Torchc_exp2_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(109, p0, p1)
 }
 
-func Torchc_exp2_(p0 uint64, p1 uint64) uint64 {
+func Torchc_expm1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(110, p0, p1)
 }
 
-func Torchc_expm1(p0 uint64, p1 uint64) uint64 {
+func Torchc_expm1_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(111, p0, p1)
 }
 
-func Torchc_expm1_(p0 uint64, p1 uint64) uint64 {
+func Torchc_floor(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(112, p0, p1)
 }
 
-func Torchc_floor(p0 uint64, p1 uint64) uint64 {
+func Torchc_floor_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(113, p0, p1)
 }
 
-func Torchc_floor_(p0 uint64, p1 uint64) uint64 {
+func Torchc_frac(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(114, p0, p1)
 }
 
-func Torchc_frac(p0 uint64, p1 uint64) uint64 {
+func Torchc_frac_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(115, p0, p1)
 }
 
-func Torchc_frac_(p0 uint64, p1 uint64) uint64 {
+func Torchc_isnan(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(116, p0, p1)
 }
 
-func Torchc_isnan(p0 uint64, p1 uint64) uint64 {
+func Torchc_isreal(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(117, p0, p1)
 }
 
-func Torchc_isreal(p0 uint64, p1 uint64) uint64 {
+func Torchc_fbgemm_pack_gemm_matrix_fp16(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(118, p0, p1)
 }
 
-func Torchc_fbgemm_pack_gemm_matrix_fp16(p0 uint64, p1 uint64) uint64 {
+func Torchc_fbgemm_pack_quantized_matrix(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(119, p0, p1)
 }
 
-func Torchc_fbgemm_pack_quantized_matrix(p0 uint64, p1 uint64) uint64 {
+func Torchc_log(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(120, p0, p1)
 }
 
-func Torchc_log(p0 uint64, p1 uint64) uint64 {
+func Torchc_log_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(121, p0, p1)
 }
 
-func Torchc_log_(p0 uint64, p1 uint64) uint64 {
+func Torchc_log10(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(122, p0, p1)
 }
 
-func Torchc_log10(p0 uint64, p1 uint64) uint64 {
+func Torchc_log10_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(123, p0, p1)
 }
 
-func Torchc_log10_(p0 uint64, p1 uint64) uint64 {
+func Torchc_log1p(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(124, p0, p1)
 }
 
-func Torchc_log1p(p0 uint64, p1 uint64) uint64 {
+func Torchc_log1p_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(125, p0, p1)
 }
 
-func Torchc_log1p_(p0 uint64, p1 uint64) uint64 {
+func Torchc_log2(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(126, p0, p1)
 }
 
-func Torchc_log2(p0 uint64, p1 uint64) uint64 {
+func Torchc_log2_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(127, p0, p1)
 }
 
-func Torchc_log2_(p0 uint64, p1 uint64) uint64 {
+func Torchc_matrix_exp(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(128, p0, p1)
 }
 
-func Torchc_matrix_exp(p0 uint64, p1 uint64) uint64 {
+func Torchc_median(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(129, p0, p1)
 }
 
-func Torchc_median(p0 uint64, p1 uint64) uint64 {
+func Torchc_nanmedian(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(130, p0, p1)
 }
 
-func Torchc_nanmedian(p0 uint64, p1 uint64) uint64 {
+func Torchc_numpy_T(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(131, p0, p1)
 }
 
-func Torchc_numpy_T(p0 uint64, p1 uint64) uint64 {
+func Torchc_matrix_H(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(132, p0, p1)
 }
 
-func Torchc_matrix_H(p0 uint64, p1 uint64) uint64 {
+func Torchc_mT(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(133, p0, p1)
 }
 
-func Torchc_mT(p0 uint64, p1 uint64) uint64 {
+func Torchc_mH(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(134, p0, p1)
 }
 
-func Torchc_mH(p0 uint64, p1 uint64) uint64 {
+func Torchc_adjoint(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(135, p0, p1)
 }
 
-func Torchc_adjoint(p0 uint64, p1 uint64) uint64 {
+func Torchc_rad2deg(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(136, p0, p1)
 }
 
-func Torchc_rad2deg(p0 uint64, p1 uint64) uint64 {
+func Torchc_rad2deg_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(137, p0, p1)
 }
 
-func Torchc_rad2deg_(p0 uint64, p1 uint64) uint64 {
+func Torchc_deg2rad(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(138, p0, p1)
 }
 
-func Torchc_deg2rad(p0 uint64, p1 uint64) uint64 {
+func Torchc_deg2rad_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(139, p0, p1)
 }
 
-func Torchc_deg2rad_(p0 uint64, p1 uint64) uint64 {
+func Torchc_ravel(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(140, p0, p1)
 }
 
-func Torchc_ravel(p0 uint64, p1 uint64) uint64 {
+func Torchc_reciprocal(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(141, p0, p1)
 }
 
-func Torchc_reciprocal(p0 uint64, p1 uint64) uint64 {
+func Torchc_reciprocal_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(142, p0, p1)
 }
 
-func Torchc_reciprocal_(p0 uint64, p1 uint64) uint64 {
+func Torchc_neg(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(143, p0, p1)
 }
 
-func Torchc_neg(p0 uint64, p1 uint64) uint64 {
+func Torchc_neg_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(144, p0, p1)
 }
 
-func Torchc_neg_(p0 uint64, p1 uint64) uint64 {
+func Torchc_negative(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(145, p0, p1)
 }
 
-func Torchc_negative(p0 uint64, p1 uint64) uint64 {
+func Torchc_negative_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(146, p0, p1)
 }
 
-func Torchc_negative_(p0 uint64, p1 uint64) uint64 {
+func Torchc_round(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(147, p0, p1)
 }
 
-func Torchc_round(p0 uint64, p1 uint64) uint64 {
+func Torchc_round_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(148, p0, p1)
 }
 
-func Torchc_round_(p0 uint64, p1 uint64) uint64 {
+func Torchc_relu(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(149, p0, p1)
 }
 
-func Torchc_relu(p0 uint64, p1 uint64) uint64 {
+func Torchc_relu_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(150, p0, p1)
 }
 
-func Torchc_relu_(p0 uint64, p1 uint64) uint64 {
+func Torchc_relu6(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(151, p0, p1)
 }
 
-func Torchc_relu6(p0 uint64, p1 uint64) uint64 {
+func Torchc_relu6_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(152, p0, p1)
 }
 
-func Torchc_relu6_(p0 uint64, p1 uint64) uint64 {
+func Torchc_rsqrt(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(153, p0, p1)
 }
 
-func Torchc_rsqrt(p0 uint64, p1 uint64) uint64 {
+func Torchc_rsqrt_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(154, p0, p1)
 }
 
-func Torchc_rsqrt_(p0 uint64, p1 uint64) uint64 {
+func Torchc_selu(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(155, p0, p1)
 }
 
-func Torchc_selu(p0 uint64, p1 uint64) uint64 {
+func Torchc_selu_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(156, p0, p1)
 }
 
-func Torchc_selu_(p0 uint64, p1 uint64) uint64 {
+func Torchc_silu(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(157, p0, p1)
 }
 
-func Torchc_silu(p0 uint64, p1 uint64) uint64 {
+func Torchc_silu_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(158, p0, p1)
 }
 
-func Torchc_silu_(p0 uint64, p1 uint64) uint64 {
+func Torchc_mish(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(159, p0, p1)
 }
 
-func Torchc_mish(p0 uint64, p1 uint64) uint64 {
+func Torchc_mish_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(160, p0, p1)
 }
 
-func Torchc_mish_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sigmoid(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(161, p0, p1)
 }
 
-func Torchc_sigmoid(p0 uint64, p1 uint64) uint64 {
+func Torchc_sigmoid_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(162, p0, p1)
 }
 
-func Torchc_sigmoid_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sin(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(163, p0, p1)
 }
 
-func Torchc_sin(p0 uint64, p1 uint64) uint64 {
+func Torchc_sin_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(164, p0, p1)
 }
 
-func Torchc_sin_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sinc(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(165, p0, p1)
 }
 
-func Torchc_sinc(p0 uint64, p1 uint64) uint64 {
+func Torchc_sinc_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(166, p0, p1)
 }
 
-func Torchc_sinc_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sinh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(167, p0, p1)
 }
 
-func Torchc_sinh(p0 uint64, p1 uint64) uint64 {
+func Torchc_sinh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(168, p0, p1)
 }
 
-func Torchc_sinh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_detach(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(169, p0, p1)
 }
 
-func Torchc_detach(p0 uint64, p1 uint64) uint64 {
+func Torchc_detach_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(170, p0, p1)
 }
 
-func Torchc_detach_(p0 uint64, p1 uint64) uint64 {
+func Torchc_squeeze(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(171, p0, p1)
 }
 
-func Torchc_squeeze(p0 uint64, p1 uint64) uint64 {
+func Torchc_squeeze_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(172, p0, p1)
 }
 
-func Torchc_squeeze_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sqrt(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(173, p0, p1)
 }
 
-func Torchc_sqrt(p0 uint64, p1 uint64) uint64 {
+func Torchc_sqrt_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(174, p0, p1)
 }
 
-func Torchc_sqrt_(p0 uint64, p1 uint64) uint64 {
+func Torchc_square(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(175, p0, p1)
 }
 
-func Torchc_square(p0 uint64, p1 uint64) uint64 {
+func Torchc_square_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(176, p0, p1)
 }
 
-func Torchc_square_(p0 uint64, p1 uint64) uint64 {
+func Torchc_t(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(177, p0, p1)
 }
 
-func Torchc_t(p0 uint64, p1 uint64) uint64 {
+func Torchc_t_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(178, p0, p1)
 }
 
-func Torchc_t_(p0 uint64, p1 uint64) uint64 {
+func Torchc_tan(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(179, p0, p1)
 }
 
-func Torchc_tan(p0 uint64, p1 uint64) uint64 {
+func Torchc_tan_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(180, p0, p1)
 }
 
-func Torchc_tan_(p0 uint64, p1 uint64) uint64 {
+func Torchc_tanh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(181, p0, p1)
 }
 
-func Torchc_tanh(p0 uint64, p1 uint64) uint64 {
+func Torchc_tanh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(182, p0, p1)
 }
 
-func Torchc_tanh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_fliplr(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(183, p0, p1)
 }
 
-func Torchc_fliplr(p0 uint64, p1 uint64) uint64 {
+func Torchc_flipud(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(184, p0, p1)
 }
 
-func Torchc_flipud(p0 uint64, p1 uint64) uint64 {
+func Torchc_trunc(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(185, p0, p1)
 }
 
-func Torchc_trunc(p0 uint64, p1 uint64) uint64 {
+func Torchc_trunc_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(186, p0, p1)
 }
 
-func Torchc_trunc_(p0 uint64, p1 uint64) uint64 {
+func Torchc_fix(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(187, p0, p1)
 }
 
-func Torchc_fix(p0 uint64, p1 uint64) uint64 {
+func Torchc_fix_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(188, p0, p1)
 }
 
-func Torchc_fix_(p0 uint64, p1 uint64) uint64 {
+func Torchc_where(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(189, p0, p1)
 }
 
-func Torchc_where(p0 uint64, p1 uint64) uint64 {
+func Torchc_positive(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(190, p0, p1)
 }
 
-func Torchc_positive(p0 uint64, p1 uint64) uint64 {
+func Torchc_zero_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(191, p0, p1)
 }
 
-func Torchc_zero_(p0 uint64, p1 uint64) uint64 {
+func Torchc_coalesce(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(192, p0, p1)
 }
 
-func Torchc_coalesce(p0 uint64, p1 uint64) uint64 {
+func Torchc_indices(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(193, p0, p1)
 }
 
-func Torchc_indices(p0 uint64, p1 uint64) uint64 {
+func Torchc_values(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(194, p0, p1)
 }
 
-func Torchc_values(p0 uint64, p1 uint64) uint64 {
+func Torchc_crow_indices(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(195, p0, p1)
 }
 
-func Torchc_crow_indices(p0 uint64, p1 uint64) uint64 {
+func Torchc_col_indices(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(196, p0, p1)
 }
 
-func Torchc_col_indices(p0 uint64, p1 uint64) uint64 {
+func Torchc_ccol_indices(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(197, p0, p1)
 }
 
-func Torchc_ccol_indices(p0 uint64, p1 uint64) uint64 {
+func Torchc_row_indices(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(198, p0, p1)
 }
 
-func Torchc_row_indices(p0 uint64, p1 uint64) uint64 {
+func Torchc_dequantize_self(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(199, p0, p1)
 }
 
-func Torchc_dequantize_self(p0 uint64, p1 uint64) uint64 {
+func Torchc_q_per_channel_scales(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(200, p0, p1)
 }
 
-func Torchc_q_per_channel_scales(p0 uint64, p1 uint64) uint64 {
+func Torchc_q_per_channel_zero_points(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(201, p0, p1)
 }
 
-func Torchc_q_per_channel_zero_points(p0 uint64, p1 uint64) uint64 {
+func Torchc_int_repr(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(202, p0, p1)
 }
 
-func Torchc_int_repr(p0 uint64, p1 uint64) uint64 {
+func Torchc_set_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(203, p0, p1)
 }
 
-func Torchc_set_(p0 uint64, p1 uint64) uint64 {
+func Torchc_lift(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(204, p0, p1)
 }
 
-func Torchc_lift(p0 uint64, p1 uint64) uint64 {
+func Torchc_lift_fresh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(205, p0, p1)
 }
 
-func Torchc_lift_fresh(p0 uint64, p1 uint64) uint64 {
+func Torchc_lift_fresh_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(206, p0, p1)
 }
 
-func Torchc_lift_fresh_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_digamma_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(207, p0, p1)
 }
 
-func Torchc_digamma_(p0 uint64, p1 uint64) uint64 {
+func Torchc_trace(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(208, p0, p1)
 }
 
-func Torchc_trace(p0 uint64, p1 uint64) uint64 {
+func Torchc_nonzero(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(209, p0, p1)
 }
 
-func Torchc_nonzero(p0 uint64, p1 uint64) uint64 {
+func Torchc_nonzero_numpy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(210, p0, p1)
 }
 
-func Torchc_nonzero_numpy(p0 uint64, p1 uint64) uint64 {
+func Torchc_argwhere(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(211, p0, p1)
 }
 
-func Torchc_argwhere(p0 uint64, p1 uint64) uint64 {
+func Torchc_lgamma_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(212, p0, p1)
 }
 
-func Torchc_lgamma_(p0 uint64, p1 uint64) uint64 {
+func Torchc_lgamma(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(213, p0, p1)
 }
 
-func Torchc_lgamma(p0 uint64, p1 uint64) uint64 {
+func Torchc_digamma(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(214, p0, p1)
 }
 
-func Torchc_digamma(p0 uint64, p1 uint64) uint64 {
+func Torchc_erfinv(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(215, p0, p1)
 }
 
-func Torchc_erfinv(p0 uint64, p1 uint64) uint64 {
+func Torchc_erfinv_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(216, p0, p1)
 }
 
-func Torchc_erfinv_(p0 uint64, p1 uint64) uint64 {
+func Torchc_i0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(217, p0, p1)
 }
 
-func Torchc_i0(p0 uint64, p1 uint64) uint64 {
+func Torchc_i0_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(218, p0, p1)
 }
 
-func Torchc_i0_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sign(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(219, p0, p1)
 }
 
-func Torchc_sign(p0 uint64, p1 uint64) uint64 {
+func Torchc_sign_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(220, p0, p1)
 }
 
-func Torchc_sign_(p0 uint64, p1 uint64) uint64 {
+func Torchc_signbit(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(221, p0, p1)
 }
 
-func Torchc_signbit(p0 uint64, p1 uint64) uint64 {
+func Torchc_min(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(222, p0, p1)
 }
 
-func Torchc_min(p0 uint64, p1 uint64) uint64 {
+func Torchc_max(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(223, p0, p1)
 }
 
-func Torchc_max(p0 uint64, p1 uint64) uint64 {
+func Torchc_msort(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(224, p0, p1)
 }
 
-func Torchc_msort(p0 uint64, p1 uint64) uint64 {
+func Torchc_all(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(225, p0, p1)
 }
 
-func Torchc_all(p0 uint64, p1 uint64) uint64 {
+func Torchc_any(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(226, p0, p1)
 }
 
-func Torchc_any(p0 uint64, p1 uint64) uint64 {
+func Torchc_alias(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(227, p0, p1)
 }
 
-func Torchc_alias(p0 uint64, p1 uint64) uint64 {
+func Torchc_hardsigmoid(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(228, p0, p1)
 }
 
-func Torchc_hardsigmoid(p0 uint64, p1 uint64) uint64 {
+func Torchc_hardsigmoid_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(229, p0, p1)
 }
 
-func Torchc_hardsigmoid_(p0 uint64, p1 uint64) uint64 {
+func Torchc_hardswish(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(230, p0, p1)
 }
 
-func Torchc_hardswish(p0 uint64, p1 uint64) uint64 {
+func Torchc_hardswish_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(231, p0, p1)
 }
 
-func Torchc_hardswish_(p0 uint64, p1 uint64) uint64 {
+func Torchc_log_sigmoid(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(232, p0, p1)
 }
 
-func Torchc_log_sigmoid(p0 uint64, p1 uint64) uint64 {
+func Torchc_isfinite(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(233, p0, p1)
 }
 
-func Torchc_isfinite(p0 uint64, p1 uint64) uint64 {
+func Torchc_isinf(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(234, p0, p1)
 }
 
-func Torchc_isinf(p0 uint64, p1 uint64) uint64 {
+func Torchc_isposinf(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(235, p0, p1)
 }
 
-func Torchc_isposinf(p0 uint64, p1 uint64) uint64 {
+func Torchc_isneginf(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(236, p0, p1)
 }
 
-func Torchc_isneginf(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_entr(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(237, p0, p1)
 }
 
-func Torchc_special_entr(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_ndtri(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(238, p0, p1)
 }
 
-func Torchc_special_ndtri(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_log_ndtr(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(239, p0, p1)
 }
 
-func Torchc_special_log_ndtr(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_expm1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(240, p0, p1)
 }
 
-func Torchc_special_expm1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_exp2(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(241, p0, p1)
 }
 
-func Torchc_special_exp2(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_psi(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(242, p0, p1)
 }
 
-func Torchc_special_psi(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_digamma(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(243, p0, p1)
 }
 
-func Torchc_special_digamma(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_gammaln(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(244, p0, p1)
 }
 
-func Torchc_special_gammaln(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_erf(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(245, p0, p1)
 }
 
-func Torchc_special_erf(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_erfc(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(246, p0, p1)
 }
 
-func Torchc_special_erfc(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_erfcx(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(247, p0, p1)
 }
 
-func Torchc_special_erfcx(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_erfinv(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(248, p0, p1)
 }
 
-func Torchc_special_erfinv(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_ndtr(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(249, p0, p1)
 }
 
-func Torchc_special_ndtr(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_i0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(250, p0, p1)
 }
 
-func Torchc_special_i0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_i0e(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(251, p0, p1)
 }
 
-func Torchc_special_i0e(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_i1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(252, p0, p1)
 }
 
-func Torchc_special_i1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_i1e(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(253, p0, p1)
 }
 
-func Torchc_special_i1e(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_expit(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(254, p0, p1)
 }
 
-func Torchc_special_expit(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_sinc(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(255, p0, p1)
 }
 
-func Torchc_special_sinc(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_log1p(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(256, p0, p1)
 }
 
-func Torchc_special_log1p(p0 uint64, p1 uint64) uint64 {
+func Torchc_linalg_det(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(257, p0, p1)
 }
 
-func Torchc_linalg_det(p0 uint64, p1 uint64) uint64 {
+func Torchc_det(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(258, p0, p1)
 }
 
-func Torchc_det(p0 uint64, p1 uint64) uint64 {
+func Torchc_linalg_matrix_exp(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(259, p0, p1)
 }
 
-func Torchc_linalg_matrix_exp(p0 uint64, p1 uint64) uint64 {
+func Torchc_linalg_matrix_sqrth(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(260, p0, p1)
 }
 
-func Torchc_linalg_matrix_sqrth(p0 uint64, p1 uint64) uint64 {
+func Torchc_logdet(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(261, p0, p1)
 }
 
-func Torchc_logdet(p0 uint64, p1 uint64) uint64 {
+func Torchc_linalg_eigvals(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(262, p0, p1)
 }
 
-func Torchc_linalg_eigvals(p0 uint64, p1 uint64) uint64 {
+func Torchc_linalg_inv(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(263, p0, p1)
 }
 
-func Torchc_linalg_inv(p0 uint64, p1 uint64) uint64 {
+func Torchc_inverse(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(264, p0, p1)
 }
 
-func Torchc_inverse(p0 uint64, p1 uint64) uint64 {
+func Torchc_view_as_real_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(265, p0, p1)
 }
 
-func Torchc_view_as_real_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_view_as_complex_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(266, p0, p1)
 }
 
-func Torchc_view_as_complex_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_detach_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(267, p0, p1)
 }
 
-func Torchc_detach_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_squeeze_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(268, p0, p1)
 }
 
-func Torchc_squeeze_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_t_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(269, p0, p1)
 }
 
-func Torchc_t_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_indices_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(270, p0, p1)
 }
 
-func Torchc_indices_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_values_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(271, p0, p1)
 }
 
-func Torchc_values_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_crow_indices_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(272, p0, p1)
 }
 
-func Torchc_crow_indices_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_col_indices_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(273, p0, p1)
 }
 
-func Torchc_col_indices_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_ccol_indices_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(274, p0, p1)
 }
 
-func Torchc_ccol_indices_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_row_indices_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(275, p0, p1)
 }
 
-func Torchc_row_indices_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_alias_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(276, p0, p1)
 }
 
-func Torchc_alias_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_airy_ai(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(277, p0, p1)
 }
 
-func Torchc_special_airy_ai(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_bessel_j0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(278, p0, p1)
 }
 
-func Torchc_special_bessel_j0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_bessel_j1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(279, p0, p1)
 }
 
-func Torchc_special_bessel_j1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_bessel_y0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(280, p0, p1)
 }
 
-func Torchc_special_bessel_y0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_bessel_y1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(281, p0, p1)
 }
 
-func Torchc_special_bessel_y1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_i0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(282, p0, p1)
 }
 
-func Torchc_special_modified_bessel_i0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_i1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(283, p0, p1)
 }
 
-func Torchc_special_modified_bessel_i1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_k0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(284, p0, p1)
 }
 
-func Torchc_special_modified_bessel_k0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_k1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(285, p0, p1)
 }
 
-func Torchc_special_modified_bessel_k1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_scaled_modified_bessel_k0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(286, p0, p1)
 }
 
-func Torchc_special_scaled_modified_bessel_k0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_scaled_modified_bessel_k1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(287, p0, p1)
 }
 
-func Torchc_special_scaled_modified_bessel_k1(p0 uint64, p1 uint64) uint64 {
-	return torchc_go_h_hh(288, p0, p1)
-}
-
 func Torchc_special_spherical_bessel_j0(p0 uint64, p1 uint64) uint64 {
-	return torchc_go_h_hh(289, p0, p1)
+	return torchc_go_h_hh(288, p0, p1)
 }
 
 func torchc_go_h_hhb(which C.int, p0 uint64, p1 uint64, p2 bool) uint64 {

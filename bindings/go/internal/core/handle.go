@@ -28,6 +28,8 @@ var failed = Handle{id: 1<<61 - 1}
 // ID is the handle as C takes it.
 func ID[H AnyHandle](handle H) uint64 { return Handle(handle).id }
 
+func (h Handle) tensor() C.torchc_tensor { return C.torchc_tensor{C.uint64_t(h.id)} }
+
 // KeepAlive keeps the collector from releasing the handles in values until this point.
 func KeepAlive(values ...any) { runtime.KeepAlive(values) }
 

@@ -36,7 +36,7 @@ func indexOf[T AnyHandle](c *Context, item any) Index {
 	case Index:
 		return item
 	case T:
-		return Index{kind: C.TORCHC_INDEX_TENSOR, tensor: C.torchc_tensor{C.uint64_t(ID(item))}}
+		return Index{kind: C.TORCHC_INDEX_TENSOR, tensor: Handle(item).tensor()}
 	case bool:
 		return Index{kind: C.TORCHC_INDEX_BOOL, start: c.scalarOf(item).integer}
 	}
@@ -61,7 +61,7 @@ func GetItem[T AnyHandle](c *Context, self T, items []any) T {
 	call := Begin(c)
 	defer call.End()
 	first, count := indices[T](call, items)
-	result := C.torchc_tensor_get_item(call.raw(), C.torchc_tensor{C.uint64_t(ID(self))}, first, count)
+	result := C.torchc_tensor_get_item(call.raw(), Handle(self).tensor(), first, count)
 	runtime.KeepAlive(self)
 	runtime.KeepAlive(items)
 	return T(call.Own(uint64(result.id)))
@@ -72,9 +72,9 @@ func SetItem[T AnyHandle](c *Context, self T, items []any, value any) {
 	call := Begin(c)
 	defer call.End()
 	first, count := indices[T](call, items)
-	target := C.torchc_tensor{C.uint64_t(ID(self))}
+	target := Handle(self).tensor()
 	if tensor, ok := value.(T); ok {
-		call.Check(bool(C.torchc_tensor_set_item(call.raw(), target, first, count, C.torchc_tensor{C.uint64_t(ID(tensor))})))
+		call.Check(bool(C.torchc_tensor_set_item(call.raw(), target, first, count, Handle(tensor).tensor())))
 	} else {
 		call.Check(bool(C.torchc_tensor_set_item_Scalar(call.raw(), target, first, count, (*C.torchc_scalar)(call.presentScalar(value)))))
 	}

@@ -14,10 +14,18 @@ package core
 // static torchc_value from_bytes(torchc_context ctx, const char* data, size_t size) {
 //   return torchc_value_from_bytes(ctx, data, size);
 // }
+// /* Returns the rank, or -1. */
+// static int64_t read_shape(torchc_context ctx, torchc_tensor self, int64_t* sizes) {
+//   torchc_tensor_info info;
+//   if (!torchc_tensor_get_info(ctx, self, &info)) return -1;
+//   for (int64_t dim = 0; dim < info.rank; dim++) sizes[dim] = info.shape[dim];
+//   return info.rank;
+// }
 import "C"
 
 import (
 	"runtime"
+	"slices"
 	"unsafe"
 )
 
@@ -38,9 +46,36 @@ func FromMemory[T any](c *Context, items []T, dtype int32, shape []int) Handle {
 func Read[T any](c *Context, tensor Handle, dtype int32, items []T) {
 	call := Begin(c)
 	defer call.End()
+	read(call, tensor, dtype, items)
+}
+
+// ReadOne returns a tensor's only element, with nothing on the heap.
+func ReadOne[T any](c *Context, tensor Handle, dtype int32) T {
+	call := Begin(c)
+	defer call.End()
+	item := unsafe.Slice((*T)(unsafe.Pointer(Out[Scalar](call))), 1) // no element is larger
+	read(call, tensor, dtype, item)
+	return item[0]
+}
+
+func read[T any](call *Context, tensor Handle, dtype int32, items []T) {
 	data, size := bytesOf(items)
-	call.Check(bool(C.read_tensor(call.raw(), C.torchc_tensor{C.uint64_t(tensor.id)}, C.torchc_dtype(dtype), data, size)))
+	call.Check(bool(C.read_tensor(call.raw(), tensor.tensor(), C.torchc_dtype(dtype), data, size)))
 	runtime.KeepAlive(tensor.owner)
+}
+
+// Shape returns a tensor's sizes.
+func Shape(c *Context, tensor Handle) []int {
+	call := Begin(c)
+	defer call.End()
+	sizes := allocate[int](call, C.TORCHC_MAX_RANK)
+	rank := C.read_shape(call.raw(), tensor.tensor(), (*C.int64_t)(address(sizes)))
+	runtime.KeepAlive(tensor.owner)
+	if rank < 0 {
+		call.recordError()
+		return nil
+	}
+	return slices.Clone(sizes[:rank])
 }
 
 // FromBytes makes a value of bytes or, with isText, a string.

@@ -1,6 +1,15 @@
 package core
 
 // #include <torchc.h>
+//
+// /* -1 for None, and after a failure. */
+// static int64_t length_of(torchc_context ctx, torchc_value list) {
+//   torchc_value_kind kind = TORCHC_VALUE_NONE;
+//   int64_t length = -1;
+//   torchc_value_get_kind(ctx, list, &kind);
+//   if (kind != TORCHC_VALUE_NONE) torchc_value_length(ctx, list, &length);
+//   return length;
+// }
 import "C"
 
 import (
@@ -53,17 +62,38 @@ func TakeOptional[T any](c *Context, id uint64, read Reader[T]) *T {
 // TakeList is Take for a list. None is nil.
 func TakeList[T any](c *Context, id uint64, read Reader[T]) []T {
 	return Take(c, id, func(c *Context, id uint64) []T {
-		if c.isNone(id) {
-			return nil
-		}
-		length := Out[int](c)
-		c.Check(bool(C.torchc_value_length(c.raw(), value(id), (*C.int64_t)(unsafe.Pointer(length)))))
-		items := make([]T, *length)
+		items := roomFor[T](c, id)
 		for i := range items {
 			items[i] = Take(c, uint64(C.torchc_value_at(c.raw(), value(id), C.int64_t(i)).id), read)
 		}
 		return items
 	})
+}
+
+// TakeTensors is a TakeList that reads all the items in one call.
+func TakeTensors[H AnyHandle](c *Context, id uint64) []H {
+	return Take(c, id, func(c *Context, id uint64) []H {
+		tensors := roomFor[H](c, id)
+		ids := allocate[uint64](c, len(tensors))
+		if tensors == nil || !c.Check(bool(C.torchc_value_to_tensors(c.raw(), value(id),
+			(*C.torchc_tensor)(address(ids)), C.int64_t(len(ids))))) {
+			return nil
+		}
+		for i, id := range ids {
+			tensors[i] = H(c.Own(id))
+		}
+		return tensors
+	})
+}
+
+// roomFor returns a slice as long as the list, or nil for None.
+func roomFor[T any](c *Context, list uint64) []T {
+	length := C.length_of(c.raw(), value(list))
+	if length < 0 {
+		c.recordError()
+		return nil
+	}
+	return make([]T, length)
 }
 
 func (c *Context) isNone(id uint64) bool {

@@ -1,9 +1,10 @@
-//! Arguments as C takes them, for the generated code.
+//! Arguments as C takes them and results as it gives them, for the generated code.
 #![allow(dead_code, reason = "which of these are used depends on the schemas")]
 
 use crate::prelude::*;
 use std::ffi::{CString, c_char};
 use std::ops::Deref;
+use std::path::Path;
 use std::ptr;
 
 pub(crate) use crate::context::context;
@@ -38,9 +39,13 @@ impl Text {
 }
 
 pub(crate) fn text(text: &str) -> Result<Text> {
-    CString::new(text)
+    path(Path::new(text))
+}
+
+pub(crate) fn path(path: &Path) -> Result<Text> {
+    CString::new(path.as_os_str().as_encoded_bytes())
         .map(|text| Text(Some(text)))
-        .map_err(|_| Error::new(ErrorKind::Value, format!("the string {text:?} holds a NUL")))
+        .map_err(|_| Error::new(ErrorKind::Value, format!("the string {path:?} holds a NUL")))
 }
 
 pub(crate) fn optional_text(value: Option<&str>) -> Result<Text> {
@@ -99,4 +104,16 @@ pub(crate) fn texts(list: &[&str]) -> Result<Held<*const c_char, Text>> {
 
 pub(crate) fn values(list: &[&dyn Encode]) -> Result<Held<sys::torchc_value, Value>> {
     Ok(Held::new(list.iter().map(Encode::encode).collect::<Result<_>>()?, Value::raw))
+}
+
+pub(crate) fn tensors(list: &Value) -> Result<Vec<Tensor>> {
+    let (ctx, count) = (context(), list.length()?);
+    let mut all = vec![sys::torchc_tensor::default(); count as usize];
+    // SAFETY: the pointer comes with its own length.
+    check(ctx, unsafe { sys::torchc_value_to_tensors(ctx, list.raw(), all.as_mut_ptr(), count) })?;
+    Ok(all.into_iter().map(Tensor::from_raw).collect())
+}
+
+pub(crate) fn optional_tensors(list: &Value) -> Result<Option<Vec<Tensor>>> {
+    if list.is_none()? { Ok(None) } else { tensors(list).map(Some) }
 }

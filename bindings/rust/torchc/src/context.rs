@@ -71,10 +71,28 @@ pub fn inference_mode<T, E: From<Error>>(body: impl FnOnce() -> Result<T, E>) ->
     with_mode(is_inference_mode()?, true, set_inference_mode, body)
 }
 
-fn with_mode<T, E: From<Error>>(
-    now: bool,
-    wanted: bool,
-    set: fn(bool) -> Result<()>,
+/// Runs `body` with its operators on `device`, `"cpu"` or `"cuda"`, in `dtype` where that is safe.
+///
+/// ```
+/// use torchc::Dtype;
+///
+/// let x = torchc::ones(&[2, 2])?;
+/// assert_eq!(torchc::autocast("cpu", Dtype::Bfloat16, || x.mm(&x))?.dtype()?, Dtype::Bfloat16);
+/// assert_eq!(x.mm(&x)?.dtype()?, Dtype::Float32);
+/// # Ok::<(), torchc::Error>(())
+/// ```
+pub fn autocast<T, E: From<Error>>(
+    device: &str,
+    dtype: Dtype,
+    body: impl FnOnce() -> Result<T, E>,
+) -> Result<T, E> {
+    with_mode(get_autocast(device)?, Some(dtype), |dtype| set_autocast(device, dtype), body)
+}
+
+fn with_mode<Mode: Copy + PartialEq, T, E: From<Error>>(
+    now: Mode,
+    wanted: Mode,
+    set: impl Fn(Mode) -> Result<()>,
     body: impl FnOnce() -> Result<T, E>,
 ) -> Result<T, E> {
     if now == wanted {

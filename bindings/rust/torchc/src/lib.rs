@@ -49,6 +49,7 @@ mod handle;
 mod tuples;
 
 mod arithmetic;
+mod batches;
 mod boundary;
 mod callback;
 mod context;
@@ -74,7 +75,7 @@ mod scalar;
 mod threads;
 mod value;
 
-pub use context::{inference_mode, live_bytes, live_handles, no_grad, take_warnings};
+pub use context::{autocast, inference_mode, live_bytes, live_handles, no_grad, take_warnings};
 pub use error::{Error, Result};
 pub use generated::*;
 pub use index::{Ellipsis, Index, Indices, NewAxis, Step};

@@ -1,13 +1,14 @@
-//! Tensors to and from slices.
+//! Tensors to and from slices, and their shapes.
 
 use crate::prelude::*;
 use std::ffi::c_void;
-use std::ptr;
+use std::mem::MaybeUninit;
+use std::{ptr, slice};
 
 mod sealed {
     pub trait Sealed: Copy + Send + 'static {
         /// The type of the same size for which any bits are valid. A tensor's bool may be any byte.
-        type Stored: Copy + Default;
+        type Stored: Copy;
 
         fn from_stored(stored: Self::Stored) -> Self;
     }
@@ -59,20 +60,11 @@ unsafe extern "C" fn drop_vector<T>(vector: *mut c_void) {
 impl Tensor {
     /// Copies `data`, in row-major order, into a tensor of that shape.
     pub fn from_slice<T: Element>(data: &[T], shape: &[i64]) -> Result<Self> {
+        let (bytes, size, dtype) = (data.as_ptr().cast(), size_of_val(data), T::DTYPE.into());
+        let (sizes, rank, options) = (shape.as_ptr(), shape.len() as i64, Default::default());
         // SAFETY: both pointers come with their own lengths.
         Handle::make(|ctx| unsafe {
-            let (bytes, size) = (data.as_ptr().cast(), size_of_val(data));
-            let (rank, options) = (shape.len() as i64, Default::default());
-            sys::torchc_tensor_from_memory(
-                ctx,
-                bytes,
-                size,
-                T::DTYPE.into(),
-                shape.as_ptr(),
-                rank,
-                options,
-            )
-            .id
+            sys::torchc_tensor_from_memory(ctx, bytes, size, dtype, sizes, rank, options).id
         })
         .map(Self)
     }
@@ -85,32 +77,36 @@ impl Tensor {
     /// # Ok::<(), torchc::Error>(())
     /// ```
     pub fn from_vec<T: Element>(mut data: Vec<T>, shape: &[i64]) -> Result<Self> {
-        // The library lets a tensor cover part of the memory, which here would hide a mistake.
-        let count = shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size));
-        if count != Some(data.len() as i64) {
-            let message = format!("{} elements do not make the shape {shape:?}", data.len());
-            return Err(Error::new(ErrorKind::Value, message));
-        }
         let (bytes, size) = (data.as_mut_ptr().cast(), size_of_val(&*data));
         let owner = Box::into_raw(Box::new(data)).cast();
         // SAFETY: the memory lives until the library calls `drop_vector`, which it does once.
         Handle::make(|ctx| unsafe {
-            let (rank, row_major) = (shape.len() as i64, sys::TORCHC_DEFAULT_LENGTH.into());
             sys::torchc_tensor_wrap_memory(
                 ctx,
                 bytes,
                 size,
                 T::DTYPE.into(),
                 shape.as_ptr(),
-                rank,
+                shape.len() as i64,
                 ptr::null(),
-                row_major,
+                sys::TORCHC_DEFAULT_LENGTH.into(),
                 owner,
                 Some(drop_vector::<T>),
             )
             .id
         })
         .map(Self)
+    }
+
+    /// The size of each dimension.
+    pub fn shape(&self) -> Result<Vec<i64>> {
+        let (ctx, mut room) = (b::context(), MaybeUninit::uninit());
+        let info = room.as_mut_ptr();
+        // SAFETY: on success the library has written the rank, and that many sizes.
+        unsafe {
+            b::check(ctx, sys::torchc_tensor_get_info(ctx, self.raw(), info))?;
+            Ok(slice::from_raw_parts((&raw const (*info).shape).cast(), (*info).rank as _).to_vec())
+        }
     }
 
     /// The elements in row-major order, converted to `T`.
@@ -120,16 +116,18 @@ impl Tensor {
         stored
             .try_reserve_exact(count)
             .map_err(|error| Error::new(ErrorKind::OutOfMemory, error.to_string()))?;
-        stored.resize(count, T::Stored::default());
-        self.read::<T>(&mut stored)?;
+        self.read::<T>(&mut stored.spare_capacity_mut()[..count])?;
+        // SAFETY: `read` has filled that many.
+        unsafe { stored.set_len(count) };
         Ok(stored.into_iter().map(T::from_stored).collect())
     }
 
     /// The only element, converted to `T`.
     pub fn to_scalar<T: Element>(&self) -> Result<T> {
-        let mut stored = [T::Stored::default()];
-        self.read::<T>(&mut stored)?;
-        Ok(T::from_stored(stored[0]))
+        let mut stored = MaybeUninit::uninit();
+        self.read::<T>(slice::from_mut(&mut stored))?;
+        // SAFETY: `read` has filled it.
+        Ok(T::from_stored(unsafe { stored.assume_init() }))
     }
 
     /// False for a result that an operator left out, such as a gradient that was not asked for.
@@ -137,17 +135,12 @@ impl Tensor {
         self.0.id != 0
     }
 
-    fn read<T: Element>(&self, buffer: &mut [T::Stored]) -> Result<()> {
-        let (ctx, size) = (b::context(), size_of_val(buffer));
+    /// Fills all of `buffer`, or fails.
+    fn read<T: Element>(&self, buffer: &mut [MaybeUninit<T::Stored>]) -> Result<()> {
+        let (ctx, size, bytes) = (b::context(), size_of_val(buffer), buffer.as_mut_ptr().cast());
         // SAFETY: the library writes exactly `size` bytes, or none.
         b::check(ctx, unsafe {
-            sys::torchc_tensor_read(
-                ctx,
-                self.raw(),
-                T::DTYPE.into(),
-                buffer.as_mut_ptr().cast(),
-                size,
-            )
+            sys::torchc_tensor_read(ctx, self.raw(), T::DTYPE.into(), bytes, size)
         })
     }
 }

@@ -39,6 +39,11 @@ impl Value {
         T::decode(self)
     }
 
+    /// Whether it is Python's None.
+    pub fn is_none(&self) -> Result<bool> {
+        Ok(self.0.id == 0 || self.get_kind()? == ValueKind::None)
+    }
+
     fn data(&self) -> Result<Vec<u8>> {
         let (ctx, mut size) = (b::context(), 0);
         // SAFETY: on success these bytes are valid while the value lives.
@@ -130,10 +135,7 @@ decode! {
     [] Bytes: |value| value.data().map(Bytes);
     [] String: |value| String::from_utf8(value.data()?)
         .map_err(|error| Error::new(ErrorKind::Value, error.to_string()));
-    [T: Decode] Option<T>: |value| {
-        let is_none = value.0.id == 0 || value.get_kind()? == ValueKind::None;
-        if is_none { Ok(None) } else { value.decode().map(Some) }
-    };
+    [T: Decode] Option<T>: |value| if value.is_none()? { Ok(None) } else { value.decode().map(Some) };
     [T: Decode] Vec<T>: |value| (0..value.length()?).map(|i| value.at(i)?.decode()).collect();
     [K: Decode, V: Decode] Dict<K, V>: |value| value.entries().map(Dict);
     [K: Decode + Ord, V: Decode] BTreeMap<K, V>: |value| value.entries();

@@ -98,7 +98,7 @@ pub fn random_split_with(
         )
     };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// The optional arguments of `sampler_with`.

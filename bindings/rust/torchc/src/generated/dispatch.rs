@@ -11,8 +11,8 @@ use crate::prelude::*;
 /// # Safety
 /// The operator may be an internal one, which trusts its arguments.
 #[inline]
-pub unsafe fn call(name: &str) -> Result<Value> {
-    unsafe { call_with(name, Default::default()) }
+pub unsafe fn call(name: &str, arguments: impl Encode) -> Result<Value> {
+    unsafe { call_with(name, arguments, Default::default()) }
 }
 
 /// `call` with its optional arguments.
@@ -20,13 +20,13 @@ pub unsafe fn call(name: &str) -> Result<Value> {
 /// # Safety
 /// The operator may be an internal one, which trusts its arguments.
 #[inline]
-pub unsafe fn call_with(name: &str, options: CallOptions) -> Result<Value> {
+pub unsafe fn call_with(name: &str, arguments: impl Encode, options: CallOptions) -> Result<Value> {
     let ctx = b::context();
     let result = unsafe {
         sys::torchc_dispatch_call(
             ctx,
             b::text(name)?.as_ptr(),
-            b::optional_value(options.arguments)?.raw(),
+            arguments.encode()?.raw(),
             b::optional_value(options.keywords)?.raw(),
         )
     };
@@ -52,9 +52,10 @@ pub fn schemas(name: &str) -> Result<Vec<String>> {
 /// # Safety
 /// The file's native code runs, and must be sound.
 #[inline]
-pub unsafe fn load_library(path: &str) -> Result<()> {
+pub unsafe fn load_library(path: impl AsRef<std::path::Path>) -> Result<()> {
     let ctx = b::context();
-    let result = unsafe { sys::torchc_dispatch_load_library(ctx, b::text(path)?.as_ptr()) };
+    let result =
+        unsafe { sys::torchc_dispatch_load_library(ctx, b::path(path.as_ref())?.as_ptr()) };
     b::check(ctx, result)?;
     Ok(())
 }
@@ -63,14 +64,12 @@ pub unsafe fn load_library(path: &str) -> Result<()> {
 #[derive(Clone, Copy)]
 pub struct CallOptions<'a> {
     /// By default `None`.
-    pub arguments: Option<&'a dyn Encode>,
-    /// By default `None`.
     pub keywords: Option<&'a dyn Encode>,
 }
 
 impl Default for CallOptions<'_> {
     #[inline]
     fn default() -> Self {
-        Self { arguments: None, keywords: None }
+        Self { keywords: None }
     }
 }

@@ -8,18 +8,18 @@ use crate::prelude::*;
 /// the CPU. What cannot be run is refused here, by name. It never runs native code from the file.
 /// Threads may call the module at once.
 #[inline]
-pub fn load(path: &str) -> Result<Module> {
+pub fn load(path: impl AsRef<std::path::Path>) -> Result<Module> {
     load_with(path, Default::default())
 }
 
 /// `load` with its optional arguments.
 #[inline]
-pub fn load_with(path: &str, options: LoadOptions) -> Result<Module> {
+pub fn load_with(path: impl AsRef<std::path::Path>, options: LoadOptions) -> Result<Module> {
     let ctx = b::context();
     let result = unsafe {
         sys::torchc_model_load(
             ctx,
-            b::text(path)?.as_ptr(),
+            b::path(path.as_ref())?.as_ptr(),
             b::optional_text(options.device)?.as_ptr(),
         )
     };
@@ -58,7 +58,7 @@ pub fn load_bytes_with(data: impl Encode, options: LoadBytesOptions) -> Result<M
 /// # Safety
 /// The file's native code runs, and must be sound.
 #[inline]
-pub unsafe fn load_aoti(path: &str) -> Result<Module> {
+pub unsafe fn load_aoti(path: impl AsRef<std::path::Path>) -> Result<Module> {
     unsafe { load_aoti_with(path, Default::default()) }
 }
 
@@ -67,12 +67,15 @@ pub unsafe fn load_aoti(path: &str) -> Result<Module> {
 /// # Safety
 /// The file's native code runs, and must be sound.
 #[inline]
-pub unsafe fn load_aoti_with(path: &str, options: LoadAotiOptions) -> Result<Module> {
+pub unsafe fn load_aoti_with(
+    path: impl AsRef<std::path::Path>,
+    options: LoadAotiOptions,
+) -> Result<Module> {
     let ctx = b::context();
     let result = unsafe {
         sys::torchc_model_load_aoti(
             ctx,
-            b::text(path)?.as_ptr(),
+            b::path(path.as_ref())?.as_ptr(),
             b::optional_text(options.device)?.as_ptr(),
             b::text(options.name)?.as_ptr(),
         )

@@ -121,7 +121,7 @@ pub fn unpack_sequence(packed_sequences: impl Encode) -> Result<Vec<Tensor>> {
     let ctx = b::context();
     let result = unsafe { sys::torchc_rnn_unpack_sequence(ctx, packed_sequences.encode()?.raw()) };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// `rnn::unpad_sequence(Tensor padded_sequences, Tensor lengths, bool batch_first=False) -> Tensor[]`
@@ -147,7 +147,7 @@ pub fn unpad_sequence_with(
         )
     };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// The optional arguments of `pack_padded_sequence_with`.

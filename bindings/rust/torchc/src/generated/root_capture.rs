@@ -31,17 +31,9 @@ impl Capture {
     /// modes or other arguments, and changes to modules, record it again. On a GPU a replay is a CUDA
     /// graph.
     #[inline]
-    pub fn run(&self) -> Result<Value> {
-        Self::run_with(self, Default::default())
-    }
-
-    /// `run` with its optional arguments.
-    #[inline]
-    pub fn run_with(&self, options: CaptureRunOptions) -> Result<Value> {
+    pub fn run(&self, arguments: impl Encode) -> Result<Value> {
         let ctx = b::context();
-        let result = unsafe {
-            sys::torchc_capture_run(ctx, self.raw(), b::optional_value(options.arguments)?.raw())
-        };
+        let result = unsafe { sys::torchc_capture_run(ctx, self.raw(), arguments.encode()?.raw()) };
         b::check(ctx, result.id != 0)?;
         Ok(Value::from_raw(result))
     }
@@ -55,19 +47,5 @@ impl Capture {
         let result = unsafe { sys::torchc_capture_stats(ctx, self.raw()) };
         b::check(ctx, result.id != 0)?;
         Ok(Value::from_raw(result))
-    }
-}
-
-/// The optional arguments of `Capture::run_with`.
-#[derive(Clone, Copy)]
-pub struct CaptureRunOptions<'a> {
-    /// By default `None`.
-    pub arguments: Option<&'a dyn Encode>,
-}
-
-impl Default for CaptureRunOptions<'_> {
-    #[inline]
-    fn default() -> Self {
-        Self { arguments: None }
     }
 }

@@ -11,7 +11,7 @@ impl DataLoader {
         let ctx = b::context();
         let result = unsafe { sys::torchc_data_loader_next(ctx, self.raw()) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::optional_tensors(&Value::from_raw(result))?)
     }
 
     /// `data_loader::next.pair(DataLoader self) -> (Tensor? input, Tensor? target)`

@@ -138,7 +138,7 @@ impl ProcessGroup {
         let ctx = b::context();
         let result = unsafe { sys::torchc_process_group_all_gather(ctx, self.raw(), tensor.raw()) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `process_group::reduce_scatter(ProcessGroup self, Tensor[] tensors, str op="sum") -> Tensor`

@@ -9,18 +9,18 @@ use crate::prelude::*;
 /// CPU, wherever they were saved; "meta" reads only their shapes. They own their memory, so the
 /// file may then change or go.
 #[inline]
-pub fn load(path: &str) -> Result<Value> {
+pub fn load(path: impl AsRef<std::path::Path>) -> Result<Value> {
     load_with(path, Default::default())
 }
 
 /// `load` with its optional arguments.
 #[inline]
-pub fn load_with(path: &str, options: LoadOptions) -> Result<Value> {
+pub fn load_with(path: impl AsRef<std::path::Path>, options: LoadOptions) -> Result<Value> {
     let ctx = b::context();
     let result = unsafe {
         sys::torchc_io_load(
             ctx,
-            b::text(path)?.as_ptr(),
+            b::path(path.as_ref())?.as_ptr(),
             b::optional_text(options.device)?.as_ptr(),
         )
     };
@@ -55,9 +55,9 @@ pub fn load_bytes_with(data: impl Encode, options: LoadBytesOptions) -> Result<V
 ///
 /// The dict in a safetensors file's header, or in an index. Other formats give an empty one.
 #[inline]
-pub fn load_metadata(path: &str) -> Result<Value> {
+pub fn load_metadata(path: impl AsRef<std::path::Path>) -> Result<Value> {
     let ctx = b::context();
-    let result = unsafe { sys::torchc_io_load_metadata(ctx, b::text(path)?.as_ptr()) };
+    let result = unsafe { sys::torchc_io_load_metadata(ctx, b::path(path.as_ref())?.as_ptr()) };
     b::check(ctx, result.id != 0)?;
     Ok(Value::from_raw(result))
 }
@@ -67,9 +67,9 @@ pub fn load_metadata(path: &str) -> Result<Value> {
 /// Which of "torch", "torch_legacy", "safetensors", "shard_index", "npy" and "npz" a file is; or,
 /// for a model, "torchscript" or "pt2".
 #[inline]
-pub fn file_format(path: &str) -> Result<String> {
+pub fn file_format(path: impl AsRef<std::path::Path>) -> Result<String> {
     let ctx = b::context();
-    let result = unsafe { sys::torchc_io_file_format(ctx, b::text(path)?.as_ptr()) };
+    let result = unsafe { sys::torchc_io_file_format(ctx, b::path(path.as_ref())?.as_ptr()) };
     b::check(ctx, result.id != 0)?;
     Ok(Value::from_raw(result).decode()?)
 }
@@ -80,19 +80,23 @@ pub fn file_format(path: &str) -> Result<String> {
 /// tensor). By default the extension decides, and any other extension means "torch". The old file
 /// stays whole until the new one is complete.
 #[inline]
-pub fn save(data: impl Encode, path: &str) -> Result<()> {
+pub fn save(data: impl Encode, path: impl AsRef<std::path::Path>) -> Result<()> {
     save_with(data, path, Default::default())
 }
 
 /// `save` with its optional arguments.
 #[inline]
-pub fn save_with(data: impl Encode, path: &str, options: SaveOptions) -> Result<()> {
+pub fn save_with(
+    data: impl Encode,
+    path: impl AsRef<std::path::Path>,
+    options: SaveOptions,
+) -> Result<()> {
     let ctx = b::context();
     let result = unsafe {
         sys::torchc_io_save(
             ctx,
             data.encode()?.raw(),
-            b::text(path)?.as_ptr(),
+            b::path(path.as_ref())?.as_ptr(),
             b::optional_text(options.format)?.as_ptr(),
         )
     };
@@ -104,7 +108,7 @@ pub fn save_with(data: impl Encode, path: &str, options: SaveOptions) -> Result<
 ///
 /// Like torchc_io_save, with a dict of strings for the header.
 #[inline]
-pub fn save_safetensors(tensors: impl Encode, path: &str) -> Result<()> {
+pub fn save_safetensors(tensors: impl Encode, path: impl AsRef<std::path::Path>) -> Result<()> {
     save_safetensors_with(tensors, path, Default::default())
 }
 
@@ -112,7 +116,7 @@ pub fn save_safetensors(tensors: impl Encode, path: &str) -> Result<()> {
 #[inline]
 pub fn save_safetensors_with(
     tensors: impl Encode,
-    path: &str,
+    path: impl AsRef<std::path::Path>,
     options: SaveSafetensorsOptions,
 ) -> Result<()> {
     let ctx = b::context();
@@ -120,7 +124,7 @@ pub fn save_safetensors_with(
         sys::torchc_io_save_safetensors(
             ctx,
             tensors.encode()?.raw(),
-            b::text(path)?.as_ptr(),
+            b::path(path.as_ref())?.as_ptr(),
             b::optional_value(options.metadata)?.raw(),
         )
     };

@@ -42,19 +42,19 @@ impl Module {
     ///
     /// Runs the hooks and the forward, with a tuple of arguments and a dict of keywords.
     #[inline]
-    pub fn call(&self) -> Result<Value> {
-        Self::call_with(self, Default::default())
+    pub fn call(&self, arguments: impl Encode) -> Result<Value> {
+        Self::call_with(self, arguments, Default::default())
     }
 
     /// `call` with its optional arguments.
     #[inline]
-    pub fn call_with(&self, options: ModuleCallOptions) -> Result<Value> {
+    pub fn call_with(&self, arguments: impl Encode, options: ModuleCallOptions) -> Result<Value> {
         let ctx = b::context();
         let result = unsafe {
             sys::torchc_module_call(
                 ctx,
                 self.raw(),
-                b::optional_value(options.arguments)?.raw(),
+                arguments.encode()?.raw(),
                 b::optional_value(options.keywords)?.raw(),
             )
         };
@@ -64,20 +64,25 @@ impl Module {
 
     /// `module::call_method(Module self, str name, Value? arguments=None, Value? keywords=None) -> Value`
     #[inline]
-    pub fn call_method(&self, name: &str) -> Result<Value> {
-        Self::call_method_with(self, name, Default::default())
+    pub fn call_method(&self, name: &str, arguments: impl Encode) -> Result<Value> {
+        Self::call_method_with(self, name, arguments, Default::default())
     }
 
     /// `call_method` with its optional arguments.
     #[inline]
-    pub fn call_method_with(&self, name: &str, options: ModuleCallMethodOptions) -> Result<Value> {
+    pub fn call_method_with(
+        &self,
+        name: &str,
+        arguments: impl Encode,
+        options: ModuleCallMethodOptions,
+    ) -> Result<Value> {
         let ctx = b::context();
         let result = unsafe {
             sys::torchc_module_call_method(
                 ctx,
                 self.raw(),
                 b::text(name)?.as_ptr(),
-                b::optional_value(options.arguments)?.raw(),
+                arguments.encode()?.raw(),
                 b::optional_value(options.keywords)?.raw(),
             )
         };
@@ -110,19 +115,23 @@ impl Module {
     ///
     /// The forward without hooks or override, as `super` calls it.
     #[inline]
-    pub fn call_builtin(&self) -> Result<Value> {
-        Self::call_builtin_with(self, Default::default())
+    pub fn call_builtin(&self, arguments: impl Encode) -> Result<Value> {
+        Self::call_builtin_with(self, arguments, Default::default())
     }
 
     /// `call_builtin` with its optional arguments.
     #[inline]
-    pub fn call_builtin_with(&self, options: ModuleCallBuiltinOptions) -> Result<Value> {
+    pub fn call_builtin_with(
+        &self,
+        arguments: impl Encode,
+        options: ModuleCallBuiltinOptions,
+    ) -> Result<Value> {
         let ctx = b::context();
         let result = unsafe {
             sys::torchc_module_call_builtin(
                 ctx,
                 self.raw(),
-                b::optional_value(options.arguments)?.raw(),
+                arguments.encode()?.raw(),
                 b::optional_value(options.keywords)?.raw(),
             )
         };
@@ -334,7 +343,7 @@ impl Module {
         let ctx = b::context();
         let result = unsafe { sys::torchc_module_parameters(ctx, self.raw(), options.recurse) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `module::named_parameters(Module self, bool recurse=True, bool remove_duplicate=True) -> Value`
@@ -371,7 +380,7 @@ impl Module {
         let ctx = b::context();
         let result = unsafe { sys::torchc_module_buffers(ctx, self.raw(), options.recurse) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `module::named_buffers(Module self, bool recurse=True, bool remove_duplicate=True) -> Value`
@@ -835,15 +844,13 @@ impl Default for ModuleNewOptions<'_> {
 #[derive(Clone, Copy)]
 pub struct ModuleCallOptions<'a> {
     /// By default `None`.
-    pub arguments: Option<&'a dyn Encode>,
-    /// By default `None`.
     pub keywords: Option<&'a dyn Encode>,
 }
 
 impl Default for ModuleCallOptions<'_> {
     #[inline]
     fn default() -> Self {
-        Self { arguments: None, keywords: None }
+        Self { keywords: None }
     }
 }
 
@@ -851,15 +858,13 @@ impl Default for ModuleCallOptions<'_> {
 #[derive(Clone, Copy)]
 pub struct ModuleCallMethodOptions<'a> {
     /// By default `None`.
-    pub arguments: Option<&'a dyn Encode>,
-    /// By default `None`.
     pub keywords: Option<&'a dyn Encode>,
 }
 
 impl Default for ModuleCallMethodOptions<'_> {
     #[inline]
     fn default() -> Self {
-        Self { arguments: None, keywords: None }
+        Self { keywords: None }
     }
 }
 
@@ -867,15 +872,13 @@ impl Default for ModuleCallMethodOptions<'_> {
 #[derive(Clone, Copy)]
 pub struct ModuleCallBuiltinOptions<'a> {
     /// By default `None`.
-    pub arguments: Option<&'a dyn Encode>,
-    /// By default `None`.
     pub keywords: Option<&'a dyn Encode>,
 }
 
 impl Default for ModuleCallBuiltinOptions<'_> {
     #[inline]
     fn default() -> Self {
-        Self { arguments: None, keywords: None }
+        Self { keywords: None }
     }
 }
 

@@ -169,7 +169,7 @@ pub fn atleast_1d_sequence(tensors: &[impl Borrow<Tensor>]) -> Result<Vec<Tensor
     let result =
         unsafe { sys::torchc_atleast_1d_Sequence(ctx, tensors.as_ptr(), tensors.len() as i64) };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// `aten::atleast_2d.Sequence(Tensor[] tensors) -> Tensor[]`
@@ -180,7 +180,7 @@ pub fn atleast_2d_sequence(tensors: &[impl Borrow<Tensor>]) -> Result<Vec<Tensor
     let result =
         unsafe { sys::torchc_atleast_2d_Sequence(ctx, tensors.as_ptr(), tensors.len() as i64) };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// `aten::atleast_3d.Sequence(Tensor[] tensors) -> Tensor[]`
@@ -191,7 +191,7 @@ pub fn atleast_3d_sequence(tensors: &[impl Borrow<Tensor>]) -> Result<Vec<Tensor
     let result =
         unsafe { sys::torchc_atleast_3d_Sequence(ctx, tensors.as_ptr(), tensors.len() as i64) };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// `aten::bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
@@ -286,7 +286,7 @@ pub fn broadcast_tensors(tensors: &[impl Borrow<Tensor>]) -> Result<Vec<Tensor>>
     let result =
         unsafe { sys::torchc_broadcast_tensors(ctx, tensors.as_ptr(), tensors.len() as i64) };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// `aten::cat(Tensor[] tensors, int dim=0) -> Tensor`
@@ -718,7 +718,7 @@ pub fn full_out(size: &[i64], fill_value: impl Into<Scalar>, out: &Tensor) -> Re
 /// # Safety
 /// While the tensor lives, nothing else may write to the file.
 #[inline]
-pub unsafe fn from_file(filename: &str) -> Result<Tensor> {
+pub unsafe fn from_file(filename: impl AsRef<std::path::Path>) -> Result<Tensor> {
     unsafe { from_file_with(filename, Default::default()) }
 }
 
@@ -727,12 +727,15 @@ pub unsafe fn from_file(filename: &str) -> Result<Tensor> {
 /// # Safety
 /// While the tensor lives, nothing else may write to the file.
 #[inline]
-pub unsafe fn from_file_with(filename: &str, options: FromFileOptions) -> Result<Tensor> {
+pub unsafe fn from_file_with(
+    filename: impl AsRef<std::path::Path>,
+    options: FromFileOptions,
+) -> Result<Tensor> {
     let ctx = b::context();
     let result = unsafe {
         sys::torchc_from_file(
             ctx,
-            b::text(filename)?.as_ptr(),
+            b::path(filename.as_ref())?.as_ptr(),
             b::optional(&options.shared),
             b::optional(&options.size),
             options.options.to_handle()?.raw(),
@@ -1978,7 +1981,7 @@ pub fn quantize_per_tensor_tensors(
         )
     };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// `aten::dequantize.tensors(Tensor[] tensors) -> Tensor[]`
@@ -1989,7 +1992,7 @@ pub fn dequantize_tensors(tensors: &[impl Borrow<Tensor>]) -> Result<Vec<Tensor>
     let result =
         unsafe { sys::torchc_dequantize_tensors(ctx, tensors.as_ptr(), tensors.len() as i64) };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// `aten::meshgrid(Tensor[] tensors) -> Tensor[]`
@@ -1999,7 +2002,7 @@ pub fn meshgrid(tensors: &[impl Borrow<Tensor>]) -> Result<Vec<Tensor>> {
     let ctx = b::context();
     let result = unsafe { sys::torchc_meshgrid(ctx, tensors.as_ptr(), tensors.len() as i64) };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// `aten::meshgrid.indexing(Tensor[] tensors, *, str indexing) -> Tensor[]`
@@ -2016,7 +2019,7 @@ pub fn meshgrid_indexing(tensors: &[impl Borrow<Tensor>], indexing: &str) -> Res
         )
     };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// `aten::cartesian_prod(Tensor[] tensors) -> Tensor`
@@ -2135,7 +2138,7 @@ pub fn lstm_mps_backward(
     let out0 = Tensor::from_raw(out0);
     let out1 = Value::from_raw(out1);
     let out2 = Value::from_raw(out2);
-    Ok((out0, out1.decode()?, out2.decode()?))
+    Ok((out0, b::tensors(&out1)?, b::tensors(&out2)?))
 }
 
 /// `aten::bitwise_and.Scalar_Tensor(Scalar self, Tensor other) -> Tensor`
@@ -5305,7 +5308,7 @@ impl Tensor {
         let ctx = b::context();
         let result = unsafe { sys::torchc_unsafe_chunk(ctx, self.raw(), chunks, options.dim) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::chunk(Tensor(a -> *) self, int chunks, int dim=0) -> Tensor(a)[]`
@@ -5320,7 +5323,7 @@ impl Tensor {
         let ctx = b::context();
         let result = unsafe { sys::torchc_chunk(ctx, self.raw(), chunks, options.dim) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::tensor_split.sections(Tensor(a -> *) self, SymInt sections, int dim=0) -> Tensor(a)[]`
@@ -5340,7 +5343,7 @@ impl Tensor {
         let result =
             unsafe { sys::torchc_tensor_split_sections(ctx, self.raw(), sections, options.dim) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::tensor_split.indices(Tensor(a -> *) self, SymInt[] indices, int dim=0) -> Tensor(a)[]`
@@ -5367,7 +5370,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::tensor_split.tensor_indices_or_sections(Tensor(a -> *) self, Tensor tensor_indices_or_sections, int dim=0) -> Tensor(a)[]`
@@ -5400,7 +5403,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor`
@@ -7456,7 +7459,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::gradient.scalararray(Tensor self, *, Scalar spacing, int[] dim, int edge_order=1) -> Tensor[]`
@@ -7489,7 +7492,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::gradient.array(Tensor self, *, int[] dim, int edge_order=1) -> Tensor[]`
@@ -7516,7 +7519,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::gradient.scalarrayint(Tensor self, *, Scalar[] spacing, int? dim=None, int edge_order=1) -> Tensor[]`
@@ -7545,7 +7548,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::gradient.scalarrayarray(Tensor self, *, Scalar[] spacing, int[] dim, int edge_order=1) -> Tensor[]`
@@ -7576,7 +7579,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::gradient.tensorarrayint(Tensor self, *, Tensor[] spacing, int? dim=None, int edge_order=1) -> Tensor[]`
@@ -7605,7 +7608,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::gradient.tensorarray(Tensor self, *, Tensor[] spacing, int[] dim, int edge_order=1) -> Tensor[]`
@@ -7640,7 +7643,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::div.Tensor(Tensor self, Tensor other) -> Tensor`
@@ -12424,7 +12427,7 @@ impl Tensor {
         let out1 = Tensor::from_raw(out1);
         let out2 = Tensor::from_raw(out2);
         let out3 = Value::from_raw(out3);
-        Ok((out0, out1, out2, out3.decode()?))
+        Ok((out0, out1, out2, b::tensors(&out3)?))
     }
 
     /// `aten::miopen_ctc_loss(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank, bool deterministic, bool zero_infinity) -> (Tensor, Tensor)`
@@ -14962,7 +14965,7 @@ impl Tensor {
         let result =
             unsafe { sys::torchc_unsafe_split_Tensor(ctx, self.raw(), split_size, options.dim) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]`
@@ -14977,7 +14980,7 @@ impl Tensor {
         let ctx = b::context();
         let result = unsafe { sys::torchc_split_Tensor(ctx, self.raw(), split_size, options.dim) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::split.sizes(Tensor(a -> *) self, SymInt[] split_size, int dim=0) -> Tensor(a)[]`
@@ -15004,7 +15007,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::unsafe_split_with_sizes(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]`
@@ -15031,7 +15034,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[]`
@@ -15058,7 +15061,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::hsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]`
@@ -15067,7 +15070,7 @@ impl Tensor {
         let ctx = b::context();
         let result = unsafe { sys::torchc_hsplit_int(ctx, self.raw(), sections) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::hsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]`
@@ -15078,7 +15081,7 @@ impl Tensor {
             sys::torchc_hsplit_array(ctx, self.raw(), indices.as_ptr(), indices.len() as i64)
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::vsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]`
@@ -15087,7 +15090,7 @@ impl Tensor {
         let ctx = b::context();
         let result = unsafe { sys::torchc_vsplit_int(ctx, self.raw(), sections) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::vsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]`
@@ -15098,7 +15101,7 @@ impl Tensor {
             sys::torchc_vsplit_array(ctx, self.raw(), indices.as_ptr(), indices.len() as i64)
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::dsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]`
@@ -15107,7 +15110,7 @@ impl Tensor {
         let ctx = b::context();
         let result = unsafe { sys::torchc_dsplit_int(ctx, self.raw(), sections) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::dsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]`
@@ -15118,7 +15121,7 @@ impl Tensor {
             sys::torchc_dsplit_array(ctx, self.raw(), indices.as_ptr(), indices.len() as i64)
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::squeeze(Tensor(a) self) -> Tensor(a)`
@@ -16768,7 +16771,7 @@ impl Tensor {
         let ctx = b::context();
         let result = unsafe { sys::torchc_where(ctx, self.raw()) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::norm_except_dim(Tensor v, int pow=2, int dim=0) -> Tensor`
@@ -18463,7 +18466,7 @@ impl Tensor {
         let ctx = b::context();
         let result = unsafe { sys::torchc_unbind_int(ctx, self.raw(), options.dim) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor`
@@ -22649,7 +22652,7 @@ impl Tensor {
         let ctx = b::context();
         let result = unsafe { sys::torchc_nonzero_numpy(ctx, self.raw()) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::argwhere(Tensor self) -> Tensor`
@@ -23958,7 +23961,7 @@ impl Tensor {
         b::check(ctx, result)?;
         let out0 = Tensor::from_raw(out0);
         let out1 = Value::from_raw(out1);
-        Ok((out0, out1.decode()?))
+        Ok((out0, b::tensors(&out1)?))
     }
 
     /// `aten::histogramdd.int_bins(Tensor self, int bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)`
@@ -23993,7 +23996,7 @@ impl Tensor {
         b::check(ctx, result)?;
         let out0 = Tensor::from_raw(out0);
         let out1 = Value::from_raw(out1);
-        Ok((out0, out1.decode()?))
+        Ok((out0, b::tensors(&out1)?))
     }
 
     /// `aten::histogramdd.TensorList_bins(Tensor self, Tensor[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)`
@@ -24033,7 +24036,7 @@ impl Tensor {
         b::check(ctx, result)?;
         let out0 = Tensor::from_raw(out0);
         let out1 = Value::from_raw(out1);
-        Ok((out0, out1.decode()?))
+        Ok((out0, b::tensors(&out1)?))
     }
 
     /// `aten::fmod.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)`
@@ -34925,7 +34928,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::view_as_real_copy(Tensor self) -> Tensor`
@@ -35085,7 +35088,7 @@ impl Tensor {
         let result =
             unsafe { sys::torchc_split_copy_Tensor(ctx, self.raw(), split_size, options.dim) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::split_with_sizes_copy(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]`
@@ -35112,7 +35115,7 @@ impl Tensor {
             )
         };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::squeeze_copy(Tensor self) -> Tensor`
@@ -35237,7 +35240,7 @@ impl Tensor {
         let ctx = b::context();
         let result = unsafe { sys::torchc_unbind_copy_int(ctx, self.raw(), options.dim) };
         b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
+        Ok(b::tensors(&Value::from_raw(result))?)
     }
 
     /// `aten::unbind_copy.int_out(Tensor self, int dim=0, *, Tensor(a!)[] out) -> ()`

@@ -57,15 +57,6 @@ impl Tensor {
         Ok(Value::from_raw(result))
     }
 
-    /// `tensor::shape(Tensor self) -> int[]`
-    #[inline]
-    pub fn shape(&self) -> Result<Vec<i64>> {
-        let ctx = b::context();
-        let result = unsafe { sys::torchc_tensor_shape(ctx, self.raw()) };
-        b::check(ctx, result.id != 0)?;
-        Ok(Value::from_raw(result).decode()?)
-    }
-
     /// `tensor::dtype(Tensor self) -> ScalarType`
     #[inline]
     pub fn dtype(&self) -> Result<Dtype> {

@@ -7,18 +7,21 @@ use crate::prelude::*;
 /// Makes the folder and a new file in it. Each event is written at once, so a crash loses none.
 /// With `purge_step`, TensorBoard hides what earlier runs logged from that step on.
 #[inline]
-pub fn summary_writer(log_dir: &str) -> Result<SummaryWriter> {
+pub fn summary_writer(log_dir: impl AsRef<std::path::Path>) -> Result<SummaryWriter> {
     summary_writer_with(log_dir, Default::default())
 }
 
 /// `summary_writer` with its optional arguments.
 #[inline]
-pub fn summary_writer_with(log_dir: &str, options: SummaryWriterOptions) -> Result<SummaryWriter> {
+pub fn summary_writer_with(
+    log_dir: impl AsRef<std::path::Path>,
+    options: SummaryWriterOptions,
+) -> Result<SummaryWriter> {
     let ctx = b::context();
     let result = unsafe {
         sys::torchc_tensorboard_SummaryWriter(
             ctx,
-            b::text(log_dir)?.as_ptr(),
+            b::path(log_dir.as_ref())?.as_ptr(),
             b::optional(&options.purge_step),
             b::text(options.filename_suffix)?.as_ptr(),
         )

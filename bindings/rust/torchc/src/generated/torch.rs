@@ -202,7 +202,7 @@ pub fn unravel_index(indices: &Tensor, shape: &[i64]) -> Result<Vec<Tensor>> {
         sys::torchc_torch_unravel_index(ctx, indices.raw(), shape.as_ptr(), shape.len() as i64)
     };
     b::check(ctx, result.id != 0)?;
-    Ok(Value::from_raw(result).decode()?)
+    Ok(b::tensors(&Value::from_raw(result))?)
 }
 
 /// The optional arguments of `stft_with`.

@@ -44,7 +44,7 @@ fn a_closure_is_dropped_with_its_last_user() -> Result<()> {
     let count = Rc::new(());
     let captured = count.clone();
     let module = host_module(&Callback::new(move |()| Ok(Rc::strong_count(&captured)))?)?;
-    assert_eq!(module.call()?.to_int()?, 2);
+    assert_eq!(module.call(())?.to_int()?, 2);
     drop(module);
     assert_eq!(Rc::strong_count(&count), 1);
     Ok(())
@@ -56,7 +56,7 @@ fn a_closure_neither_runs_nor_drops_on_another_thread() -> Result<()> {
     let captured = count.clone();
     let parcel =
         host_module(&Callback::new(move |()| Ok(Rc::strong_count(&captured)))?)?.to_parcel()?;
-    let error = thread::spawn(|| parcel.open().call().map(drop)).join().unwrap().unwrap_err();
+    let error = thread::spawn(|| parcel.open().call(()).map(drop)).join().unwrap().unwrap_err();
     assert!(error.to_string().contains("thread"), "{error}");
     assert_eq!(Rc::strong_count(&count), 2);
     Ok(())
@@ -65,6 +65,6 @@ fn a_closure_neither_runs_nor_drops_on_another_thread() -> Result<()> {
 #[test]
 fn a_closure_for_any_thread_does() -> Result<()> {
     let parcel = host_module(&unsafe { Callback::for_any_thread(|()| Ok(5)) }?)?.to_parcel()?;
-    assert_eq!(thread::spawn(|| parcel.open().call()?.to_int()).join().unwrap()?, 5);
+    assert_eq!(thread::spawn(|| parcel.open().call(())?.to_int()).join().unwrap()?, 5);
     Ok(())
 }

@@ -1,4 +1,5 @@
 use std::collections::HashMap;
+use std::path::Path;
 use std::thread;
 use torchc::*;
 
@@ -21,7 +22,7 @@ fn a_loader_and_a_schedule_drive_an_optimizer() -> Result<()> {
 
 #[test]
 fn a_checkpoint_comes_back_whole() -> Result<()> {
-    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/checkpoint é.pt");
+    let path = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("checkpoint é.pt");
     let (model, copy) = (nn::linear(2, 1)?, nn::linear(2, 1)?);
     let rest = (1i64 << 40, None::<f64>, "a\0b".to_string(), Bytes(vec![255]), vec![Dtype::Int8]);
     save(Dict(vec![("model", model.state_dict()?), ("rest", rest.encode()?)]), path)?;
