@@ -1,6 +1,5 @@
 """Two ranks on loopback. Each is a libtorchc process, driven from a thread of its own."""
 
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,15 +8,9 @@ from pathlib import Path
 import pytest
 import torch
 from harness.data import BUILD, ROOT, TorchcError
+from harness.digits import LOOPBACK, free_port
 from harness.remote import Remote
 from safetensors.torch import load_file
-
-LOOPBACK = "127.0.0.1"
-
-
-def free_port():
-    with socket.create_server((LOOPBACK, 0)) as server:
-        return server.getsockname()[1]
 
 
 def on_both(action, *per_rank):

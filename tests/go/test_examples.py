@@ -8,7 +8,7 @@ import pytest
 import torch
 from go.service import Service, picture, require_right, require_steady_under_load, saved
 from harness.data import ROOT
-from harness.digits import require_same_training_as_c
+from harness.digits import require_same_data_parallel_training_as_c, require_same_training_as_c
 from PIL import Image
 from torch import nn
 
@@ -44,6 +44,10 @@ def service(programs, model):
 
 def test_digits_trains_as_c_does(programs, tmp_path):
     require_same_training_as_c([programs / "digits"], tmp_path)
+
+
+def test_digits_trains_on_two_processes_as_c_does(programs, tmp_path):
+    require_same_data_parallel_training_as_c([programs / "digits"], tmp_path)
 
 
 @pytest.mark.parametrize("size", [(320, 240), (1, 1), (3, 2000)])

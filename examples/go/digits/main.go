@@ -1,18 +1,22 @@
-// Digits trains a convolutional network on handwritten digits: digits DATA WEIGHTS
+// Digits trains a convolutional network on handwritten digits: digits DATA WEIGHTS [EPOCHS]
+//
+// On two processes: torchrun --no-python --nproc-per-node=2 digits DATA WEIGHTS
 package main
 
 import (
 	"fmt"
 	"log"
 	"os"
+	"strconv"
 
 	"torchc"
 	"torchc/data"
+	"torchc/distributed"
 	"torchc/nn"
 	"torchc/optim"
 )
 
-const epochs, batchSize = 20, 32
+const batchSize = 32
 
 type dataset struct{ images, labels torchc.Tensor }
 
@@ -39,21 +43,16 @@ func network(c *torchc.Context) torchc.Module {
 
 // trainEpoch returns the mean of the batches' losses.
 func trainEpoch(c *torchc.Context, model torchc.Module, optimizer torchc.Optimizer, loader torchc.DataLoader) (float64, error) {
-	total, batches := 0.0, loader.Length(c)
-	loader.BeginEpoch(c)
-	for range batches {
-		c.Scope(func() error {
-			images, labels := loader.NextPair(c)
-			loss := model.Forward(c, images).CrossEntropyLoss(c, labels)
-			optimizer.ZeroGrad(c)
-			loss.Backward(c)
-			optimizer.Step(c)
-			number, err := torchc.Item[float64](c, loss)
-			total += number
-			return err
-		})
+	total := 0.0
+	for batch := range loader.Batches(c) {
+		loss := model.Forward(c, batch[0]).CrossEntropyLoss(c, batch[1])
+		optimizer.ZeroGrad(c)
+		loss.Backward(c)
+		optimizer.Step(c)
+		number, _ := torchc.Item[float64](c, loss)
+		total += number
 	}
-	return total / float64(batches), c.Err()
+	return total / float64(loader.Length(c)), c.Err()
 }
 
 func accuracy(c *torchc.Context, model torchc.Module, test dataset) (float64, error) {
@@ -63,19 +62,36 @@ func accuracy(c *torchc.Context, model torchc.Module, test dataset) (float64, er
 	return torchc.Item[float64](c, guesses.Eq(c, test.labels).Mean(c, torchc.MeanOptions{Dtype: torchc.Float64}))
 }
 
-func run(c *torchc.Context, path, weights string) error {
+func run(c *torchc.Context, path, weights string, epochs int) error {
 	torchc.ManualSeed(c, 0)
 	training, test := load(c, path)
 	model := network(c)
 	optimizer := optim.Adam(c, model.Parameters(c), optim.AdamOptions{Lr: new(3e-3)})
-	loader := data.DataLoader(c, []torchc.Tensor{training.images, training.labels},
-		data.DataLoaderOptions{BatchSize: new(batchSize), Shuffle: true, DropLast: true, NumReplicas: new(1)})
+
+	// Under torchrun, each process takes a share of every batch, and backward averages them.
+	trained, rank, processes := model, 0, 1
+	if os.Getenv("WORLD_SIZE") != "" {
+		group := torchc.ProcessGroupFromEnvironment(c)
+		if err := c.Err(); err != nil {
+			return err
+		}
+		rank, processes = group.Rank(c), group.WorldSize(c)
+		trained = distributed.DistributedDataParallel(c, model, group)
+	}
+	loader := data.DataLoader(c, []torchc.Tensor{training.images, training.labels}, data.DataLoaderOptions{
+		BatchSize: new(batchSize / processes), Shuffle: true, DropLast: true, NumReplicas: &processes, Rank: rank,
+	})
 	for epoch := 1; epoch <= epochs; epoch++ {
-		loss, err := trainEpoch(c, model, optimizer, loader)
+		loss, err := trainEpoch(c, trained, optimizer, loader)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("epoch %2d: loss %.6f\n", epoch, loss)
+		if rank == 0 {
+			fmt.Printf("epoch %2d: loss %.6f\n", epoch, loss)
+		}
+	}
+	if rank != 0 {
+		return nil
 	}
 	if err := torchc.Save(c, model.StateDict(c), weights, torchc.SaveOptions{Format: new("safetensors")}); err != nil {
 		return err
@@ -90,10 +106,15 @@ func run(c *torchc.Context, path, weights string) error {
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: digits DATA.safetensors WEIGHTS.safetensors")
+	words := append(os.Args, "20")
+	if len(words) != 4 && len(words) != 5 {
+		log.Fatal("usage: digits DATA.safetensors WEIGHTS.safetensors [EPOCHS]")
 	}
-	if err := run(torchc.NewContext(), os.Args[1], os.Args[2]); err != nil {
+	epochs, err := strconv.Atoi(words[3])
+	if err == nil {
+		err = run(torchc.NewContext(), words[1], words[2], epochs)
+	}
+	if err != nil {
 		log.Fatal("digits: ", err)
 	}
 }

@@ -1,10 +1,11 @@
-//! Trains a convolutional network on handwritten digits: digits DATA WEIGHTS
+//! Trains a convolutional network on handwritten digits: digits DATA WEIGHTS [EPOCHS]
+//!
+//! On two processes: torchrun --no-python --nproc-per-node=2 digits DATA WEIGHTS
 
 use std::process::ExitCode;
 use torchc::{ArgmaxOptions, DataLoader, Dtype, Module, Optimizer, Result, SaveOptions, Tensor};
-use torchc::{data, nn, optim};
+use torchc::{Error, ProcessGroup, data, distributed, nn, optim};
 
-const EPOCHS: u32 = 20;
 const BATCH: i64 = 32;
 
 struct Dataset {
@@ -43,8 +44,9 @@ fn network() -> Result<Module> {
 /// Returns the mean of the batches' losses.
 fn train_epoch(model: &Module, optimizer: &Optimizer, loader: &DataLoader) -> Result<f64> {
     let mut total = 0.0;
-    while let (Some(images), Some(labels)) = loader.next_pair()? {
-        let loss = model.forward(&images)?.cross_entropy_loss(&labels)?;
+    for batch in loader.batches()? {
+        let batch = batch?;
+        let loss = model.forward(&batch[0])?.cross_entropy_loss(&batch[1])?;
         optimizer.zero_grad()?;
         loss.backward()?;
         optimizer.step()?;
@@ -60,22 +62,38 @@ fn accuracy(model: &Module, test: &Dataset) -> Result<f64> {
     guesses.eq(&test.labels)?.to_dtype(Dtype::Float64)?.mean()?.to_scalar()
 }
 
-fn run(data: &str, weights: &str) -> Result<()> {
+fn run(data: &str, weights: &str, epochs: &str) -> Result<()> {
+    let epochs: u32 = epochs.parse().map_err(|error| Error::other(format!("EPOCHS: {error}")))?;
     torchc::manual_seed(0)?;
     let (training, test) = load(data)?;
     let model = network()?;
     let options = optim::AdamOptions { lr: 3e-3, ..Default::default() };
     let optimizer = optim::adam_with(model.parameters()?, options)?;
+
+    // Under torchrun, each process takes a share of every batch, and backward averages them.
+    let (mut trained, mut rank, mut processes) = (model.shallow_clone()?, 0, 1);
+    if std::env::var_os("WORLD_SIZE").is_some() {
+        let group = ProcessGroup::from_environment()?;
+        (rank, processes) = (group.rank()?, group.world_size()?);
+        trained = distributed::distributed_data_parallel(&model, &group)?;
+    }
     let batches = data::DataLoaderOptions {
-        batch_size: BATCH,
+        batch_size: BATCH / processes,
         shuffle: true,
         drop_last: true,
-        num_replicas: Some(1),
+        num_replicas: Some(processes),
+        rank,
         ..Default::default()
     };
     let loader = data::data_loader_with(&[training.images, training.labels], batches)?;
-    for epoch in 1..=EPOCHS {
-        println!("epoch {epoch:2}: loss {:.6}", train_epoch(&model, &optimizer, &loader)?);
+    for epoch in 1..=epochs {
+        let loss = train_epoch(&trained, &optimizer, &loader)?;
+        if rank == 0 {
+            println!("epoch {epoch:2}: loss {loss:.6}");
+        }
+    }
+    if rank != 0 {
+        return Ok(());
     }
     torchc::save_with(model.state_dict()?, weights, SaveOptions { format: Some("safetensors") })?;
     println!("saved {weights}");
@@ -84,12 +102,12 @@ fn run(data: &str, weights: &str) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    let words: Vec<String> = std::env::args().collect();
-    let [_, data, weights] = &words[..] else {
-        eprintln!("usage: digits DATA.safetensors WEIGHTS.safetensors");
+    let words: Vec<String> = std::env::args().chain(["20".into()]).collect();
+    let ([_, data, weights, epochs] | [_, data, weights, epochs, _]) = &words[..] else {
+        eprintln!("usage: digits DATA.safetensors WEIGHTS.safetensors [EPOCHS]");
         return ExitCode::from(2);
     };
-    if let Err(error) = run(data, weights) {
+    if let Err(error) = run(data, weights, epochs) {
         eprintln!("digits: {error}");
         return ExitCode::FAILURE;
     }
