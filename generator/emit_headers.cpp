@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "emitters.h"
 #include "text.h"
 #include "types.h"
@@ -53,14 +55,24 @@ std::string type_declarations(const Model& model, bool basic) {
   return text;
 }
 
+// Lines break only between parameters.
+std::string declaration(const Function& function) {
+  std::string text = fmt::format("TORCHC_API {};", c_prototype(function.symbol, function.c));
+  constexpr char kUnbreakable = '~';
+  for (size_t at = 1; at < text.size(); ++at) {
+    if (text[at] == ' ' && text[at - 1] != ',') text[at] = kUnbreakable;
+  }
+  text = trim(wrap(text, "    "));
+  std::ranges::replace(text, kUnbreakable, ' ');
+  return text;
+}
+
 SourceFile group_header(const Model& model, const Group& group, const std::string& types) {
   std::string body;
   for (const Function& function : model.functions) {
     if (function.group != group.name || function.kind == Function::Kind::Primitive) continue;
-    std::string declaration =
-        wrap(fmt::format("TORCHC_API {};", c_prototype(function.symbol, function.c)), "    ");
-    body += fmt::format("{}{}\n", comment({function.schema.text, function.doc}), trim(declaration));
-    body += "\n";
+    body += fmt::format("{}{}\n\n", comment({function.schema.text, function.doc}),
+                        declaration(function));
   }
   return header(group.name, group.doc, include("scalar") + include(types), body);
 }

@@ -33,8 +33,9 @@
  *   dtype, layout, device     Factories take these, and requires_grad, as one options handle.
  *
  * Results
- *   Lists, text and nested data come as a torchc_value. Where the schema's result has a ?, the
- *   null handle without an error is None.
+ *   Lists, text and nested data come as a torchc_value: see torchc_value_at and
+ *   torchc_value_to_string. Where the schema's result has a ?, the null handle without an error is
+ *   None.
  *
  * torchc/literals.h has macros for writing such arguments in place.
  */

@@ -138,6 +138,8 @@ func (t Tensor) RegisterPostAccumulateGradHook(c *Context, hook Func) Hook {
 // Remove calls:
 //
 //	hook::remove(Hook self) -> ()
+//
+// A second removal does nothing.
 func (h Hook) Remove(c *Context) error {
 	call := core.Begin((*core.Context)(c))
 	defer call.End()

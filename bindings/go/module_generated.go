@@ -153,20 +153,19 @@ type ModuleCallBuiltinOptions struct {
 
 // RegisterForwardPreHook calls:
 //
-//	module::register_forward_pre_hook(Module self, Callback hook, bool prepend=False) -> int
+//	module::register_forward_pre_hook(Module self, Callback hook, bool prepend=False) -> Hook
 //
 // `hook` runs on the caller's thread with (module, arguments, keywords). It returns None, new
-// arguments, or the tuple (arguments, keywords). The result is the hook's id.
-func (m Module) RegisterForwardPreHook(c *Context, hook Func, options ...ModuleRegisterForwardPreHookOptions) int {
+// arguments, or the tuple (arguments, keywords).
+func (m Module) RegisterForwardPreHook(c *Context, hook Func, options ...ModuleRegisterForwardPreHookOptions) Hook {
 	o := core.One((*core.Context)(c), options)
 	hookHandle := NewCallback(c, hook)
 	defer hookHandle.Free()
 	call := core.Begin((*core.Context)(c))
 	defer call.End()
-	out0 := core.Out[int](call)
-	call.Check(abi.Torchc_module_register_forward_pre_hook(call.ID(), core.ID(m), core.ID(hookHandle), o.Prepend, unsafe.Pointer(out0)))
+	result := abi.Torchc_module_register_forward_pre_hook(call.ID(), core.ID(m), core.ID(hookHandle), o.Prepend)
 	core.KeepAlive(m)
-	return *out0
+	return Hook(call.Own(result))
 }
 
 // ModuleRegisterForwardPreHookOptions has the optional arguments of RegisterForwardPreHook.
@@ -176,36 +175,24 @@ type ModuleRegisterForwardPreHookOptions struct {
 
 // RegisterForwardHook calls:
 //
-//	module::register_forward_hook(Module self, Callback hook, bool prepend=False) -> int
+//	module::register_forward_hook(Module self, Callback hook, bool prepend=False) -> Hook
 //
 // `hook` runs on the caller's thread with (module, arguments, keywords, output). It returns None or
-// a new output. The result is the hook's id.
-func (m Module) RegisterForwardHook(c *Context, hook Func, options ...ModuleRegisterForwardHookOptions) int {
+// a new output.
+func (m Module) RegisterForwardHook(c *Context, hook Func, options ...ModuleRegisterForwardHookOptions) Hook {
 	o := core.One((*core.Context)(c), options)
 	hookHandle := NewCallback(c, hook)
 	defer hookHandle.Free()
 	call := core.Begin((*core.Context)(c))
 	defer call.End()
-	out0 := core.Out[int](call)
-	call.Check(abi.Torchc_module_register_forward_hook(call.ID(), core.ID(m), core.ID(hookHandle), o.Prepend, unsafe.Pointer(out0)))
+	result := abi.Torchc_module_register_forward_hook(call.ID(), core.ID(m), core.ID(hookHandle), o.Prepend)
 	core.KeepAlive(m)
-	return *out0
+	return Hook(call.Own(result))
 }
 
 // ModuleRegisterForwardHookOptions has the optional arguments of RegisterForwardHook.
 type ModuleRegisterForwardHookOptions struct {
 	Prepend bool // default false
-}
-
-// RemoveHook calls:
-//
-//	module::remove_hook(Module self, int id) -> ()
-func (m Module) RemoveHook(c *Context, id int) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
-	call.Check(abi.Torchc_module_remove_hook(call.ID(), core.ID(m), id))
-	core.KeepAlive(m)
-	return c.Err()
 }
 
 // Id calls:

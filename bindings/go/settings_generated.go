@@ -178,15 +178,15 @@ func IsCudnnTf32Allowed(c *Context) bool {
 	return *out0
 }
 
-// AllowTf32 calls:
+// SetTf32Allowed calls:
 //
-//	runtime::allow_tf32(bool matmul, bool cudnn) -> ()
+//	runtime::set_tf32_allowed(bool matmul, bool cudnn) -> ()
 //
 // Whether float32 products and convolutions may use TF32 on GPUs.
-func AllowTf32(c *Context, matmul bool, cudnn bool) error {
+func SetTf32Allowed(c *Context, matmul bool, cudnn bool) error {
 	call := core.Begin((*core.Context)(c))
 	defer call.End()
-	call.Check(abi.Torchc_runtime_allow_tf32(call.ID(), matmul, cudnn))
+	call.Check(abi.Torchc_runtime_set_tf32_allowed(call.ID(), matmul, cudnn))
 	return c.Err()
 }
 

@@ -133,8 +133,8 @@ func (v Value) ToGradScaler(c *Context) GradScaler {
 	return GradScaler(core.Handle(v).Unwrap((*core.Context)(c)))
 }
 
-// Hook is a handle. A registered hook. Releasing the handle leaves it registered. Threads may share
-// it.
+// Hook is a handle. A hook on a tensor or a module. Releasing the handle leaves it registered.
+// Threads may share it, but removing a module's hook changes that module.
 type Hook core.Handle
 
 // Free releases the handle now. It is never needed, and a second call is harmless.

@@ -22,7 +22,7 @@ struct AnyHandle {
 
 bool torchc_release(uint64_t id) { return handles::release(id); }
 
-int64_t torchc_release_all(const uint64_t* ids, int64_t ids_len) {
+int64_t torchc_release_many(const uint64_t* ids, int64_t ids_len) {
   if (ids == nullptr || !std::in_range<uint32_t>(ids_len)) return 0;
   return std::count_if(ids, ids + ids_len, handles::release);
 }

@@ -95,8 +95,10 @@ DLManagedTensorVersioned* torchc_tensor_to_dlpack(torchc_context ctx, torchc_ten
 }
 
 torchc_tensor torchc_tensor_from_dlpack(torchc_context ctx, DLManagedTensorVersioned* managed) {
+  HostData owner(managed, tensor::delete_dlpack);
   return guarded(ctx, [&](Context& context) {
     require_pointer(managed, "managed");
-    return out<torchc_tensor>(context, tensor::from_dlpack(*managed));
+    return out<torchc_tensor>(
+        context, tensor::from_dlpack(*managed, std::make_shared<HostData>(std::move(owner))));
   });
 }

@@ -35,6 +35,11 @@ const char* torchc_value_data(torchc_context ctx, torchc_value self, size_t* siz
   });
 }
 
+const char* torchc_value_to_string(torchc_context ctx, torchc_value self) {
+  const char* text = torchc_value_data(ctx, self, nullptr);
+  return text != nullptr ? text : "";
+}
+
 torchc_value torchc_value_from_handle(torchc_context ctx, uint64_t id) {
   return guarded(ctx, [&](Context& context) {
     if (handles::has_kind(id, HandleKind::Tensor)) {

@@ -3,7 +3,7 @@ doc: >
   on the thread that started it, and those for CUDA tensors on a thread of LibTorch's.
 namespace: autograd
 implemented_in: autograd
-includes: [autograd/anomalies.h]
+includes: [autograd/anomalies.h, autograd/hooks.h]
 entries:
   - handle: FunctionContext
     c_name: function_context
@@ -13,9 +13,11 @@ entries:
 
   - handle: Hook
     c_name: hook
-    cpp: std::shared_ptr<autograd::Hook>
-    include: autograd/hooks.h
-    doc: A registered hook. Releasing the handle leaves it registered. Threads may share it.
+    cpp: std::shared_ptr<Hook>
+    include: runtime/hook.h
+    doc: >
+      A hook on a tensor or a module. Releasing the handle leaves it registered. Threads may share it,
+      but removing a module's hook changes that module.
 
   - func: apply_function(Callback forward, Callback backward, Value arguments) -> Value
     doc: >
@@ -46,7 +48,7 @@ entries:
     doc: "`hook` gets the tensor's gradient, and returns another in its place or None."
   - func: tensor::register_post_accumulate_grad_hook(Tensor self, Callback hook) -> Hook
     doc: "`hook` gets this leaf once its gradient has been accumulated."
-  - {func: "hook::remove(Hook self) -> ()", call: .remove}
+  - {func: "hook::remove(Hook self) -> ()", call: .remove, doc: A second removal does nothing.}
 
   - func: set_detect_anomaly(bool enabled, bool check_nan=True) -> ()
     doc: >

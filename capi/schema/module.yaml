@@ -31,17 +31,14 @@ entries:
     doc: Overrides the forward, as a subclass does; see torchc_module_new. None restores it.
   - func: call_builtin(Module self, Value? arguments=None, Value? keywords=None) -> Value
     doc: The forward without hooks or override, as `super` calls it.
-  - func: register_forward_pre_hook(Module self, Callback hook, bool prepend=False) -> int
-    call: .register_forward_pre_hook
+  - func: register_forward_pre_hook(Module self, Callback hook, bool prepend=False) -> Hook
     doc: >
       `hook` runs on the caller's thread with (module, arguments, keywords). It returns None, new
-      arguments, or the tuple (arguments, keywords). The result is the hook's id.
-  - func: register_forward_hook(Module self, Callback hook, bool prepend=False) -> int
-    call: .register_forward_hook
+      arguments, or the tuple (arguments, keywords).
+  - func: register_forward_hook(Module self, Callback hook, bool prepend=False) -> Hook
     doc: >
       `hook` runs on the caller's thread with (module, arguments, keywords, output). It returns None
-      or a new output. The result is the hook's id.
-  - {func: "remove_hook(Module self, int id) -> ()", call: .remove_hook}
+      or a new output.
 
   - func: id(Module self) -> int
     call: .id

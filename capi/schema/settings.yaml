@@ -27,7 +27,7 @@ entries:
     doc: On by default. Without the checks, an index out of range can crash the process.
   - func: is_matmul_tf32_allowed() -> bool
   - func: is_cudnn_tf32_allowed() -> bool
-  - func: allow_tf32(bool matmul, bool cudnn) -> ()
+  - func: set_tf32_allowed(bool matmul, bool cudnn) -> ()
     doc: Whether float32 products and convolutions may use TF32 on GPUs.
 
   - {func: is_tuned() -> bool, call: "tuning::enabled"}

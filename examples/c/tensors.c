@@ -3,8 +3,7 @@
 #include <torchc.h>
 
 static void show(torchc_context ctx, torchc_tensor tensor) {
-  torchc_value text = torchc_tensor_repr(ctx, tensor, TORCHC_NONE(torchc_spelling));
-  if (!torchc_failed(ctx)) puts(torchc_value_data(ctx, text, NULL));
+  puts(torchc_value_to_string(ctx, torchc_tensor_repr(ctx, tensor, TORCHC_NO_SPELLING)));
 }
 
 int main(void) {

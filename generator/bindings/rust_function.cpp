@@ -26,7 +26,7 @@ std::string safety_rule(const Schema& schema) {
       {"dispatch::call", "The operator may be an internal one, which trusts its arguments."},
       {"dispatch::load_library", kNative},
       {"model::load_aoti", kNative},
-      {"runtime::allow_tf32", kAlone},
+      {"runtime::set_tf32_allowed", kAlone},
       {"runtime::set_default_dtype", kAlone},
       {"runtime::set_deterministic", kAlone}};
   const auto found = kRules.find(schema.name_space + "::" + schema.name);

@@ -12,7 +12,7 @@ TORCHC_BEGIN_DECLARATIONS
 TORCHC_API bool torchc_release(uint64_t id);
 
 /* Releases each of `ids`. Returns how many were live. */
-TORCHC_API int64_t torchc_release_all(const uint64_t* ids, int64_t ids_len);
+TORCHC_API int64_t torchc_release_many(const uint64_t* ids, int64_t ids_len);
 
 /* Whether the handle can still be used. */
 TORCHC_API bool torchc_is_live(uint64_t id);

@@ -50,6 +50,9 @@ char (&torchc_count_items(const Type (&)[Count]))[Count];
 #define TORCHC_NO_OPTIONS TORCHC_NONE(torchc_options)
 #define TORCHC_NO_GENERATOR TORCHC_NONE(torchc_generator)
 #define TORCHC_NO_VALUE TORCHC_NONE(torchc_value)
+#define TORCHC_NO_CALLBACK TORCHC_NONE(torchc_callback)
+#define TORCHC_NO_SPELLING TORCHC_NONE(torchc_spelling)
+#define TORCHC_NO_STREAM TORCHC_NONE(torchc_stream)
 
 /* Scalars. */
 #define TORCHC_BOOL(value) TORCHC_ARRAY(torchc_scalar, {TORCHC_SCALAR_BOOL, (value) ? 1 : 0, 0, 0})

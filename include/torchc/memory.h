@@ -61,8 +61,8 @@ struct DLManagedTensorVersioned;
 TORCHC_API struct DLManagedTensorVersioned* torchc_tensor_to_dlpack(torchc_context ctx,
                                                                     torchc_tensor self);
 
-/* Shares the memory of `managed`, or copies it if it is marked read-only. On success the library
- * calls its deleter when done; on failure it still belongs to the caller. */
+/* Shares the memory of `managed`, or copies it if it is marked read-only. Its deleter runs exactly
+ * once: when the memory is no longer used or, if this call fails, before it returns. */
 TORCHC_API torchc_tensor torchc_tensor_from_dlpack(torchc_context ctx,
                                                    struct DLManagedTensorVersioned* managed);
 

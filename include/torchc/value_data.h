@@ -6,14 +6,17 @@
 
 TORCHC_BEGIN_DECLARATIONS
 
-/* A string of `size` bytes of UTF-8, which may hold NULs. */
+/* Like torchc_value_from_string, from `size` bytes of UTF-8 that may hold NULs. */
 TORCHC_API torchc_value torchc_value_from_text(torchc_context ctx, const char* data, size_t size);
 
 /* Python's `bytes`. */
 TORCHC_API torchc_value torchc_value_from_bytes(torchc_context ctx, const void* data, size_t size);
 
-/* The contents of a string or bytes, or the name of a device, with a NUL after them. They are
- * valid while the value lives. NULL on failure. */
+/* The text of a string, or the name of a device. It is valid while the value lives. It is "" on
+ * failure, so it can be printed before the context is checked. */
+TORCHC_API const char* torchc_value_to_string(torchc_context ctx, torchc_value self);
+
+/* The same with the size, for bytes and for text that may hold NULs. NULL on failure. */
 TORCHC_API const char* torchc_value_data(torchc_context ctx, torchc_value self,
                                          TORCHC_NULLABLE size_t* size_out);
 

@@ -2,10 +2,43 @@
 
 #include <torch/csrc/autograd/variable.h>
 
+#include <mutex>
+
 #include "runtime/recording.h"
 
 namespace torchc::autograd {
 namespace {
+
+// A callback that can be switched off, even while a backward pass runs.
+class Switchable {
+ public:
+  explicit Switchable(std::shared_ptr<Callback> callback) : callback_(std::move(callback)) {}
+
+  // None once it is off.
+  Value call(const at::Tensor& tensor) const {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<Callback> callback = callback_;
+    lock.unlock();
+    return callback ? callback->call({tensor}) : Value();
+  }
+
+  void switch_off() {
+    recording::invalidate();
+    std::shared_ptr<Callback> removed;  // outlives the lock, since its destructor is the host's
+    const std::lock_guard lock(mutex_);
+    removed.swap(callback_);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<Callback> callback_;
+};
+
+std::shared_ptr<Hook> removable(const std::weak_ptr<Switchable>& registered) {
+  return std::make_shared<Hook>([registered] {
+    if (const auto hook = registered.lock()) hook->switch_off();
+  });
+}
 
 // A tensor has room for one such hook, so this one runs all of ours.
 struct AfterAccumulation final : torch::autograd::PostAccumulateGradHook {
@@ -14,7 +47,7 @@ struct AfterAccumulation final : torch::autograd::PostAccumulateGradHook {
     for (const auto& hook : std::vector(hooks)) hook->call(tensor);
   }
 
-  std::vector<std::shared_ptr<Hook>> hooks;
+  std::vector<std::shared_ptr<Switchable>> hooks;
 };
 
 void require_grad(const at::Tensor& tensor) {
@@ -25,24 +58,10 @@ void require_grad(const at::Tensor& tensor) {
 
 }  // namespace
 
-Value Hook::call(const at::Tensor& tensor) const {
-  std::unique_lock lock(mutex_);
-  const std::shared_ptr<Callback> callback = callback_;
-  lock.unlock();
-  return callback ? callback->call({tensor}) : Value();
-}
-
-void Hook::remove() {
-  recording::invalidate();
-  std::shared_ptr<Callback> removed;  // outlives the lock, since its destructor is the host's
-  const std::lock_guard lock(mutex_);
-  removed.swap(callback_);
-}
-
 std::shared_ptr<Hook> register_hook(const at::Tensor& self, std::shared_ptr<Callback> callback) {
   if (self.is_leaf()) recording::invalidate();
   require_grad(self);
-  auto hook = std::make_shared<Hook>(std::move(callback));
+  auto hook = std::make_shared<Switchable>(std::move(callback));
   self.register_hook([hook](const at::Tensor& grad) -> at::Tensor {
     const at::Tensor replacement = hook->call(grad).to_optional_tensor();
     if (replacement.defined() && !grad.defined()) {
@@ -50,7 +69,7 @@ std::shared_ptr<Hook> register_hook(const at::Tensor& self, std::shared_ptr<Call
     }
     return replacement;
   });
-  return hook;
+  return removable(hook);
 }
 
 std::shared_ptr<Hook> register_post_accumulate_grad_hook(const at::Tensor& self,
@@ -62,7 +81,7 @@ std::shared_ptr<Hook> register_post_accumulate_grad_hook(const at::Tensor& self,
     torch::autograd::impl::set_post_acc_grad_hooks(self, std::make_unique<AfterAccumulation>());
   }
   auto& all = dynamic_cast<AfterAccumulation&>(*torch::autograd::impl::post_acc_grad_hooks(self));
-  return all.hooks.emplace_back(std::make_shared<Hook>(std::move(callback)));
+  return removable(all.hooks.emplace_back(std::make_shared<Switchable>(std::move(callback))));
 }
 
 }  // namespace torchc::autograd

@@ -3,6 +3,15 @@
 #include "runtime/recording.h"
 
 namespace torchc::nn {
+namespace {
+
+std::shared_ptr<Hook> removable(const std::weak_ptr<Module>& owner, int64_t id) {
+  return std::make_shared<Hook>([owner, id] {
+    if (const ModulePtr module = owner.lock()) module->remove_hook(id);
+  });
+}
+
+}  // namespace
 
 Inputs Inputs::of(const std::optional<Value>& arguments, const std::optional<Value>& keywords) {
   Inputs inputs;
@@ -85,6 +94,16 @@ int64_t Module::register_forward_hook(std::shared_ptr<Callback> hook, bool prepe
 void Module::remove_hook(int64_t id) {
   recording::invalidate();
   std::erase_if(hooks_, [id](const Hook& hook) { return hook.id == id; });
+}
+
+std::shared_ptr<Hook> register_forward_pre_hook(const ModulePtr& self,
+                                                std::shared_ptr<Callback> hook, bool prepend) {
+  return removable(self, self->register_forward_pre_hook(std::move(hook), prepend));
+}
+
+std::shared_ptr<Hook> register_forward_hook(const ModulePtr& self, std::shared_ptr<Callback> hook,
+                                            bool prepend) {
+  return removable(self, self->register_forward_hook(std::move(hook), prepend));
 }
 
 Value call(const ModulePtr& self, const std::optional<Value>& arguments,

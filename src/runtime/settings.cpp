@@ -59,7 +59,7 @@ bool is_matmul_tf32_allowed() { return at::globalContext().allowTF32CuBLAS(); }
 
 bool is_cudnn_tf32_allowed() { return at::globalContext().allowTF32CuDNN(); }
 
-void allow_tf32(bool matmul, bool cudnn) {
+void set_tf32_allowed(bool matmul, bool cudnn) {
   at::globalContext().setAllowTF32CuBLAS(matmul);
   at::globalContext().setAllowTF32CuDNN(cudnn);
 }

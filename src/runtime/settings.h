@@ -19,6 +19,6 @@ void set_deterministic(bool enabled, bool warn_only);
 
 bool is_matmul_tf32_allowed();
 bool is_cudnn_tf32_allowed();
-void allow_tf32(bool matmul, bool cudnn);
+void set_tf32_allowed(bool matmul, bool cudnn);
 
 }  // namespace torchc::settings

@@ -21,7 +21,8 @@ DLManagedTensorVersioned* to_dlpack(const at::Tensor& tensor) {
   return at::toDLPackVersioned(tensor);
 }
 
-at::Tensor from_dlpack(DLManagedTensorVersioned& managed) {
+at::Tensor from_dlpack(const DLManagedTensorVersioned& managed,
+                       const std::shared_ptr<void>& owner) {
   recording::forbid("making a tensor from host data");
   if (managed.version.major != DLPACK_MAJOR_VERSION) {
     fail(ErrorKind::Value, "DLPack version {} is not supported; version {} is",
@@ -43,21 +44,19 @@ at::Tensor from_dlpack(DLManagedTensorVersioned& managed) {
       described.device.device_type, static_cast<c10::DeviceIndex>(described.device.device_id),
       described.data);
 
-  // Armed only once nothing more can fail.
-  const auto taken = std::make_shared<bool>(false);
   at::Tensor tensor =
       at::for_blob(static_cast<char*>(described.data) + described.byte_offset, shape)
           .strides(strides)
-          .deleter([taken, &managed](void*) {
-            if (*taken && managed.deleter != nullptr) managed.deleter(&managed);
-          })
+          .deleter([owner](void*) {})
           .options(at::dtype(at::toScalarType(described.dtype)).device(device))
           .target_device(device)
           .make_tensor();
-  at::Tensor result =
-      (managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0 ? tensor.clone() : tensor;
-  *taken = true;
-  return result;
+  return (managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0 ? tensor.clone() : tensor;
+}
+
+void delete_dlpack(void* managed) {
+  auto* tensor = static_cast<DLManagedTensorVersioned*>(managed);
+  if (tensor != nullptr && tensor->deleter != nullptr) tensor->deleter(tensor);
 }
 
 }  // namespace torchc::tensor

@@ -7,7 +7,9 @@ struct DLManagedTensorVersioned;
 namespace torchc::tensor {
 
 DLManagedTensorVersioned* to_dlpack(const at::Tensor& tensor);
-// Takes `managed` over only if it succeeds.
-at::Tensor from_dlpack(DLManagedTensorVersioned& managed);
+// The tensor holds `owner` for as long as it uses the memory.
+at::Tensor from_dlpack(const DLManagedTensorVersioned& managed, const std::shared_ptr<void>& owner);
+// Calls the deleter of a DLManagedTensorVersioned, which may be null.
+void delete_dlpack(void* managed);
 
 }  // namespace torchc::tensor

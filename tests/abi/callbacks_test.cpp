@@ -22,7 +22,7 @@ TEST_CASE_METHOD(Fixture, "a warning handler gets each warning, and leaves no ha
   const auto keep = [](torchc_context inner, torchc_value arguments, void* data) {
     torchc_scope_open(inner);
     *static_cast<std::string*>(data) =
-        torchc_value_data(inner, torchc_value_at(inner, arguments, 0), nullptr);
+        torchc_value_to_string(inner, torchc_value_at(inner, arguments, 0));
     return torchc_value_none(inner);
   };
   torchc_warning_set_handler(ctx, torchc_callback_new(ctx, keep, &seen, nullptr));
@@ -49,7 +49,7 @@ TEST_CASE_METHOD(Fixture, "a callback's destructor runs once, after its last use
   torchc_warning_set_handler(ctx, callback);
   torchc_release(callback.id);
   CHECK(destroyed == 0);
-  torchc_warning_set_handler(ctx, TORCHC_NONE(torchc_callback));
+  torchc_warning_set_handler(ctx, TORCHC_NO_CALLBACK);
   CHECK(destroyed == 1);
 }
 

@@ -3,6 +3,7 @@
 #include "torchc/handles.h"
 #include "torchc/literals.h"
 #include "torchc/operators.h"
+#include "torchc/value_data.h"
 #include "torchc/values.h"
 
 TEST_CASE_METHOD(Fixture, "the first error stays, and later calls do nothing") {
@@ -19,6 +20,12 @@ TEST_CASE_METHOD(Fixture, "a failed result cannot pass for an absent bias") {
   const torchc_tensor bias = torchc_view(ctx, input, TORCHC_INTS(7));
   CHECK(torchc_linear(ctx, input, input, bias).id == 0);
   CHECK_THAT(take_error(TORCHC_ERROR_RUNTIME), ContainsSubstring("shape '[7]' is invalid"));
+}
+
+TEST_CASE_METHOD(Fixture, "text can be printed before the context is checked") {
+  CHECK(std::string(torchc_value_to_string(ctx, torchc_value_from_string(ctx, "é"))) == "é");
+  CHECK(std::string(torchc_value_to_string(ctx, torchc_value_from_int(ctx, 1))).empty());
+  CHECK_THAT(take_error(TORCHC_ERROR_TYPE), ContainsSubstring("int"));
 }
 
 TEST_CASE_METHOD(Fixture, "mixing dtypes in a product gives one line that names both") {

@@ -90,7 +90,7 @@ TEST_CASE_METHOD(Fixture, "a duplicate is the same object, with a life of its ow
   const torchc_tensor second{torchc_duplicate(ctx, first.id)};
   CHECK(torchc_identity(ctx, first.id) == torchc_identity(ctx, second.id));
   CHECK(torchc_identity(ctx, first.id) != torchc_identity(ctx, tensor({3}).id));
-  CHECK(torchc_release_all(TORCHC_LIST(uint64_t, first.id, first.id)) == 1);
+  CHECK(torchc_release_many(TORCHC_LIST(uint64_t, first.id, first.id)) == 1);
   CHECK(values(second) == Doubles{3});
 }
 

@@ -47,9 +47,9 @@ TEST_CASE_METHOD(Fixture, "determinism refuses an operator that has no determini
 TEST_CASE_METHOD(Fixture, "the TF32 switches read back") {
   bool matmul = false;
   bool cudnn = true;
-  torchc_runtime_allow_tf32(ctx, true, false);
+  torchc_runtime_set_tf32_allowed(ctx, true, false);
   torchc_runtime_is_matmul_tf32_allowed(ctx, &matmul);
   torchc_runtime_is_cudnn_tf32_allowed(ctx, &cudnn);
-  torchc_runtime_allow_tf32(ctx, false, true);
+  torchc_runtime_set_tf32_allowed(ctx, false, true);
   CHECK((matmul && !cudnn));
 }

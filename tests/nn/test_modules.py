@@ -111,8 +111,8 @@ def test_hooks_replace_inputs_and_outputs_in_order_until_removed(lib):
         lib.module_register_forward_hook(layer, lambda *call: None),
     ]
     assert lib.module_call(layer, (">",)) == ">abcd"
-    for hook in hooks:
-        lib.module_remove_hook(layer, hook)
+    for hook in hooks * 2:
+        lib.hook_remove(hook)
     assert lib.module_call(layer, (">",)) == ">"
 
 

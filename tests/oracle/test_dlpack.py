@@ -7,8 +7,9 @@ import sys
 import weakref
 
 import numpy as np
+import pytest
 from harness.binding import Binding
-from harness.data import Dense, Handle, worker_environment
+from harness.data import Dense, Handle, TorchcError, worker_environment
 
 NAME, USED = b"dltensor_versioned", b"used_dltensor_versioned"
 python = ctypes.pythonapi
@@ -18,9 +19,9 @@ python.PyCapsule_New.restype = ctypes.py_object
 
 def imported(lib, array):
     capsule = ctypes.py_object(array.__dlpack__(max_version=(1, 0)))
-    made = lib.call("tensor_from_dlpack", python.PyCapsule_GetPointer(capsule, NAME))
+    pointer = python.PyCapsule_GetPointer(capsule, NAME)
     python.PyCapsule_SetName(capsule, USED)
-    return Handle("Tensor", made)
+    return Handle("Tensor", lib.call("tensor_from_dlpack", pointer))
 
 
 def import_shares_memory_until_released(lib):
@@ -40,6 +41,16 @@ def read_only_memory_is_copied(lib):
     array.flags.writeable = False
     assert lib.call("tensor_to_value", lib.call("neg_", imported(lib, array))) == [-1, -1]
     assert array.tolist() == [1, 1]
+
+
+def a_failed_import_calls_the_deleter(lib):
+    array = np.ones(3)
+    with pytest.raises(TorchcError, match="negative size or stride"):
+        imported(lib, array[::-1])
+    base = weakref.ref(array)
+    del array
+    gc.collect()
+    assert base() is None
 
 
 def export_outlives_its_handle(lib):
@@ -72,4 +83,5 @@ if __name__ == "__main__":
     binding = Binding()
     import_shares_memory_until_released(binding)
     read_only_memory_is_copied(binding)
+    a_failed_import_calls_the_deleter(binding)
     export_outlives_its_handle(binding)

@@ -38,7 +38,6 @@ bool torchc_go_b_hhhbbhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool 
 bool torchc_go_b_hhhbbhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, uint64_t p5, uint64_t p6, uint64_t p7);
 bool torchc_go_b_hhhbbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, char* p6);
 bool torchc_go_b_hhhbbppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, char* p6, char* p7);
-bool torchc_go_b_hhhbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, char* p4);
 bool torchc_go_b_hhhffbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, double p3, double p4, bool p5, char* p6);
 bool torchc_go_b_hhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3);
 bool torchc_go_b_hhhhbhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, uint64_t p5, uint64_t p6);
@@ -629,7 +628,7 @@ func Torchc_runtime_set_deterministic(p0 uint64, p1 bool, p2 bool) bool {
 	return torchc_go_b_hbb(1, p0, p1, p2)
 }
 
-func Torchc_runtime_allow_tf32(p0 uint64, p1 bool, p2 bool) bool {
+func Torchc_runtime_set_tf32_allowed(p0 uint64, p1 bool, p2 bool) bool {
 	return torchc_go_b_hbb(2, p0, p1, p2)
 }
 
@@ -1035,18 +1034,6 @@ func torchc_go_b_hhhbbppp(which C.int, p0 uint64, p1 uint64, p2 uint64, p3 bool,
 
 func Torchc_lu_unpack(p0 uint64, p1 uint64, p2 uint64, p3 bool, p4 bool, p5 unsafe.Pointer, p6 unsafe.Pointer, p7 unsafe.Pointer) bool {
 	return torchc_go_b_hhhbbppp(0, p0, p1, p2, p3, p4, p5, p6, p7)
-}
-
-func torchc_go_b_hhhbp(which C.int, p0 uint64, p1 uint64, p2 uint64, p3 bool, p4 unsafe.Pointer) bool {
-	return bool(C.torchc_go_b_hhhbp(which, C.uint64_t(p0), C.uint64_t(p1), C.uint64_t(p2), C.bool(p3), (*C.char)(p4)))
-}
-
-func Torchc_module_register_forward_pre_hook(p0 uint64, p1 uint64, p2 uint64, p3 bool, p4 unsafe.Pointer) bool {
-	return torchc_go_b_hhhbp(0, p0, p1, p2, p3, p4)
-}
-
-func Torchc_module_register_forward_hook(p0 uint64, p1 uint64, p2 uint64, p3 bool, p4 unsafe.Pointer) bool {
-	return torchc_go_b_hhhbp(1, p0, p1, p2, p3, p4)
 }
 
 func torchc_go_b_hhhffbp(which C.int, p0 uint64, p1 uint64, p2 uint64, p3 float64, p4 float64, p5 bool, p6 unsafe.Pointer) bool {
@@ -1553,12 +1540,8 @@ func Torchc_data_loader_set_epoch(p0 uint64, p1 uint64, p2 int) bool {
 	return torchc_go_b_hhi(1, p0, p1, p2)
 }
 
-func Torchc_module_remove_hook(p0 uint64, p1 uint64, p2 int) bool {
-	return torchc_go_b_hhi(2, p0, p1, p2)
-}
-
 func Torchc_generator_manual_seed(p0 uint64, p1 uint64, p2 int) bool {
-	return torchc_go_b_hhi(3, p0, p1, p2)
+	return torchc_go_b_hhi(2, p0, p1, p2)
 }
 
 func torchc_go_b_hhibbbppp(which C.int, p0 uint64, p1 uint64, p2 int, p3 bool, p4 bool, p5 bool, p6 unsafe.Pointer, p7 unsafe.Pointer, p8 unsafe.Pointer) bool {
@@ -5825,36 +5808,44 @@ func torchc_go_h_hhhb(which C.int, p0 uint64, p1 uint64, p2 uint64, p3 bool) uin
 	return uint64(C.torchc_go_h_hhhb(which, C.uint64_t(p0), C.uint64_t(p1), C.uint64_t(p2), C.bool(p3)))
 }
 
-func Torchc_rnn_unpad_sequence(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
+func Torchc_module_register_forward_pre_hook(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
 	return torchc_go_h_hhhb(0, p0, p1, p2, p3)
 }
 
-func Torchc_copy(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
+func Torchc_module_register_forward_hook(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
 	return torchc_go_h_hhhb(1, p0, p1, p2, p3)
 }
 
-func Torchc_copy_(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
+func Torchc_rnn_unpad_sequence(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
 	return torchc_go_h_hhhb(2, p0, p1, p2, p3)
 }
 
-func Torchc_copy_sparse_to_sparse_(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
+func Torchc_copy(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
 	return torchc_go_h_hhhb(3, p0, p1, p2, p3)
 }
 
-func Torchc_cholesky_solve(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
+func Torchc_copy_(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
 	return torchc_go_h_hhhb(4, p0, p1, p2, p3)
 }
 
-func Torchc_linalg_pinv_rcond_tensor(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
+func Torchc_copy_sparse_to_sparse_(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
 	return torchc_go_h_hhhb(5, p0, p1, p2, p3)
 }
 
-func Torchc_linalg_solve(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
+func Torchc_cholesky_solve(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
 	return torchc_go_h_hhhb(6, p0, p1, p2, p3)
 }
 
-func Torchc_linalg_matrix_rank_tol_tensor(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
+func Torchc_linalg_pinv_rcond_tensor(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
 	return torchc_go_h_hhhb(7, p0, p1, p2, p3)
+}
+
+func Torchc_linalg_solve(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
+	return torchc_go_h_hhhb(8, p0, p1, p2, p3)
+}
+
+func Torchc_linalg_matrix_rank_tol_tensor(p0 uint64, p1 uint64, p2 uint64, p3 bool) uint64 {
+	return torchc_go_h_hhhb(9, p0, p1, p2, p3)
 }
 
 func torchc_go_h_hhhbb(which C.int, p0 uint64, p1 uint64, p2 uint64, p3 bool, p4 bool) uint64 {

@@ -28,7 +28,7 @@ bool torchc_go_b_hbb(int which, uint64_t p0, bool p1, bool p2) {
   switch (which) {
     case 0: return torchc_autograd_set_detect_anomaly((torchc_context){p0}, p1, p2);
     case 1: return torchc_runtime_set_deterministic((torchc_context){p0}, p1, p2);
-    case 2: return torchc_runtime_allow_tf32((torchc_context){p0}, p1, p2);
+    case 2: return torchc_runtime_set_tf32_allowed((torchc_context){p0}, p1, p2);
   }
   return 0;
 }
@@ -270,14 +270,6 @@ bool torchc_go_b_hhhbbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool 
 bool torchc_go_b_hhhbbppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, char* p6, char* p7) {
   switch (which) {
     case 0: return torchc_lu_unpack((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (torchc_tensor*)p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
-  }
-  return 0;
-}
-
-bool torchc_go_b_hhhbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, char* p4) {
-  switch (which) {
-    case 0: return torchc_module_register_forward_pre_hook((torchc_context){p0}, (torchc_module){p1}, (torchc_callback){p2}, p3, (int64_t*)p4);
-    case 1: return torchc_module_register_forward_hook((torchc_context){p0}, (torchc_module){p1}, (torchc_callback){p2}, p3, (int64_t*)p4);
   }
   return 0;
 }
@@ -659,8 +651,7 @@ bool torchc_go_b_hhi(int which, uint64_t p0, uint64_t p1, int64_t p2) {
   switch (which) {
     case 0: return torchc_sampler_set_epoch((torchc_context){p0}, (torchc_sampler){p1}, p2);
     case 1: return torchc_data_loader_set_epoch((torchc_context){p0}, (torchc_data_loader){p1}, p2);
-    case 2: return torchc_module_remove_hook((torchc_context){p0}, (torchc_module){p1}, p2);
-    case 3: return torchc_generator_manual_seed((torchc_context){p0}, (torchc_generator){p1}, p2);
+    case 2: return torchc_generator_manual_seed((torchc_context){p0}, (torchc_generator){p1}, p2);
   }
   return 0;
 }
@@ -2362,14 +2353,16 @@ uint64_t torchc_go_h_hhh(int which, uint64_t p0, uint64_t p1, uint64_t p2) {
 
 uint64_t torchc_go_h_hhhb(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3) {
   switch (which) {
-    case 0: return torchc_rnn_unpad_sequence((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
-    case 1: return torchc_copy((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
-    case 2: return torchc_copy_((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
-    case 3: return torchc_copy_sparse_to_sparse_((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
-    case 4: return torchc_cholesky_solve((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
-    case 5: return torchc_linalg_pinv_rcond_tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
-    case 6: return torchc_linalg_solve((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
-    case 7: return torchc_linalg_matrix_rank_tol_tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
+    case 0: return torchc_module_register_forward_pre_hook((torchc_context){p0}, (torchc_module){p1}, (torchc_callback){p2}, p3).id;
+    case 1: return torchc_module_register_forward_hook((torchc_context){p0}, (torchc_module){p1}, (torchc_callback){p2}, p3).id;
+    case 2: return torchc_rnn_unpad_sequence((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
+    case 3: return torchc_copy((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
+    case 4: return torchc_copy_((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
+    case 5: return torchc_copy_sparse_to_sparse_((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
+    case 6: return torchc_cholesky_solve((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
+    case 7: return torchc_linalg_pinv_rcond_tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
+    case 8: return torchc_linalg_solve((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
+    case 9: return torchc_linalg_matrix_rank_tol_tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
   }
   return 0;
 }

@@ -57,7 +57,7 @@ func FreeAll[H AnyHandle](handles []H) {
 }
 
 func release(ids []uint64) {
-	C.torchc_release_all((*C.uint64_t)(unsafe.SliceData(ids)), C.int64_t(len(ids)))
+	C.torchc_release_many((*C.uint64_t)(unsafe.SliceData(ids)), C.int64_t(len(ids)))
 }
 
 // derive owns the handle that a C function makes of h.

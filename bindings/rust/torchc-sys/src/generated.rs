@@ -14776,16 +14776,13 @@ unsafe extern "C" {
         self_: torchc_module,
         hook: torchc_callback,
         prepend: bool,
-        result_out: *mut i64,
-    ) -> bool;
+    ) -> torchc_hook;
     pub fn torchc_module_register_forward_hook(
         ctx: torchc_context,
         self_: torchc_module,
         hook: torchc_callback,
         prepend: bool,
-        result_out: *mut i64,
-    ) -> bool;
-    pub fn torchc_module_remove_hook(ctx: torchc_context, self_: torchc_module, id: i64) -> bool;
+    ) -> torchc_hook;
     pub fn torchc_module_id(
         ctx: torchc_context,
         self_: torchc_module,
@@ -16438,7 +16435,7 @@ unsafe extern "C" {
     ) -> bool;
     pub fn torchc_runtime_is_cudnn_tf32_allowed(ctx: torchc_context, result_out: *mut bool)
     -> bool;
-    pub fn torchc_runtime_allow_tf32(ctx: torchc_context, matmul: bool, cudnn: bool) -> bool;
+    pub fn torchc_runtime_set_tf32_allowed(ctx: torchc_context, matmul: bool, cudnn: bool) -> bool;
     pub fn torchc_runtime_is_tuned(ctx: torchc_context, result_out: *mut bool) -> bool;
     pub fn torchc_runtime_set_tuned(ctx: torchc_context, enabled: bool) -> bool;
     pub fn torchc_tensorboard_SummaryWriter(
@@ -16660,7 +16657,7 @@ unsafe extern "C" {
     ) -> torchc_value;
     pub fn torchc_value_type_name(ctx: torchc_context, self_: torchc_value) -> torchc_value;
     pub fn torchc_release(id: u64) -> bool;
-    pub fn torchc_release_all(ids: *const u64, ids_len: i64) -> i64;
+    pub fn torchc_release_many(ids: *const u64, ids_len: i64) -> i64;
     pub fn torchc_is_live(id: u64) -> bool;
     pub fn torchc_duplicate(ctx: torchc_context, id: u64) -> u64;
     pub fn torchc_identity(ctx: torchc_context, id: u64) -> u64;
@@ -16764,6 +16761,10 @@ unsafe extern "C" {
         data: *const ::core::ffi::c_void,
         size: usize,
     ) -> torchc_value;
+    pub fn torchc_value_to_string(
+        ctx: torchc_context,
+        self_: torchc_value,
+    ) -> *const ::core::ffi::c_char;
     pub fn torchc_value_data(
         ctx: torchc_context,
         self_: torchc_value,

@@ -89,9 +89,9 @@ module Torch
       private
 
       def torchc_hook(registration, prepend, &)
-        id = torchc_library.public_send(registration, self, prepend:, &)
+        hook = torchc_library.public_send(registration, self, prepend:, &)
         @torchc_hooked = true
-        RemovableHook.new(self, id)
+        hook
       end
 
       # Only Ruby's own forward can use Symbols and other objects as they are.
@@ -100,11 +100,6 @@ module Torch
 
         [inputs.first, inputs.last.transform_keys(&:to_s)].map { |data| Native::Values::Passing.new(data) }
       end
-    end
-
-    # What registering a hook on a module returns.
-    RemovableHook = Struct.new(:owner, :id) do
-      def remove = Native.functions("module").remove_hook(owner, id)
     end
   end
 end

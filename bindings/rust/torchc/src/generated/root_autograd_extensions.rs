@@ -120,6 +120,8 @@ impl FunctionContext {
 
 impl Hook {
     /// `hook::remove(Hook self) -> ()`
+    ///
+    /// A second removal does nothing.
     #[inline]
     pub fn remove(&self) -> Result<()> {
         let ctx = b::context();

@@ -139,12 +139,12 @@ impl Module {
         Ok(Value::from_raw(result))
     }
 
-    /// `module::register_forward_pre_hook(Module self, Callback hook, bool prepend=False) -> int`
+    /// `module::register_forward_pre_hook(Module self, Callback hook, bool prepend=False) -> Hook`
     ///
     /// `hook` runs on the caller's thread with (module, arguments, keywords). It returns None, new
-    /// arguments, or the tuple (arguments, keywords). The result is the hook's id.
+    /// arguments, or the tuple (arguments, keywords).
     #[inline]
-    pub fn register_forward_pre_hook(&self, hook: &Callback) -> Result<i64> {
+    pub fn register_forward_pre_hook(&self, hook: &Callback) -> Result<Hook> {
         Self::register_forward_pre_hook_with(self, hook, Default::default())
     }
 
@@ -154,8 +154,7 @@ impl Module {
         &self,
         hook: &Callback,
         options: ModuleRegisterForwardPreHookOptions,
-    ) -> Result<i64> {
-        let mut out0 = Default::default();
+    ) -> Result<Hook> {
         let ctx = b::context();
         let result = unsafe {
             sys::torchc_module_register_forward_pre_hook(
@@ -163,19 +162,18 @@ impl Module {
                 self.raw(),
                 hook.raw(),
                 options.prepend,
-                &mut out0,
             )
         };
-        b::check(ctx, result)?;
-        Ok(out0)
+        b::check(ctx, result.id != 0)?;
+        Ok(Hook::from_raw(result))
     }
 
-    /// `module::register_forward_hook(Module self, Callback hook, bool prepend=False) -> int`
+    /// `module::register_forward_hook(Module self, Callback hook, bool prepend=False) -> Hook`
     ///
     /// `hook` runs on the caller's thread with (module, arguments, keywords, output). It returns None
-    /// or a new output. The result is the hook's id.
+    /// or a new output.
     #[inline]
-    pub fn register_forward_hook(&self, hook: &Callback) -> Result<i64> {
+    pub fn register_forward_hook(&self, hook: &Callback) -> Result<Hook> {
         Self::register_forward_hook_with(self, hook, Default::default())
     }
 
@@ -185,29 +183,13 @@ impl Module {
         &self,
         hook: &Callback,
         options: ModuleRegisterForwardHookOptions,
-    ) -> Result<i64> {
-        let mut out0 = Default::default();
+    ) -> Result<Hook> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_module_register_forward_hook(
-                ctx,
-                self.raw(),
-                hook.raw(),
-                options.prepend,
-                &mut out0,
-            )
+            sys::torchc_module_register_forward_hook(ctx, self.raw(), hook.raw(), options.prepend)
         };
-        b::check(ctx, result)?;
-        Ok(out0)
-    }
-
-    /// `module::remove_hook(Module self, int id) -> ()`
-    #[inline]
-    pub fn remove_hook(&self, id: i64) -> Result<()> {
-        let ctx = b::context();
-        let result = unsafe { sys::torchc_module_remove_hook(ctx, self.raw(), id) };
-        b::check(ctx, result)?;
-        Ok(())
+        b::check(ctx, result.id != 0)?;
+        Ok(Hook::from_raw(result))
     }
 
     /// `module::id(Module self) -> int`

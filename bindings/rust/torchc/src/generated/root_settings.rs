@@ -169,16 +169,16 @@ pub fn is_cudnn_tf32_allowed() -> Result<bool> {
     Ok(out0)
 }
 
-/// `runtime::allow_tf32(bool matmul, bool cudnn) -> ()`
+/// `runtime::set_tf32_allowed(bool matmul, bool cudnn) -> ()`
 ///
 /// Whether float32 products and convolutions may use TF32 on GPUs.
 ///
 /// # Safety
 /// No other thread may be using the library: LibTorch reads this setting without a lock.
 #[inline]
-pub unsafe fn allow_tf32(matmul: bool, cudnn: bool) -> Result<()> {
+pub unsafe fn set_tf32_allowed(matmul: bool, cudnn: bool) -> Result<()> {
     let ctx = b::context();
-    let result = unsafe { sys::torchc_runtime_allow_tf32(ctx, matmul, cudnn) };
+    let result = unsafe { sys::torchc_runtime_set_tf32_allowed(ctx, matmul, cudnn) };
     b::check(ctx, result)?;
     Ok(())
 }

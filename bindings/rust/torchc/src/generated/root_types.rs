@@ -45,7 +45,8 @@ handle! {
 thread_bound!(GradScaler);
 
 handle! {
-    /// A registered hook. Releasing the handle leaves it registered. Threads may share it.
+    /// A hook on a tensor or a module. Releasing the handle leaves it registered. Threads may share
+    /// it, but removing a module's hook changes that module.
     Hook: torchc_hook
 }
 thread_bound!(Hook);
