@@ -24,5 +24,6 @@ format-ruby: ruby-deps
 	rubocop --format quiet --autocorrect $(RUBY_FOLDERS)
 
 gem: ruby-deps
-	mkdir -p dist
-	gem build -C bindings/ruby torchc.gemspec --output $(CURDIR)/dist/torchc.gem
+	rm -rf build/gem && mkdir -p dist build/gem
+	cp -R bindings/ruby/. LICENSE build/gem
+	gem build -C build/gem torchc.gemspec --output $(CURDIR)/dist/torchc.gem
