@@ -102,6 +102,13 @@ void copy_to_memory(const at::Tensor& tensor, at::ScalarType dtype, std::span<st
     std::memmove(memory.data(), tensor.const_data_ptr(), memory.size());
     return;
   }
+  // This is how hosts read a loss, and copy_ would cost ten times as much.
+  if (tensor.numel() == 1 && tensor.scalar_type() == at::kFloat && dtype == at::kDouble &&
+      is_plain(tensor)) {
+    const double number = *tensor.const_data_ptr<float>();
+    std::memcpy(memory.data(), &number, sizeof number);
+    return;
+  }
   const at::NoGradGuard no_grad;
   at::Tensor source = tensor.is_quantized() ? tensor.dequantize() : tensor;
   if (source.layout() != at::kStrided) source = source.to_dense();

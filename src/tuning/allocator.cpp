@@ -80,7 +80,35 @@ class Allocator final : public c10::Allocator {
   size_t limit_ = machine_memory();
 };
 
+// The C library's malloc keeps only a few small blocks for each thread. Past those, as when a scope
+// closes, each costs an atomic write in a process that has threads.
+template <class Base>
+struct Pooled final : Base {
+  using Base::Base;
+
+#ifdef TORCHC_MIMALLOC
+  static void* operator new(size_t bytes) {
+    void* block = mi_malloc(bytes);
+    if (block == nullptr) throw std::bad_alloc();
+    return block;
+  }
+
+  static void operator delete(void* block) { mi_free(block); }
+#endif
+};
+
 }  // namespace
+
+at::Tensor empty_floats_like(const at::Tensor& tensor) {
+  c10::Storage storage(c10::make_intrusive<Pooled<c10::StorageImpl>>(
+      c10::StorageImpl::use_byte_size_t(), tensor.numel() * int64_t{sizeof(float)},
+      c10::GetCPUAllocator(), /*resizable=*/true));
+  at::Tensor result = at::detail::make_tensor<Pooled<c10::TensorImpl>>(
+      std::move(storage), c10::DispatchKeySet(c10::DispatchKey::CPU),
+      caffe2::TypeMeta::Make<float>());
+  result.unsafeGetTensorImpl()->set_sizes_contiguous(tensor.sizes());
+  return result;
+}
 
 void install_allocator() {
   // Never destroyed: storage can outlive static destructors.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ATen/core/Tensor.h>
+
 #include <cstdint>
 
 namespace torchc::tuning {
@@ -7,6 +9,9 @@ namespace torchc::tuning {
 // Takes CPU tensor storage from mimalloc, which reuses large blocks where glibc maps and faults
 // them anew. The process's malloc is not touched.
 void install_allocator();
+
+// A contiguous CPU tensor, made for less than at::empty costs.
+at::Tensor empty_floats_like(const at::Tensor& tensor);
 
 // While one lives, this thread's storage comes from the system's malloc. It suits memory that is
 // filled once and kept: mimalloc asks for huge pages, and under a hypervisor that takes free memory

@@ -1,10 +1,9 @@
 #include "tuning/tiny.h"
 
-#include <ATen/EmptyTensor.h>
-
 #include <algorithm>
 #include <functional>
 
+#include "tuning/allocator.h"
 #include "tuning/tuning.h"
 
 namespace torchc::tuning {
@@ -49,7 +48,7 @@ at::Tensor apply(const at::Tensor& self, const at::Tensor& other, Operator stock
   const float* left = suits ? constant_floats(self) : nullptr;
   const float* right = left != nullptr ? constant_floats(other) : nullptr;
   if (right == nullptr) return stock();
-  at::Tensor result = at::detail::empty_cpu(self.sizes(), at::kFloat);
+  at::Tensor result = empty_floats_like(self);
   std::transform(left, left + self.numel(), right, static_cast<float*>(result.data_ptr()),
                  Operation());
   return result;
