@@ -91,5 +91,7 @@ func fromSlice(c *torchc.Context) prepared {
 func toSlice(c *torchc.Context) prepared {
 	x := randn(c, long)
 	last, _ := torchc.Item[float64](c, x.At(c, -1))
-	return repeated(func() { torchc.ToSlice[float32](c, x) }, last)
+	// C's malloc returns the same block each time.
+	numbers := make([]float32, long)
+	return repeated(func() { torchc.CopyTo(c, x, numbers) }, last)
 }

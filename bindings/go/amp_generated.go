@@ -35,8 +35,7 @@ func (c *Context) GetAutocast(device Device) *Dtype {
 //
 //	grad_scaler::scale(GradScaler self, Tensor outputs) -> Tensor
 func (g GradScaler) Scale(c *Context, outputs Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_grad_scaler_scale(call.ID(), core.ID(g), core.ID(outputs))
 	core.KeepAlive(g, outputs)
 	return Tensor(call.Own(result))
@@ -48,8 +47,7 @@ func (g GradScaler) Scale(c *Context, outputs Tensor) Tensor {
 //
 // Divides the gradients by the scale before step would, as for clipping.
 func (g GradScaler) Unscale_(c *Context, optimizer Optimizer) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_grad_scaler_unscale_(call.ID(), core.ID(g), core.ID(optimizer)))
 	core.KeepAlive(g, optimizer)
 	return c.Err()
@@ -118,8 +116,7 @@ func (g GradScaler) IsEnabled(c *Context) bool {
 //
 // In Python's layout.
 func (g GradScaler) StateDict(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_grad_scaler_state_dict(call.ID(), core.ID(g))
 	core.KeepAlive(g)
 	return Value(call.Own(result))
@@ -133,8 +130,7 @@ func (g GradScaler) StateDict(c *Context) Value {
 func (g GradScaler) LoadStateDict(c *Context, stateDict any) error {
 	stateDictHandle := ValueOf(c, stateDict)
 	defer stateDictHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_grad_scaler_load_state_dict(call.ID(), core.ID(g), core.ID(stateDictHandle)))
 	core.KeepAlive(g)
 	return c.Err()

@@ -63,8 +63,7 @@ func (f FunctionContext) Get(c *Context, name string) Value {
 //
 // A tuple with a bool for each argument.
 func (f FunctionContext) NeedsInputGrad(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_function_context_needs_input_grad(call.ID(), core.ID(f))
 	core.KeepAlive(f)
 	return Value(call.Own(result))
@@ -98,8 +97,7 @@ func (f FunctionContext) MarkNonDifferentiable(c *Context, tensors ...Tensor) er
 //
 // Whether an unused output's gradient is zeros, as by default, or None.
 func (f FunctionContext) SetMaterializeGrads(c *Context, materialize bool) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_function_context_set_materialize_grads(call.ID(), core.ID(f), materialize))
 	core.KeepAlive(f)
 	return c.Err()
@@ -113,8 +111,7 @@ func (f FunctionContext) SetMaterializeGrads(c *Context, materialize bool) error
 func (t Tensor) RegisterHook(c *Context, hook Func) Hook {
 	hookHandle := NewCallback(c, hook)
 	defer hookHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_tensor_register_hook(call.ID(), core.ID(t), core.ID(hookHandle))
 	core.KeepAlive(t)
 	return Hook(call.Own(result))
@@ -128,8 +125,7 @@ func (t Tensor) RegisterHook(c *Context, hook Func) Hook {
 func (t Tensor) RegisterPostAccumulateGradHook(c *Context, hook Func) Hook {
 	hookHandle := NewCallback(c, hook)
 	defer hookHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_tensor_register_post_accumulate_grad_hook(call.ID(), core.ID(t), core.ID(hookHandle))
 	core.KeepAlive(t)
 	return Hook(call.Own(result))
@@ -141,8 +137,7 @@ func (t Tensor) RegisterPostAccumulateGradHook(c *Context, hook Func) Hook {
 //
 // A second removal does nothing.
 func (h Hook) Remove(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_hook_remove(call.ID(), core.ID(h)))
 	core.KeepAlive(h)
 	return c.Err()

@@ -14,8 +14,7 @@ import (
 //
 // Whether this context's calls record gradients.
 func (c *Context) SetGradEnabled(enabled bool) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_context_set_grad_enabled(call.ID(), enabled))
 	return c.Err()
 }
@@ -37,8 +36,7 @@ func (c *Context) IsGradEnabled() bool {
 //
 // Faster than turning gradients off, but the tensors made can never enter autograd.
 func (c *Context) SetInferenceMode(enabled bool) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_context_set_inference_mode(call.ID(), enabled))
 	return c.Err()
 }
@@ -90,8 +88,7 @@ func (t Tensor) RequiresGrad(c *Context) bool {
 //
 //	tensor::grad(Tensor self) -> Tensor?
 func (t Tensor) Grad(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_tensor_grad(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -103,8 +100,7 @@ func (t Tensor) Grad(c *Context) Tensor {
 //
 // None clears it. A gradient must have the tensor's shape, dtype and device.
 func (t Tensor) SetGrad(c *Context, grad Tensor) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_tensor_set_grad(call.ID(), core.ID(t), core.ID(grad)))
 	core.KeepAlive(t, grad)
 	return c.Err()

@@ -17,8 +17,7 @@ import (
 func NewCapture(c *Context, step Func) Capture {
 	stepHandle := NewCallback(c, step)
 	defer stepHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_capture_new(call.ID(), core.ID(stepHandle))
 	return Capture(call.Own(result))
 }
@@ -27,8 +26,7 @@ func NewCapture(c *Context, step Func) Capture {
 //
 //	capture::of_module(Module module) -> Capture
 func CaptureOfModule(c *Context, module Module) Capture {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_capture_of_module(call.ID(), core.ID(module))
 	core.KeepAlive(module)
 	return Capture(call.Own(result))
@@ -43,8 +41,7 @@ func CaptureOfModule(c *Context, module Module) Capture {
 func (cap Capture) Run(c *Context, arguments any) Value {
 	argumentsHandle := ValueOf(c, arguments)
 	defer argumentsHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_capture_run(call.ID(), core.ID(cap), core.ID(argumentsHandle))
 	core.KeepAlive(cap)
 	return Value(call.Own(result))
@@ -56,8 +53,7 @@ func (cap Capture) Run(c *Context, arguments any) Value {
 //
 // A dict that counts the "recordings", the "replays", and among those the "cuda_graph_replays".
 func (cap Capture) Stats(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_capture_stats(call.ID(), core.ID(cap))
 	core.KeepAlive(cap)
 	return Value(call.Own(result))

@@ -61,6 +61,23 @@ func TestASharedContextIsAnError(t *testing.T) {
 	failed(t, c, torchc.ErrHandle, "at once")
 }
 
+func TestGoroutinesThatShareAContextGetAnErrorOrTheRightResult(t *testing.T) {
+	shared := torchc.NewContext()
+	x := floats(shared, 1, 2)
+	var all sync.WaitGroup
+	for range 4 {
+		all.Go(func() {
+			for range 2000 {
+				sum, err := torchc.Item[int](shared, x.Add(shared, x).Reshape(shared, 2, 1).Sum(shared))
+				if err == nil && sum != 6 || err != nil && !errors.Is(err, torchc.ErrHandle) {
+					t.Errorf("got %d and %v", sum, err)
+				}
+			}
+		})
+	}
+	all.Wait()
+}
+
 func TestAPoolKeepsToItsThreads(t *testing.T) {
 	pool := torchc.NewPool(2)
 	defer pool.Close()

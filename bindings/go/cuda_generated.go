@@ -14,8 +14,7 @@ import (
 //
 // This context's calls then use that stream, and its device as the current one.
 func (c *Context) SetStream(stream Stream) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_context_set_stream(call.ID(), core.ID(stream)))
 	core.KeepAlive(stream)
 	return c.Err()
@@ -111,8 +110,7 @@ func (s Stream) Query(c *Context) bool {
 //
 //	stream::synchronize(Stream self) -> ()
 func (s Stream) Synchronize(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_stream_synchronize(call.ID(), core.ID(s)))
 	core.KeepAlive(s)
 	return c.Err()
@@ -124,8 +122,7 @@ func (s Stream) Synchronize(c *Context) error {
 //
 // Later work on this stream waits for what `other` holds now.
 func (s Stream) WaitStream(c *Context, other Stream) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_stream_wait_stream(call.ID(), core.ID(s), core.ID(other)))
 	core.KeepAlive(s, other)
 	return c.Err()
@@ -136,8 +133,7 @@ func (s Stream) WaitStream(c *Context, other Stream) error {
 //	event::new(bool enable_timing=False) -> Event
 func NewEvent(c *Context, options ...EventNewOptions) Event {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_event_new(call.ID(), o.EnableTiming)
 	return Event(call.Own(result))
 }
@@ -152,8 +148,7 @@ type EventNewOptions struct {
 //	event::record(Event self, Stream? stream=None) -> ()
 func (e Event) Record(c *Context, options ...EventRecordOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_event_record(call.ID(), core.ID(e), core.ID(o.Stream)))
 	core.KeepAlive(e, o.Stream)
 	return c.Err()
@@ -171,8 +166,7 @@ type EventRecordOptions struct {
 // Later work on the stream waits for the event.
 func (e Event) Wait(c *Context, options ...EventWaitOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_event_wait(call.ID(), core.ID(e), core.ID(o.Stream)))
 	core.KeepAlive(e, o.Stream)
 	return c.Err()
@@ -199,8 +193,7 @@ func (e Event) Query(c *Context) bool {
 //
 //	event::synchronize(Event self) -> ()
 func (e Event) Synchronize(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_event_synchronize(call.ID(), core.ID(e)))
 	core.KeepAlive(e)
 	return c.Err()

@@ -27,8 +27,7 @@ func (s Sampler) Next(c *Context) []int {
 //
 // Leaves the epoch in progress and starts the next, unless that one was just loaded.
 func (s Sampler) BeginEpoch(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sampler_begin_epoch(call.ID(), core.ID(s)))
 	core.KeepAlive(s)
 	return c.Err()
@@ -54,8 +53,7 @@ func (s Sampler) Length(c *Context) int {
 //
 // The number of the next epoch to start. Epochs count up from 0 by themselves.
 func (s Sampler) SetEpoch(c *Context, epoch int) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sampler_set_epoch(call.ID(), core.ID(s), epoch))
 	core.KeepAlive(s)
 	return c.Err()
@@ -67,8 +65,7 @@ func (s Sampler) SetEpoch(c *Context, epoch int) error {
 //
 // The place in the epoch, its order, and the state of the sampler's own generator.
 func (s Sampler) StateDict(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_sampler_state_dict(call.ID(), core.ID(s))
 	core.KeepAlive(s)
 	return Value(call.Own(result))
@@ -82,8 +79,7 @@ func (s Sampler) StateDict(c *Context) Value {
 func (s Sampler) LoadStateDict(c *Context, stateDict any) error {
 	stateDictHandle := ValueOf(c, stateDict)
 	defer stateDictHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sampler_load_state_dict(call.ID(), core.ID(s), core.ID(stateDictHandle)))
 	core.KeepAlive(s)
 	return c.Err()
@@ -121,8 +117,7 @@ func (d DataLoader) NextPair(c *Context) (Tensor, Tensor) {
 //
 //	data_loader::begin_epoch(DataLoader self) -> ()
 func (d DataLoader) BeginEpoch(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_data_loader_begin_epoch(call.ID(), core.ID(d)))
 	core.KeepAlive(d)
 	return c.Err()
@@ -144,8 +139,7 @@ func (d DataLoader) Length(c *Context) int {
 //
 //	data_loader::set_epoch(DataLoader self, int epoch) -> ()
 func (d DataLoader) SetEpoch(c *Context, epoch int) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_data_loader_set_epoch(call.ID(), core.ID(d), epoch))
 	core.KeepAlive(d)
 	return c.Err()
@@ -155,8 +149,7 @@ func (d DataLoader) SetEpoch(c *Context, epoch int) error {
 //
 //	data_loader::state_dict(DataLoader self) -> Value
 func (d DataLoader) StateDict(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_data_loader_state_dict(call.ID(), core.ID(d))
 	core.KeepAlive(d)
 	return Value(call.Own(result))
@@ -168,8 +161,7 @@ func (d DataLoader) StateDict(c *Context) Value {
 func (d DataLoader) LoadStateDict(c *Context, stateDict any) error {
 	stateDictHandle := ValueOf(c, stateDict)
 	defer stateDictHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_data_loader_load_state_dict(call.ID(), core.ID(d), core.ID(stateDictHandle)))
 	core.KeepAlive(d)
 	return c.Err()

@@ -96,8 +96,7 @@ type ProcessGroupAllReduceOptions struct {
 //	process_group::broadcast(ProcessGroup self, Tensor(a!) tensor, int source=0) -> ()
 func (p ProcessGroup) Broadcast(c *Context, tensor Tensor, options ...ProcessGroupBroadcastOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_process_group_broadcast(call.ID(), core.ID(p), core.ID(tensor), o.Source))
 	core.KeepAlive(p, tensor)
 	return c.Err()
@@ -142,8 +141,7 @@ type ProcessGroupReduceScatterOptions struct {
 //
 //	process_group::barrier(ProcessGroup self) -> ()
 func (p ProcessGroup) Barrier(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_process_group_barrier(call.ID(), core.ID(p)))
 	core.KeepAlive(p)
 	return c.Err()
@@ -154,8 +152,7 @@ func (p ProcessGroup) Barrier(c *Context) error {
 //	process_group::send(ProcessGroup self, Tensor tensor, int destination, int tag=0) -> ()
 func (p ProcessGroup) Send(c *Context, tensor Tensor, destination int, options ...ProcessGroupSendOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_process_group_send(call.ID(), core.ID(p), core.ID(tensor), destination, o.Tag))
 	core.KeepAlive(p, tensor)
 	return c.Err()
@@ -171,8 +168,7 @@ type ProcessGroupSendOptions struct {
 //	process_group::receive(ProcessGroup self, Tensor(a!) tensor, int source, int tag=0) -> ()
 func (p ProcessGroup) Receive(c *Context, tensor Tensor, source int, options ...ProcessGroupReceiveOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_process_group_receive(call.ID(), core.ID(p), core.ID(tensor), source, o.Tag))
 	core.KeepAlive(p, tensor)
 	return c.Err()

@@ -35,8 +35,7 @@ type SchedulerStepOptions struct {
 //
 // A list with each group's rate.
 func (s Scheduler) GetLastLr(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_scheduler_get_last_lr(call.ID(), core.ID(s))
 	core.KeepAlive(s)
 	return Value(call.Own(result))
@@ -69,8 +68,7 @@ func (s Scheduler) Name(c *Context) string {
 //
 //	scheduler::optimizer(Scheduler self) -> Optimizer
 func (s Scheduler) Optimizer(c *Context) Optimizer {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_scheduler_optimizer(call.ID(), core.ID(s))
 	core.KeepAlive(s)
 	return Optimizer(call.Own(result))
@@ -82,8 +80,7 @@ func (s Scheduler) Optimizer(c *Context) Optimizer {
 //
 // In Python's layout.
 func (s Scheduler) StateDict(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_scheduler_state_dict(call.ID(), core.ID(s))
 	core.KeepAlive(s)
 	return Value(call.Own(result))
@@ -98,8 +95,7 @@ func (s Scheduler) StateDict(c *Context) Value {
 func (s Scheduler) LoadStateDict(c *Context, stateDict any) error {
 	stateDictHandle := ValueOf(c, stateDict)
 	defer stateDictHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_scheduler_load_state_dict(call.ID(), core.ID(s), core.ID(stateDictHandle)))
 	core.KeepAlive(s)
 	return c.Err()

@@ -39,8 +39,7 @@ type ModuleNewOptions struct {
 //
 // The same as call, for one tensor in and one out.
 func (m Module) Forward(c *Context, input Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_forward(call.ID(), core.ID(m), core.ID(input))
 	core.KeepAlive(m, input)
 	return Tensor(call.Own(result))
@@ -60,8 +59,7 @@ func (m Module) Call(c *Context, arguments any, options ...ModuleCallOptions) Va
 		keywordsHandle = ValueOf(c, o.Keywords)
 		defer keywordsHandle.Free()
 	}
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_call(call.ID(), core.ID(m), core.ID(argumentsHandle), core.ID(keywordsHandle))
 	core.KeepAlive(m)
 	return Value(call.Own(result))
@@ -118,8 +116,7 @@ func (m Module) SetForward(c *Context, forward Func) error {
 		forwardHandle = NewCallback(c, forward)
 		defer forwardHandle.Free()
 	}
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_module_set_forward(call.ID(), core.ID(m), core.ID(forwardHandle)))
 	core.KeepAlive(m)
 	return c.Err()
@@ -139,8 +136,7 @@ func (m Module) CallBuiltin(c *Context, arguments any, options ...ModuleCallBuil
 		keywordsHandle = ValueOf(c, o.Keywords)
 		defer keywordsHandle.Free()
 	}
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_call_builtin(call.ID(), core.ID(m), core.ID(argumentsHandle), core.ID(keywordsHandle))
 	core.KeepAlive(m)
 	return Value(call.Own(result))
@@ -161,8 +157,7 @@ func (m Module) RegisterForwardPreHook(c *Context, hook Func, options ...ModuleR
 	o := core.One((*core.Context)(c), options)
 	hookHandle := NewCallback(c, hook)
 	defer hookHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_register_forward_pre_hook(call.ID(), core.ID(m), core.ID(hookHandle), o.Prepend)
 	core.KeepAlive(m)
 	return Hook(call.Own(result))
@@ -183,8 +178,7 @@ func (m Module) RegisterForwardHook(c *Context, hook Func, options ...ModuleRegi
 	o := core.One((*core.Context)(c), options)
 	hookHandle := NewCallback(c, hook)
 	defer hookHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_register_forward_hook(call.ID(), core.ID(m), core.ID(hookHandle), o.Prepend)
 	core.KeepAlive(m)
 	return Hook(call.Own(result))
@@ -286,8 +280,7 @@ func (m Module) SetExtraRepr(c *Context, text *string) error {
 //
 // A dict of the options, as Python keeps them in attributes.
 func (m Module) Options(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_options(call.ID(), core.ID(m))
 	core.KeepAlive(m)
 	return Value(call.Own(result))
@@ -343,8 +336,7 @@ type ModuleParametersOptions struct {
 //	module::named_parameters(Module self, bool recurse=True, bool remove_duplicate=True) -> Value
 func (m Module) NamedParameters(c *Context, options ...ModuleNamedParametersOptions) Value {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_named_parameters(call.ID(), core.ID(m), core.Or(o.Recurse, true), core.Or(o.RemoveDuplicate, true))
 	core.KeepAlive(m)
 	return Value(call.Own(result))
@@ -378,8 +370,7 @@ type ModuleBuffersOptions struct {
 //	module::named_buffers(Module self, bool recurse=True, bool remove_duplicate=True) -> Value
 func (m Module) NamedBuffers(c *Context, options ...ModuleNamedBuffersOptions) Value {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_named_buffers(call.ID(), core.ID(m), core.Or(o.Recurse, true), core.Or(o.RemoveDuplicate, true))
 	core.KeepAlive(m)
 	return Value(call.Own(result))
@@ -407,8 +398,7 @@ func (m Module) Children(c *Context) []Module {
 //	module::named_children(Module self, bool remove_duplicate=True) -> Value
 func (m Module) NamedChildren(c *Context, options ...ModuleNamedChildrenOptions) Value {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_named_children(call.ID(), core.ID(m), core.Or(o.RemoveDuplicate, true))
 	core.KeepAlive(m)
 	return Value(call.Own(result))
@@ -435,8 +425,7 @@ func (m Module) Modules(c *Context) []Module {
 //	module::named_modules(Module self, bool remove_duplicate=True) -> Value
 func (m Module) NamedModules(c *Context, options ...ModuleNamedModulesOptions) Value {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_named_modules(call.ID(), core.ID(m), core.Or(o.RemoveDuplicate, true))
 	core.KeepAlive(m)
 	return Value(call.Own(result))
@@ -555,8 +544,7 @@ func (m Module) Length(c *Context) int {
 //
 //	module::at(Module self, int index) -> Module
 func (m Module) At(c *Context, index int) Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_at(call.ID(), core.ID(m), index)
 	core.KeepAlive(m)
 	return Module(call.Own(result))
@@ -566,8 +554,7 @@ func (m Module) At(c *Context, index int) Module {
 //
 //	module::set_at(Module self, int index, Module module) -> ()
 func (m Module) SetAt(c *Context, index int, module Module) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_module_set_at(call.ID(), core.ID(m), index, core.ID(module)))
 	core.KeepAlive(m, module)
 	return c.Err()
@@ -577,8 +564,7 @@ func (m Module) SetAt(c *Context, index int, module Module) error {
 //
 //	module::append(Module self, Module module) -> ()
 func (m Module) Append(c *Context, module Module) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_module_append(call.ID(), core.ID(m), core.ID(module)))
 	core.KeepAlive(m, module)
 	return c.Err()
@@ -588,8 +574,7 @@ func (m Module) Append(c *Context, module Module) error {
 //
 //	module::append_parameter(Module self, Tensor parameter) -> ()
 func (m Module) AppendParameter(c *Context, parameter Tensor) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_module_append_parameter(call.ID(), core.ID(m), core.ID(parameter)))
 	core.KeepAlive(m, parameter)
 	return c.Err()
@@ -601,8 +586,7 @@ func (m Module) AppendParameter(c *Context, parameter Tensor) error {
 //
 // Numbers the children anew, as pop does.
 func (m Module) Insert(c *Context, index int, module Module) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_module_insert(call.ID(), core.ID(m), index, core.ID(module)))
 	core.KeepAlive(m, module)
 	return c.Err()
@@ -613,8 +597,7 @@ func (m Module) Insert(c *Context, index int, module Module) error {
 //	module::pop(Module self, int index=-1) -> Module
 func (m Module) Pop(c *Context, options ...ModulePopOptions) Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_pop(call.ID(), core.ID(m), core.Or(o.Index, -1))
 	core.KeepAlive(m)
 	return Module(call.Own(result))
@@ -650,8 +633,7 @@ type ModuleSliceOptions struct {
 //	module::train(Module self, bool mode=True) -> ()
 func (m Module) Train(c *Context, options ...ModuleTrainOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_module_train(call.ID(), core.ID(m), core.Or(o.Mode, true)))
 	core.KeepAlive(m)
 	return c.Err()
@@ -666,8 +648,7 @@ type ModuleTrainOptions struct {
 //
 //	module::eval(Module self) -> ()
 func (m Module) Eval(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_module_eval(call.ID(), core.ID(m)))
 	core.KeepAlive(m)
 	return c.Err()
@@ -690,8 +671,7 @@ func (m Module) IsTraining(c *Context) bool {
 //	module::zero_grad(Module self, bool set_to_none=True) -> ()
 func (m Module) ZeroGrad(c *Context, options ...ModuleZeroGradOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_module_zero_grad(call.ID(), core.ID(m), core.Or(o.SetToNone, true)))
 	core.KeepAlive(m)
 	return c.Err()
@@ -707,8 +687,7 @@ type ModuleZeroGradOptions struct {
 //	module::requires_grad_(Module self, bool requires_grad=True) -> ()
 func (m Module) RequiresGrad_(c *Context, options ...ModuleRequiresGradInPlaceOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_module_requires_grad_(call.ID(), core.ID(m), core.Or(o.RequiresGrad, true)))
 	core.KeepAlive(m)
 	return c.Err()
@@ -725,8 +704,7 @@ type ModuleRequiresGradInPlaceOptions struct {
 //
 // Initializes this layer's own tensors again.
 func (m Module) ResetParameters(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_module_reset_parameters(call.ID(), core.ID(m)))
 	core.KeepAlive(m)
 	return c.Err()
@@ -774,8 +752,7 @@ func (m Module) ToEmpty(c *Context, device Device) error {
 //
 // What is tied or shared within the module is so in the copy. Callbacks are shared.
 func (m Module) DeepCopy(c *Context) Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_deep_copy(call.ID(), core.ID(m))
 	core.KeepAlive(m)
 	return Module(call.Own(result))
@@ -788,8 +765,7 @@ func (m Module) DeepCopy(c *Context) Module {
 // A dict of the parameters and persistent buffers, sharing their memory.
 func (m Module) StateDict(c *Context, options ...ModuleStateDictOptions) Value {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_state_dict(call.ID(), core.ID(m), o.KeepVars)
 	core.KeepAlive(m)
 	return Value(call.Own(result))
@@ -810,8 +786,7 @@ func (m Module) LoadStateDict(c *Context, stateDict any, options ...ModuleLoadSt
 	o := core.One((*core.Context)(c), options)
 	stateDictHandle := ValueOf(c, stateDict)
 	defer stateDictHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_module_load_state_dict(call.ID(), core.ID(m), core.ID(stateDictHandle), core.Or(o.Strict, true), o.Assign)
 	core.KeepAlive(m)
 	return Value(call.Own(result))

@@ -13,8 +13,7 @@ import (
 //
 //	aten::set_data(Tensor(a!) self, Tensor new_data) -> ()
 func (t Tensor) SetData(c *Context, newData Tensor) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_set_data(call.ID(), core.ID(t), core.ID(newData)))
 	core.KeepAlive(t, newData)
 	return c.Err()
@@ -24,8 +23,7 @@ func (t Tensor) SetData(c *Context, newData Tensor) error {
 //
 //	aten::data(Tensor self) -> Tensor
 func (t Tensor) Data(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_data(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -60,8 +58,7 @@ func (t Tensor) OutputNr(c *Context) int {
 //	aten::requires_grad_(Tensor(a!) self, bool requires_grad=True) -> Tensor(a!)
 func (t Tensor) RequiresGrad_(c *Context, options ...RequiresGradInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_requires_grad_(call.ID(), core.ID(t), core.Or(o.RequiresGrad, true)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -76,8 +73,7 @@ type RequiresGradInPlaceOptions struct {
 //
 //	aten::retain_grad(Tensor(a!) self) -> ()
 func (t Tensor) RetainGrad(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_retain_grad(call.ID(), core.ID(t)))
 	core.KeepAlive(t)
 	return c.Err()
@@ -146,8 +142,7 @@ func (t Tensor) NativeDropout(c *Context, p float64, train *bool) (Tensor, Tenso
 //
 //	aten::native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor
 func (t Tensor) NativeDropoutBackward(c *Context, mask Tensor, scale float64) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_native_dropout_backward(call.ID(), core.ID(t), core.ID(mask), scale)
 	core.KeepAlive(t, mask)
 	return Tensor(call.Own(result))
@@ -157,8 +152,7 @@ func (t Tensor) NativeDropoutBackward(c *Context, mask Tensor, scale float64) Te
 //
 //	aten::dropout(Tensor input, float p, bool train) -> Tensor
 func (t Tensor) Dropout(c *Context, p float64, train bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_dropout(call.ID(), core.ID(t), p, train)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -168,8 +162,7 @@ func (t Tensor) Dropout(c *Context, p float64, train bool) Tensor {
 //
 //	aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)
 func (t Tensor) Dropout_(c *Context, p float64, train bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_dropout_(call.ID(), core.ID(t), p, train) != 0)
 	core.KeepAlive(t)
 	return t
@@ -179,8 +172,7 @@ func (t Tensor) Dropout_(c *Context, p float64, train bool) Tensor {
 //
 //	aten::feature_dropout(Tensor input, float p, bool train) -> Tensor
 func (t Tensor) FeatureDropout(c *Context, p float64, train bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_feature_dropout(call.ID(), core.ID(t), p, train)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -190,8 +182,7 @@ func (t Tensor) FeatureDropout(c *Context, p float64, train bool) Tensor {
 //
 //	aten::feature_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)
 func (t Tensor) FeatureDropout_(c *Context, p float64, train bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_feature_dropout_(call.ID(), core.ID(t), p, train) != 0)
 	core.KeepAlive(t)
 	return t
@@ -201,8 +192,7 @@ func (t Tensor) FeatureDropout_(c *Context, p float64, train bool) Tensor {
 //
 //	aten::alpha_dropout(Tensor input, float p, bool train) -> Tensor
 func (t Tensor) AlphaDropout(c *Context, p float64, train bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_alpha_dropout(call.ID(), core.ID(t), p, train)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -212,8 +202,7 @@ func (t Tensor) AlphaDropout(c *Context, p float64, train bool) Tensor {
 //
 //	aten::alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)
 func (t Tensor) AlphaDropout_(c *Context, p float64, train bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_alpha_dropout_(call.ID(), core.ID(t), p, train) != 0)
 	core.KeepAlive(t)
 	return t
@@ -223,8 +212,7 @@ func (t Tensor) AlphaDropout_(c *Context, p float64, train bool) Tensor {
 //
 //	aten::feature_alpha_dropout(Tensor input, float p, bool train) -> Tensor
 func (t Tensor) FeatureAlphaDropout(c *Context, p float64, train bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_feature_alpha_dropout(call.ID(), core.ID(t), p, train)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -234,8 +222,7 @@ func (t Tensor) FeatureAlphaDropout(c *Context, p float64, train bool) Tensor {
 //
 //	aten::feature_alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)
 func (t Tensor) FeatureAlphaDropout_(c *Context, p float64, train bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_feature_alpha_dropout_(call.ID(), core.ID(t), p, train) != 0)
 	core.KeepAlive(t)
 	return t
@@ -245,8 +232,7 @@ func (t Tensor) FeatureAlphaDropout_(c *Context, p float64, train bool) Tensor {
 //
 //	aten::abs(Tensor self) -> Tensor
 func (t Tensor) Abs(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_abs(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -256,8 +242,7 @@ func (t Tensor) Abs(c *Context) Tensor {
 //
 //	aten::abs_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Abs_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_abs_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -267,8 +252,7 @@ func (t Tensor) Abs_(c *Context) Tensor {
 //
 //	aten::abs.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AbsOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_abs_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -278,8 +262,7 @@ func (t Tensor) AbsOut(c *Context, out Tensor) Tensor {
 //
 //	aten::absolute(Tensor self) -> Tensor
 func (t Tensor) Absolute(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_absolute(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -289,8 +272,7 @@ func (t Tensor) Absolute(c *Context) Tensor {
 //
 //	aten::absolute_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Absolute_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_absolute_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -300,8 +282,7 @@ func (t Tensor) Absolute_(c *Context) Tensor {
 //
 //	aten::absolute.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AbsoluteOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_absolute_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -311,8 +292,7 @@ func (t Tensor) AbsoluteOut(c *Context, out Tensor) Tensor {
 //
 //	aten::angle(Tensor self) -> Tensor
 func (t Tensor) Angle(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_angle(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -322,8 +302,7 @@ func (t Tensor) Angle(c *Context) Tensor {
 //
 //	aten::angle.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AngleOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_angle_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -333,8 +312,7 @@ func (t Tensor) AngleOut(c *Context, out Tensor) Tensor {
 //
 //	aten::view_as_real(Tensor(a) self) -> Tensor(a)
 func (t Tensor) ViewAsReal(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_view_as_real(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -344,8 +322,7 @@ func (t Tensor) ViewAsReal(c *Context) Tensor {
 //
 //	aten::view_as_complex(Tensor(a) self) -> Tensor(a)
 func (t Tensor) ViewAsComplex(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_view_as_complex(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -355,8 +332,7 @@ func (t Tensor) ViewAsComplex(c *Context) Tensor {
 //
 //	aten::sgn(Tensor self) -> Tensor
 func (t Tensor) Sgn(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_sgn(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -366,8 +342,7 @@ func (t Tensor) Sgn(c *Context) Tensor {
 //
 //	aten::sgn_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Sgn_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sgn_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -377,8 +352,7 @@ func (t Tensor) Sgn_(c *Context) Tensor {
 //
 //	aten::sgn.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SgnOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sgn_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -405,8 +379,7 @@ type ChalfOptions struct {
 //
 //	aten::real(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Real(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_real(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -416,8 +389,7 @@ func (t Tensor) Real(c *Context) Tensor {
 //
 //	aten::imag(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Imag(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_imag(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -427,8 +399,7 @@ func (t Tensor) Imag(c *Context) Tensor {
 //
 //	aten::conj(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Conj(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_conj(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -438,8 +409,7 @@ func (t Tensor) Conj(c *Context) Tensor {
 //
 //	aten::conj_physical(Tensor self) -> Tensor
 func (t Tensor) ConjPhysical(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_conj_physical(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -449,8 +419,7 @@ func (t Tensor) ConjPhysical(c *Context) Tensor {
 //
 //	aten::conj_physical.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ConjPhysicalOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_conj_physical_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -460,8 +429,7 @@ func (t Tensor) ConjPhysicalOut(c *Context, out Tensor) Tensor {
 //
 //	aten::conj_physical_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) ConjPhysical_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_conj_physical_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -471,8 +439,7 @@ func (t Tensor) ConjPhysical_(c *Context) Tensor {
 //
 //	aten::resolve_conj(Tensor(a) self) -> Tensor(a)
 func (t Tensor) ResolveConj(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_resolve_conj(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -482,8 +449,7 @@ func (t Tensor) ResolveConj(c *Context) Tensor {
 //
 //	aten::resolve_neg(Tensor(a) self) -> Tensor(a)
 func (t Tensor) ResolveNeg(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_resolve_neg(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -493,8 +459,7 @@ func (t Tensor) ResolveNeg(c *Context) Tensor {
 //
 //	aten::acos(Tensor self) -> Tensor
 func (t Tensor) Acos(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_acos(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -504,8 +469,7 @@ func (t Tensor) Acos(c *Context) Tensor {
 //
 //	aten::acos_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Acos_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_acos_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -515,8 +479,7 @@ func (t Tensor) Acos_(c *Context) Tensor {
 //
 //	aten::acos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AcosOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_acos_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -526,8 +489,7 @@ func (t Tensor) AcosOut(c *Context, out Tensor) Tensor {
 //
 //	aten::arccos(Tensor self) -> Tensor
 func (t Tensor) Arccos(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_arccos(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -537,8 +499,7 @@ func (t Tensor) Arccos(c *Context) Tensor {
 //
 //	aten::arccos_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Arccos_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arccos_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -548,8 +509,7 @@ func (t Tensor) Arccos_(c *Context) Tensor {
 //
 //	aten::arccos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ArccosOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arccos_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -604,8 +564,11 @@ func (t Tensor) AdaptiveMaxPool1d(c *Context, outputSize ...int) (Tensor, Tensor
 //	aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
 func (t Tensor) Add(c *Context, other Tensor, options ...AddOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_add_Tensor(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.Alpha))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -621,8 +584,11 @@ type AddOptions struct {
 //	aten::add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
 func (t Tensor) Add_(c *Context, other Tensor, options ...AddInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_add__Tensor(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.Alpha)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -638,8 +604,11 @@ type AddInPlaceOptions struct {
 //	aten::add.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AddOut(c *Context, other Tensor, out Tensor, options ...AddOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_add_out(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -689,8 +658,11 @@ type AddScalarInPlaceOptions struct {
 //	aten::addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 func (t Tensor) Addmv(c *Context, mat Tensor, vec Tensor, options ...AddmvOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_addmv(call.ID(), core.ID(t), core.ID(mat), core.ID(vec), call.Scalar(o.Beta), call.Scalar(o.Alpha))
 	core.KeepAlive(t, mat, vec)
 	return Tensor(call.Own(result))
@@ -707,8 +679,11 @@ type AddmvOptions struct {
 //	aten::addmv_(Tensor(a!) self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
 func (t Tensor) Addmv_(c *Context, mat Tensor, vec Tensor, options ...AddmvInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addmv_(call.ID(), core.ID(t), core.ID(mat), core.ID(vec), call.Scalar(o.Beta), call.Scalar(o.Alpha)) != 0)
 	core.KeepAlive(t, mat, vec)
 	return t
@@ -725,8 +700,11 @@ type AddmvInPlaceOptions struct {
 //	aten::addmv.out(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AddmvOut(c *Context, mat Tensor, vec Tensor, out Tensor, options ...AddmvOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addmv_out(call.ID(), core.ID(t), core.ID(mat), core.ID(vec), call.Scalar(o.Beta), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, mat, vec, out)
 	return out
@@ -743,8 +721,11 @@ type AddmvOutOptions struct {
 //	aten::addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 func (t Tensor) Addr(c *Context, vec1 Tensor, vec2 Tensor, options ...AddrOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_addr(call.ID(), core.ID(t), core.ID(vec1), core.ID(vec2), call.Scalar(o.Beta), call.Scalar(o.Alpha))
 	core.KeepAlive(t, vec1, vec2)
 	return Tensor(call.Own(result))
@@ -761,8 +742,11 @@ type AddrOptions struct {
 //	aten::addr_(Tensor(a!) self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
 func (t Tensor) Addr_(c *Context, vec1 Tensor, vec2 Tensor, options ...AddrInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addr_(call.ID(), core.ID(t), core.ID(vec1), core.ID(vec2), call.Scalar(o.Beta), call.Scalar(o.Alpha)) != 0)
 	core.KeepAlive(t, vec1, vec2)
 	return t
@@ -779,8 +763,11 @@ type AddrInPlaceOptions struct {
 //	aten::addr.out(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AddrOut(c *Context, vec1 Tensor, vec2 Tensor, out Tensor, options ...AddrOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addr_out(call.ID(), core.ID(t), core.ID(vec1), core.ID(vec2), call.Scalar(o.Beta), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, vec1, vec2, out)
 	return out
@@ -819,8 +806,7 @@ func (t Tensor) AffineGridGeneratorBackward(c *Context, size []int, alignCorners
 //	aten::all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
 func (t Tensor) AllDim(c *Context, dim int, options ...AllDimOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_all_dim(call.ID(), core.ID(t), dim, o.Keepdim)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -854,8 +840,7 @@ type AllDimsOptions struct {
 //	aten::all.out(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AllOut(c *Context, dim int, out Tensor, options ...AllOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_all_out(call.ID(), core.ID(t), dim, o.Keepdim, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -909,8 +894,7 @@ type AllcloseOptions struct {
 //	aten::any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
 func (t Tensor) AnyDim(c *Context, dim int, options ...AnyDimOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_any_dim(call.ID(), core.ID(t), dim, o.Keepdim)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -944,8 +928,7 @@ type AnyDimsOptions struct {
 //	aten::any.out(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AnyOut(c *Context, dim int, out Tensor, options ...AnyOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_any_out(call.ID(), core.ID(t), dim, o.Keepdim, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1117,8 +1100,7 @@ type ArgminOutOptions struct {
 //
 //	aten::acosh(Tensor self) -> Tensor
 func (t Tensor) Acosh(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_acosh(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1128,8 +1110,7 @@ func (t Tensor) Acosh(c *Context) Tensor {
 //
 //	aten::acosh_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Acosh_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_acosh_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1139,8 +1120,7 @@ func (t Tensor) Acosh_(c *Context) Tensor {
 //
 //	aten::acosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AcoshOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_acosh_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1150,8 +1130,7 @@ func (t Tensor) AcoshOut(c *Context, out Tensor) Tensor {
 //
 //	aten::arccosh(Tensor self) -> Tensor
 func (t Tensor) Arccosh(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_arccosh(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1161,8 +1140,7 @@ func (t Tensor) Arccosh(c *Context) Tensor {
 //
 //	aten::arccosh_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Arccosh_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arccosh_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1172,8 +1150,7 @@ func (t Tensor) Arccosh_(c *Context) Tensor {
 //
 //	aten::arccosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ArccoshOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arccosh_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1183,8 +1160,7 @@ func (t Tensor) ArccoshOut(c *Context, out Tensor) Tensor {
 //
 //	aten::asinh(Tensor self) -> Tensor
 func (t Tensor) Asinh(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_asinh(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1194,8 +1170,7 @@ func (t Tensor) Asinh(c *Context) Tensor {
 //
 //	aten::asinh_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Asinh_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_asinh_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1205,8 +1180,7 @@ func (t Tensor) Asinh_(c *Context) Tensor {
 //
 //	aten::asinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AsinhOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_asinh_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1216,8 +1190,7 @@ func (t Tensor) AsinhOut(c *Context, out Tensor) Tensor {
 //
 //	aten::arcsinh(Tensor self) -> Tensor
 func (t Tensor) Arcsinh(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_arcsinh(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1227,8 +1200,7 @@ func (t Tensor) Arcsinh(c *Context) Tensor {
 //
 //	aten::arcsinh_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Arcsinh_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arcsinh_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1238,8 +1210,7 @@ func (t Tensor) Arcsinh_(c *Context) Tensor {
 //
 //	aten::arcsinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ArcsinhOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arcsinh_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1249,8 +1220,7 @@ func (t Tensor) ArcsinhOut(c *Context, out Tensor) Tensor {
 //
 //	aten::atanh(Tensor self) -> Tensor
 func (t Tensor) Atanh(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_atanh(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1260,8 +1230,7 @@ func (t Tensor) Atanh(c *Context) Tensor {
 //
 //	aten::atanh_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Atanh_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_atanh_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1271,8 +1240,7 @@ func (t Tensor) Atanh_(c *Context) Tensor {
 //
 //	aten::atanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AtanhOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_atanh_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1282,8 +1250,7 @@ func (t Tensor) AtanhOut(c *Context, out Tensor) Tensor {
 //
 //	aten::arctanh(Tensor self) -> Tensor
 func (t Tensor) Arctanh(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_arctanh(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1293,8 +1260,7 @@ func (t Tensor) Arctanh(c *Context) Tensor {
 //
 //	aten::arctanh_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Arctanh_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arctanh_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1304,8 +1270,7 @@ func (t Tensor) Arctanh_(c *Context) Tensor {
 //
 //	aten::arctanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ArctanhOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arctanh_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1349,8 +1314,7 @@ type AsStridedInPlaceOptions struct {
 //
 //	aten::asin(Tensor self) -> Tensor
 func (t Tensor) Asin(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_asin(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1360,8 +1324,7 @@ func (t Tensor) Asin(c *Context) Tensor {
 //
 //	aten::asin_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Asin_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_asin_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1371,8 +1334,7 @@ func (t Tensor) Asin_(c *Context) Tensor {
 //
 //	aten::asin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AsinOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_asin_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1382,8 +1344,7 @@ func (t Tensor) AsinOut(c *Context, out Tensor) Tensor {
 //
 //	aten::arcsin(Tensor self) -> Tensor
 func (t Tensor) Arcsin(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_arcsin(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1393,8 +1354,7 @@ func (t Tensor) Arcsin(c *Context) Tensor {
 //
 //	aten::arcsin_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Arcsin_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arcsin_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1404,8 +1364,7 @@ func (t Tensor) Arcsin_(c *Context) Tensor {
 //
 //	aten::arcsin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ArcsinOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arcsin_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1415,8 +1374,7 @@ func (t Tensor) ArcsinOut(c *Context, out Tensor) Tensor {
 //
 //	aten::atan(Tensor self) -> Tensor
 func (t Tensor) Atan(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_atan(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1426,8 +1384,7 @@ func (t Tensor) Atan(c *Context) Tensor {
 //
 //	aten::atan_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Atan_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_atan_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1437,8 +1394,7 @@ func (t Tensor) Atan_(c *Context) Tensor {
 //
 //	aten::atan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AtanOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_atan_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1448,8 +1404,7 @@ func (t Tensor) AtanOut(c *Context, out Tensor) Tensor {
 //
 //	aten::arctan(Tensor self) -> Tensor
 func (t Tensor) Arctan(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_arctan(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1459,8 +1414,7 @@ func (t Tensor) Arctan(c *Context) Tensor {
 //
 //	aten::arctan_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Arctan_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arctan_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1470,8 +1424,7 @@ func (t Tensor) Arctan_(c *Context) Tensor {
 //
 //	aten::arctan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ArctanOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arctan_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1481,8 +1434,7 @@ func (t Tensor) ArctanOut(c *Context, out Tensor) Tensor {
 //
 //	aten::atleast_1d(Tensor self) -> Tensor
 func (t Tensor) Atleast1d(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_atleast_1d(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1503,8 +1455,7 @@ func Atleast1dSequence(c *Context, tensors ...Tensor) []Tensor {
 //
 //	aten::atleast_2d(Tensor self) -> Tensor
 func (t Tensor) Atleast2d(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_atleast_2d(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1525,8 +1476,7 @@ func Atleast2dSequence(c *Context, tensors ...Tensor) []Tensor {
 //
 //	aten::atleast_3d(Tensor self) -> Tensor
 func (t Tensor) Atleast3d(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_atleast_3d(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1548,8 +1498,11 @@ func Atleast3dSequence(c *Context, tensors ...Tensor) []Tensor {
 //	aten::baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 func (t Tensor) Baddbmm(c *Context, batch1 Tensor, batch2 Tensor, options ...BaddbmmOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_baddbmm(call.ID(), core.ID(t), core.ID(batch1), core.ID(batch2), call.Scalar(o.Beta), call.Scalar(o.Alpha))
 	core.KeepAlive(t, batch1, batch2)
 	return Tensor(call.Own(result))
@@ -1566,8 +1519,11 @@ type BaddbmmOptions struct {
 //	aten::baddbmm_(Tensor(a!) self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
 func (t Tensor) Baddbmm_(c *Context, batch1 Tensor, batch2 Tensor, options ...BaddbmmInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_baddbmm_(call.ID(), core.ID(t), core.ID(batch1), core.ID(batch2), call.Scalar(o.Beta), call.Scalar(o.Alpha)) != 0)
 	core.KeepAlive(t, batch1, batch2)
 	return t
@@ -1584,8 +1540,11 @@ type BaddbmmInPlaceOptions struct {
 //	aten::baddbmm.out(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BaddbmmOut(c *Context, batch1 Tensor, batch2 Tensor, out Tensor, options ...BaddbmmOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_baddbmm_out(call.ID(), core.ID(t), core.ID(batch1), core.ID(batch2), call.Scalar(o.Beta), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, batch1, batch2, out)
 	return out
@@ -1602,8 +1561,11 @@ type BaddbmmOutOptions struct {
 //	aten::baddbmm.dtype(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 func (t Tensor) BaddbmmDtype(c *Context, batch1 Tensor, batch2 Tensor, outDtype Dtype, options ...BaddbmmDtypeOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_baddbmm_dtype(call.ID(), core.ID(t), core.ID(batch1), core.ID(batch2), int32(outDtype), call.Scalar(o.Beta), call.Scalar(o.Alpha))
 	core.KeepAlive(t, batch1, batch2)
 	return Tensor(call.Own(result))
@@ -1620,8 +1582,11 @@ type BaddbmmDtypeOptions struct {
 //	aten::baddbmm.dtype_out(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BaddbmmDtypeOut(c *Context, batch1 Tensor, batch2 Tensor, outDtype Dtype, out Tensor, options ...BaddbmmDtypeOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_baddbmm_dtype_out(call.ID(), core.ID(t), core.ID(batch1), core.ID(batch2), int32(outDtype), call.Scalar(o.Beta), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, batch1, batch2, out)
 	return out
@@ -1659,8 +1624,7 @@ func BartlettWindowPeriodic(c *Context, windowLength int, periodic bool, options
 //
 //	aten::batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) -> Tensor
 func (t Tensor) BatchNorm(c *Context, weight Tensor, bias Tensor, runningMean Tensor, runningVar Tensor, training bool, momentum float64, eps float64, cudnnEnabled bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_batch_norm(call.ID(), core.ID(t), core.ID(weight), core.ID(bias), core.ID(runningMean), core.ID(runningVar), training, momentum, eps, cudnnEnabled)
 	core.KeepAlive(t, weight, bias, runningMean, runningVar)
 	return Tensor(call.Own(result))
@@ -1670,8 +1634,7 @@ func (t Tensor) BatchNorm(c *Context, weight Tensor, bias Tensor, runningMean Te
 //
 //	aten::quantized_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor var, float eps, float output_scale, int output_zero_point) -> Tensor
 func (t Tensor) QuantizedBatchNorm(c *Context, weight Tensor, bias Tensor, mean Tensor, varArg Tensor, eps float64, outputScale float64, outputZeroPoint int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_quantized_batch_norm(call.ID(), core.ID(t), core.ID(weight), core.ID(bias), core.ID(mean), core.ID(varArg), eps, outputScale, outputZeroPoint)
 	core.KeepAlive(t, weight, bias, mean, varArg)
 	return Tensor(call.Own(result))
@@ -1682,8 +1645,7 @@ func (t Tensor) QuantizedBatchNorm(c *Context, weight Tensor, bias Tensor, mean 
 //	aten::bernoulli(Tensor self, *, Generator? generator=None) -> Tensor
 func (t Tensor) Bernoulli(c *Context, options ...BernoulliOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bernoulli(call.ID(), core.ID(t), core.ID(o.Generator))
 	core.KeepAlive(t, o.Generator)
 	return Tensor(call.Own(result))
@@ -1699,8 +1661,7 @@ type BernoulliOptions struct {
 //	aten::bernoulli.out(Tensor self, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BernoulliOut(c *Context, out Tensor, options ...BernoulliOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bernoulli_out(call.ID(), core.ID(t), core.ID(o.Generator), core.ID(out)) != 0)
 	core.KeepAlive(t, o.Generator, out)
 	return out
@@ -1716,8 +1677,7 @@ type BernoulliOutOptions struct {
 //	aten::bernoulli_.Tensor(Tensor(a!) self, Tensor p, *, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) Bernoulli_(c *Context, p Tensor, options ...BernoulliInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bernoulli__Tensor(call.ID(), core.ID(t), core.ID(p), core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, p, o.Generator)
 	return t
@@ -1733,8 +1693,7 @@ type BernoulliInPlaceOptions struct {
 //	aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) BernoulliFloat_(c *Context, options ...BernoulliFloatInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bernoulli__float(call.ID(), core.ID(t), core.Or(o.P, 0.5), core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, o.Generator)
 	return t
@@ -1751,8 +1710,7 @@ type BernoulliFloatInPlaceOptions struct {
 //	aten::bernoulli.p(Tensor self, float p, *, Generator? generator=None) -> Tensor
 func (t Tensor) BernoulliP(c *Context, p float64, options ...BernoulliPOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bernoulli_p(call.ID(), core.ID(t), p, core.ID(o.Generator))
 	core.KeepAlive(t, o.Generator)
 	return Tensor(call.Own(result))
@@ -1768,8 +1726,7 @@ type BernoulliPOptions struct {
 //	aten::bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor
 func (t Tensor) Bilinear(c *Context, input2 Tensor, weight Tensor, options ...BilinearOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bilinear(call.ID(), core.ID(t), core.ID(input2), core.ID(weight), core.ID(o.Bias))
 	core.KeepAlive(t, input2, weight, o.Bias)
 	return Tensor(call.Own(result))
@@ -1785,8 +1742,7 @@ type BilinearOptions struct {
 //	aten::binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean) -> Tensor
 func (t Tensor) BinaryCrossEntropy(c *Context, target Tensor, options ...BinaryCrossEntropyOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_binary_cross_entropy(call.ID(), core.ID(t), core.ID(target), core.ID(o.Weight), core.Or(o.Reduction, 1))
 	core.KeepAlive(t, target, o.Weight)
 	return Tensor(call.Own(result))
@@ -1803,8 +1759,7 @@ type BinaryCrossEntropyOptions struct {
 //	aten::binary_cross_entropy.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BinaryCrossEntropyOut(c *Context, target Tensor, out Tensor, options ...BinaryCrossEntropyOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_binary_cross_entropy_out(call.ID(), core.ID(t), core.ID(target), core.ID(o.Weight), core.Or(o.Reduction, 1), core.ID(out)) != 0)
 	core.KeepAlive(t, target, o.Weight, out)
 	return out
@@ -1821,8 +1776,7 @@ type BinaryCrossEntropyOutOptions struct {
 //	aten::binary_cross_entropy_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean) -> Tensor
 func (t Tensor) BinaryCrossEntropyBackward(c *Context, self Tensor, target Tensor, options ...BinaryCrossEntropyBackwardOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_binary_cross_entropy_backward(call.ID(), core.ID(t), core.ID(self), core.ID(target), core.ID(o.Weight), core.Or(o.Reduction, 1))
 	core.KeepAlive(t, self, target, o.Weight)
 	return Tensor(call.Own(result))
@@ -1839,8 +1793,7 @@ type BinaryCrossEntropyBackwardOptions struct {
 //	aten::binary_cross_entropy_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) BinaryCrossEntropyBackwardGradInput(c *Context, self Tensor, target Tensor, gradInput Tensor, options ...BinaryCrossEntropyBackwardGradInputOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_binary_cross_entropy_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(target), core.ID(o.Weight), core.Or(o.Reduction, 1), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, target, o.Weight, gradInput)
 	return gradInput
@@ -1857,8 +1810,7 @@ type BinaryCrossEntropyBackwardGradInputOptions struct {
 //	aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean) -> Tensor
 func (t Tensor) BinaryCrossEntropyWithLogits(c *Context, target Tensor, options ...BinaryCrossEntropyWithLogitsOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_binary_cross_entropy_with_logits(call.ID(), core.ID(t), core.ID(target), core.ID(o.Weight), core.ID(o.PosWeight), core.Or(o.Reduction, 1))
 	core.KeepAlive(t, target, o.Weight, o.PosWeight)
 	return Tensor(call.Own(result))
@@ -1876,8 +1828,7 @@ type BinaryCrossEntropyWithLogitsOptions struct {
 //	aten::bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor
 func (t Tensor) Bincount(c *Context, options ...BincountOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bincount(call.ID(), core.ID(t), core.ID(o.Weights), o.Minlength)
 	core.KeepAlive(t, o.Weights)
 	return Tensor(call.Own(result))
@@ -1893,8 +1844,7 @@ type BincountOptions struct {
 //
 //	aten::bitwise_not(Tensor self) -> Tensor
 func (t Tensor) BitwiseNot(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bitwise_not(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -1904,8 +1854,7 @@ func (t Tensor) BitwiseNot(c *Context) Tensor {
 //
 //	aten::bitwise_not_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) BitwiseNot_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_not_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -1915,8 +1864,7 @@ func (t Tensor) BitwiseNot_(c *Context) Tensor {
 //
 //	aten::bitwise_not.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BitwiseNotOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_not_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -1926,8 +1874,7 @@ func (t Tensor) BitwiseNotOut(c *Context, out Tensor) Tensor {
 //
 //	aten::copysign.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) CopysignOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_copysign_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -1937,8 +1884,7 @@ func (t Tensor) CopysignOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::copysign.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Copysign(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_copysign_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -1948,8 +1894,7 @@ func (t Tensor) Copysign(c *Context, other Tensor) Tensor {
 //
 //	aten::copysign_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Copysign_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_copysign__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -1992,8 +1937,7 @@ func (t Tensor) CopysignScalarOut(c *Context, other Scalar, out Tensor) Tensor {
 //
 //	aten::logical_not(Tensor self) -> Tensor
 func (t Tensor) LogicalNot(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_logical_not(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -2003,8 +1947,7 @@ func (t Tensor) LogicalNot(c *Context) Tensor {
 //
 //	aten::logical_not_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) LogicalNot_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logical_not_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -2014,8 +1957,7 @@ func (t Tensor) LogicalNot_(c *Context) Tensor {
 //
 //	aten::logical_not.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LogicalNotOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logical_not_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -2025,8 +1967,7 @@ func (t Tensor) LogicalNotOut(c *Context, out Tensor) Tensor {
 //
 //	aten::logical_xor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) LogicalXor(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_logical_xor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -2036,8 +1977,7 @@ func (t Tensor) LogicalXor(c *Context, other Tensor) Tensor {
 //
 //	aten::logical_xor_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) LogicalXor_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logical_xor_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -2047,8 +1987,7 @@ func (t Tensor) LogicalXor_(c *Context, other Tensor) Tensor {
 //
 //	aten::logical_xor.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LogicalXorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logical_xor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -2058,8 +1997,7 @@ func (t Tensor) LogicalXorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::logical_and(Tensor self, Tensor other) -> Tensor
 func (t Tensor) LogicalAnd(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_logical_and(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -2069,8 +2007,7 @@ func (t Tensor) LogicalAnd(c *Context, other Tensor) Tensor {
 //
 //	aten::logical_and_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) LogicalAnd_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logical_and_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -2080,8 +2017,7 @@ func (t Tensor) LogicalAnd_(c *Context, other Tensor) Tensor {
 //
 //	aten::logical_and.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LogicalAndOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logical_and_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -2091,8 +2027,7 @@ func (t Tensor) LogicalAndOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::logical_or(Tensor self, Tensor other) -> Tensor
 func (t Tensor) LogicalOr(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_logical_or(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -2102,8 +2037,7 @@ func (t Tensor) LogicalOr(c *Context, other Tensor) Tensor {
 //
 //	aten::logical_or_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) LogicalOr_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logical_or_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -2113,8 +2047,7 @@ func (t Tensor) LogicalOr_(c *Context, other Tensor) Tensor {
 //
 //	aten::logical_or.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LogicalOrOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logical_or_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -2146,8 +2079,7 @@ func BlackmanWindowPeriodic(c *Context, windowLength int, periodic bool, options
 //
 //	aten::bmm(Tensor self, Tensor mat2) -> Tensor
 func (t Tensor) Bmm(c *Context, mat2 Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bmm(call.ID(), core.ID(t), core.ID(mat2))
 	core.KeepAlive(t, mat2)
 	return Tensor(call.Own(result))
@@ -2157,8 +2089,7 @@ func (t Tensor) Bmm(c *Context, mat2 Tensor) Tensor {
 //
 //	aten::bmm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BmmOut(c *Context, mat2 Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bmm_out(call.ID(), core.ID(t), core.ID(mat2), core.ID(out)) != 0)
 	core.KeepAlive(t, mat2, out)
 	return out
@@ -2168,8 +2099,7 @@ func (t Tensor) BmmOut(c *Context, mat2 Tensor, out Tensor) Tensor {
 //
 //	aten::bmm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor
 func (t Tensor) BmmDtype(c *Context, mat2 Tensor, outDtype Dtype) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bmm_dtype(call.ID(), core.ID(t), core.ID(mat2), int32(outDtype))
 	core.KeepAlive(t, mat2)
 	return Tensor(call.Own(result))
@@ -2179,8 +2109,7 @@ func (t Tensor) BmmDtype(c *Context, mat2 Tensor, outDtype Dtype) Tensor {
 //
 //	aten::bmm.dtype_out(Tensor self, Tensor mat2, ScalarType out_dtype, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BmmDtypeOut(c *Context, mat2 Tensor, outDtype Dtype, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bmm_dtype_out(call.ID(), core.ID(t), core.ID(mat2), int32(outDtype), core.ID(out)) != 0)
 	core.KeepAlive(t, mat2, out)
 	return out
@@ -2325,8 +2254,7 @@ func BlockDiag(c *Context, tensors ...Tensor) Tensor {
 //
 //	aten::ceil(Tensor self) -> Tensor
 func (t Tensor) Ceil(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_ceil(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -2336,8 +2264,7 @@ func (t Tensor) Ceil(c *Context) Tensor {
 //
 //	aten::ceil_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Ceil_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_ceil_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -2347,8 +2274,7 @@ func (t Tensor) Ceil_(c *Context) Tensor {
 //
 //	aten::ceil.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) CeilOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_ceil_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -2466,8 +2392,11 @@ type TensorSplitTensorIndicesOrSectionsOptions struct {
 //	aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor
 func (t Tensor) Clamp(c *Context, options ...ClampOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Min != nil || o.Max != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_clamp(call.ID(), core.ID(t), call.Scalar(o.Min), call.Scalar(o.Max))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -2484,8 +2413,7 @@ type ClampOptions struct {
 //	aten::clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor
 func (t Tensor) ClampTensor(c *Context, options ...ClampTensorOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_clamp_Tensor(call.ID(), core.ID(t), core.ID(o.Min), core.ID(o.Max))
 	core.KeepAlive(t, o.Min, o.Max)
 	return Tensor(call.Own(result))
@@ -2502,8 +2430,11 @@ type ClampTensorOptions struct {
 //	aten::clamp_(Tensor(a!) self, Scalar? min=None, Scalar? max=None) -> Tensor(a!)
 func (t Tensor) Clamp_(c *Context, options ...ClampInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Min != nil || o.Max != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_clamp_(call.ID(), core.ID(t), call.Scalar(o.Min), call.Scalar(o.Max)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -2520,8 +2451,7 @@ type ClampInPlaceOptions struct {
 //	aten::clamp_.Tensor(Tensor(a!) self, Tensor? min=None, Tensor? max=None) -> Tensor(a!)
 func (t Tensor) ClampTensor_(c *Context, options ...ClampTensorInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_clamp__Tensor(call.ID(), core.ID(t), core.ID(o.Min), core.ID(o.Max)) != 0)
 	core.KeepAlive(t, o.Min, o.Max)
 	return t
@@ -2538,8 +2468,11 @@ type ClampTensorInPlaceOptions struct {
 //	aten::clamp.out(Tensor self, Scalar? min=None, Scalar? max=None, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ClampOut(c *Context, out Tensor, options ...ClampOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Min != nil || o.Max != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_clamp_out(call.ID(), core.ID(t), call.Scalar(o.Min), call.Scalar(o.Max), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -2556,8 +2489,7 @@ type ClampOutOptions struct {
 //	aten::clamp.Tensor_out(Tensor self, Tensor? min=None, Tensor? max=None, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ClampTensorOut(c *Context, out Tensor, options ...ClampTensorOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_clamp_Tensor_out(call.ID(), core.ID(t), core.ID(o.Min), core.ID(o.Max), core.ID(out)) != 0)
 	core.KeepAlive(t, o.Min, o.Max, out)
 	return out
@@ -2584,8 +2516,7 @@ func (t Tensor) ClampMax(c *Context, max Scalar) Tensor {
 //
 //	aten::clamp_max.Tensor(Tensor self, Tensor max) -> Tensor
 func (t Tensor) ClampMaxTensor(c *Context, max Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_clamp_max_Tensor(call.ID(), core.ID(t), core.ID(max))
 	core.KeepAlive(t, max)
 	return Tensor(call.Own(result))
@@ -2606,8 +2537,7 @@ func (t Tensor) ClampMax_(c *Context, max Scalar) Tensor {
 //
 //	aten::clamp_max_.Tensor(Tensor(a!) self, Tensor max) -> Tensor(a!)
 func (t Tensor) ClampMaxTensor_(c *Context, max Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_clamp_max__Tensor(call.ID(), core.ID(t), core.ID(max)) != 0)
 	core.KeepAlive(t, max)
 	return t
@@ -2628,8 +2558,7 @@ func (t Tensor) ClampMaxOut(c *Context, max Scalar, out Tensor) Tensor {
 //
 //	aten::clamp_max.Tensor_out(Tensor self, Tensor max, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ClampMaxTensorOut(c *Context, max Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_clamp_max_Tensor_out(call.ID(), core.ID(t), core.ID(max), core.ID(out)) != 0)
 	core.KeepAlive(t, max, out)
 	return out
@@ -2650,8 +2579,7 @@ func (t Tensor) ClampMin(c *Context, min Scalar) Tensor {
 //
 //	aten::clamp_min.Tensor(Tensor self, Tensor min) -> Tensor
 func (t Tensor) ClampMinTensor(c *Context, min Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_clamp_min_Tensor(call.ID(), core.ID(t), core.ID(min))
 	core.KeepAlive(t, min)
 	return Tensor(call.Own(result))
@@ -2672,8 +2600,7 @@ func (t Tensor) ClampMin_(c *Context, min Scalar) Tensor {
 //
 //	aten::clamp_min_.Tensor(Tensor(a!) self, Tensor min) -> Tensor(a!)
 func (t Tensor) ClampMinTensor_(c *Context, min Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_clamp_min__Tensor(call.ID(), core.ID(t), core.ID(min)) != 0)
 	core.KeepAlive(t, min)
 	return t
@@ -2694,8 +2621,7 @@ func (t Tensor) ClampMinOut(c *Context, min Scalar, out Tensor) Tensor {
 //
 //	aten::clamp_min.Tensor_out(Tensor self, Tensor min, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ClampMinTensorOut(c *Context, min Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_clamp_min_Tensor_out(call.ID(), core.ID(t), core.ID(min), core.ID(out)) != 0)
 	core.KeepAlive(t, min, out)
 	return out
@@ -2706,8 +2632,11 @@ func (t Tensor) ClampMinTensorOut(c *Context, min Tensor, out Tensor) Tensor {
 //	aten::clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor
 func (t Tensor) Clip(c *Context, options ...ClipOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Min != nil || o.Max != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_clip(call.ID(), core.ID(t), call.Scalar(o.Min), call.Scalar(o.Max))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -2724,8 +2653,7 @@ type ClipOptions struct {
 //	aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor
 func (t Tensor) ClipTensor(c *Context, options ...ClipTensorOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_clip_Tensor(call.ID(), core.ID(t), core.ID(o.Min), core.ID(o.Max))
 	core.KeepAlive(t, o.Min, o.Max)
 	return Tensor(call.Own(result))
@@ -2742,8 +2670,11 @@ type ClipTensorOptions struct {
 //	aten::clip_(Tensor(a!) self, Scalar? min=None, Scalar? max=None) -> Tensor(a!)
 func (t Tensor) Clip_(c *Context, options ...ClipInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Min != nil || o.Max != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_clip_(call.ID(), core.ID(t), call.Scalar(o.Min), call.Scalar(o.Max)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -2760,8 +2691,7 @@ type ClipInPlaceOptions struct {
 //	aten::clip_.Tensor(Tensor(a!) self, Tensor? min=None, Tensor? max=None) -> Tensor(a!)
 func (t Tensor) ClipTensor_(c *Context, options ...ClipTensorInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_clip__Tensor(call.ID(), core.ID(t), core.ID(o.Min), core.ID(o.Max)) != 0)
 	core.KeepAlive(t, o.Min, o.Max)
 	return t
@@ -2778,8 +2708,11 @@ type ClipTensorInPlaceOptions struct {
 //	aten::clip.out(Tensor self, Scalar? min=None, Scalar? max=None, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ClipOut(c *Context, out Tensor, options ...ClipOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Min != nil || o.Max != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_clip_out(call.ID(), core.ID(t), call.Scalar(o.Min), call.Scalar(o.Max), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -2796,8 +2729,7 @@ type ClipOutOptions struct {
 //	aten::clip.Tensor_out(Tensor self, Tensor? min=None, Tensor? max=None, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ClipTensorOut(c *Context, out Tensor, options ...ClipTensorOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_clip_Tensor_out(call.ID(), core.ID(t), core.ID(o.Min), core.ID(o.Max), core.ID(out)) != 0)
 	core.KeepAlive(t, o.Min, o.Max, out)
 	return out
@@ -2825,8 +2757,7 @@ func (t Tensor) CudnnIsAcceptable(c *Context) bool {
 //
 //	aten::complex(Tensor real, Tensor imag) -> Tensor
 func (t Tensor) Complex(c *Context, imag Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_complex(call.ID(), core.ID(t), core.ID(imag))
 	core.KeepAlive(t, imag)
 	return Tensor(call.Own(result))
@@ -2836,8 +2767,7 @@ func (t Tensor) Complex(c *Context, imag Tensor) Tensor {
 //
 //	aten::complex.out(Tensor real, Tensor imag, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ComplexOut(c *Context, imag Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_complex_out(call.ID(), core.ID(t), core.ID(imag), core.ID(out)) != 0)
 	core.KeepAlive(t, imag, out)
 	return out
@@ -2847,8 +2777,7 @@ func (t Tensor) ComplexOut(c *Context, imag Tensor, out Tensor) Tensor {
 //
 //	aten::polar(Tensor abs, Tensor angle) -> Tensor
 func (t Tensor) Polar(c *Context, angle Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_polar(call.ID(), core.ID(t), core.ID(angle))
 	core.KeepAlive(t, angle)
 	return Tensor(call.Own(result))
@@ -2858,8 +2787,7 @@ func (t Tensor) Polar(c *Context, angle Tensor) Tensor {
 //
 //	aten::polar.out(Tensor abs, Tensor angle, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) PolarOut(c *Context, angle Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_polar_out(call.ID(), core.ID(t), core.ID(angle), core.ID(out)) != 0)
 	core.KeepAlive(t, angle, out)
 	return out
@@ -2887,8 +2815,7 @@ type ConstantPadNdOptions struct {
 //	aten::contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)
 func (t Tensor) Contiguous(c *Context, options ...ContiguousOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_contiguous(call.ID(), core.ID(t), int32(cmp.Or(o.MemoryFormat, MemoryFormatContiguous)))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3080,8 +3007,7 @@ type Conv3dPaddingOptions struct {
 //	aten::conv_tbc(Tensor self, Tensor weight, Tensor bias, int pad=0) -> Tensor
 func (t Tensor) ConvTbc(c *Context, weight Tensor, bias Tensor, options ...ConvTbcOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_conv_tbc(call.ID(), core.ID(t), core.ID(weight), core.ID(bias), o.Pad)
 	core.KeepAlive(t, weight, bias)
 	return Tensor(call.Own(result))
@@ -3177,8 +3103,7 @@ type ConvTranspose3dOptions struct {
 //	aten::copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
 func (t Tensor) Copy(c *Context, src Tensor, options ...CopyOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_copy(call.ID(), core.ID(t), core.ID(src), o.NonBlocking)
 	core.KeepAlive(t, src)
 	return Tensor(call.Own(result))
@@ -3194,8 +3119,7 @@ type CopyOptions struct {
 //	aten::copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
 func (t Tensor) Copy_(c *Context, src Tensor, options ...CopyInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_copy_(call.ID(), core.ID(t), core.ID(src), o.NonBlocking) != 0)
 	core.KeepAlive(t, src)
 	return t
@@ -3210,8 +3134,7 @@ type CopyInPlaceOptions struct {
 //
 //	aten::cos(Tensor self) -> Tensor
 func (t Tensor) Cos(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cos(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3221,8 +3144,7 @@ func (t Tensor) Cos(c *Context) Tensor {
 //
 //	aten::cos_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Cos_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cos_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -3232,8 +3154,7 @@ func (t Tensor) Cos_(c *Context) Tensor {
 //
 //	aten::cos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) CosOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cos_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -3243,8 +3164,7 @@ func (t Tensor) CosOut(c *Context, out Tensor) Tensor {
 //
 //	aten::cosh(Tensor self) -> Tensor
 func (t Tensor) Cosh(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cosh(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3254,8 +3174,7 @@ func (t Tensor) Cosh(c *Context) Tensor {
 //
 //	aten::cosh_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Cosh_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cosh_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -3265,8 +3184,7 @@ func (t Tensor) Cosh_(c *Context) Tensor {
 //
 //	aten::cosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) CoshOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cosh_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -3277,8 +3195,7 @@ func (t Tensor) CoshOut(c *Context, out Tensor) Tensor {
 //	aten::cosine_embedding_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor
 func (t Tensor) CosineEmbeddingLoss(c *Context, input2 Tensor, target Tensor, options ...CosineEmbeddingLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cosine_embedding_loss(call.ID(), core.ID(t), core.ID(input2), core.ID(target), o.Margin, core.Or(o.Reduction, 1))
 	core.KeepAlive(t, input2, target)
 	return Tensor(call.Own(result))
@@ -3323,8 +3240,7 @@ type CountNonzeroOptions struct {
 //	aten::cov(Tensor self, *, int correction=1, Tensor? fweights=None, Tensor? aweights=None) -> Tensor
 func (t Tensor) Cov(c *Context, options ...CovOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cov(call.ID(), core.ID(t), core.Or(o.Correction, 1), core.ID(o.Fweights), core.ID(o.Aweights))
 	core.KeepAlive(t, o.Fweights, o.Aweights)
 	return Tensor(call.Own(result))
@@ -3341,8 +3257,7 @@ type CovOptions struct {
 //
 //	aten::corrcoef(Tensor self) -> Tensor
 func (t Tensor) Corrcoef(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_corrcoef(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3352,8 +3267,7 @@ func (t Tensor) Corrcoef(c *Context) Tensor {
 //
 //	aten::cudnn_affine_grid_generator(Tensor theta, int N, int C, int H, int W) -> Tensor grid
 func (t Tensor) CudnnAffineGridGenerator(c *Context, n int, cArg int, h int, w int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cudnn_affine_grid_generator(call.ID(), core.ID(t), n, cArg, h, w)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3363,8 +3277,7 @@ func (t Tensor) CudnnAffineGridGenerator(c *Context, n int, cArg int, h int, w i
 //
 //	aten::cudnn_affine_grid_generator_backward(Tensor grad, int N, int C, int H, int W) -> Tensor grad_theta
 func (t Tensor) CudnnAffineGridGeneratorBackward(c *Context, n int, cArg int, h int, w int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cudnn_affine_grid_generator_backward(call.ID(), core.ID(t), n, cArg, h, w)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3389,8 +3302,7 @@ func (t Tensor) CudnnBatchNorm(c *Context, weight Tensor, bias Tensor, runningMe
 //
 //	aten::cudnn_batch_norm.out(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 func (t Tensor) CudnnBatchNormOut(c *Context, weight Tensor, bias Tensor, runningMean Tensor, runningVar Tensor, training bool, exponentialAverageFactor float64, epsilon float64, out0 Tensor, out1 Tensor, out2 Tensor, out3 Tensor) (Tensor, Tensor, Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cudnn_batch_norm_out(call.ID(), core.ID(t), core.ID(weight), core.ID(bias), core.ID(runningMean), core.ID(runningVar), training, exponentialAverageFactor, epsilon, core.ID(out0), core.ID(out1), core.ID(out2), core.ID(out3)))
 	core.KeepAlive(t, weight, bias, runningMean, runningVar, out0, out1, out2, out3)
 	return out0, out1, out2, out3
@@ -3482,8 +3394,7 @@ func (t Tensor) CudnnConvolutionAddRelu(c *Context, weight Tensor, z Tensor, alp
 //
 //	aten::cudnn_grid_sampler(Tensor self, Tensor grid) -> Tensor output
 func (t Tensor) CudnnGridSampler(c *Context, grid Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cudnn_grid_sampler(call.ID(), core.ID(t), core.ID(grid))
 	core.KeepAlive(t, grid)
 	return Tensor(call.Own(result))
@@ -3519,8 +3430,7 @@ func (t Tensor) Cummax(c *Context, dim int) (Tensor, Tensor) {
 //
 //	aten::cummax.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 func (t Tensor) CummaxOut(c *Context, dim int, values Tensor, indices Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cummax_out(call.ID(), core.ID(t), dim, core.ID(values), core.ID(indices)))
 	core.KeepAlive(t, values, indices)
 	return values, indices
@@ -3543,8 +3453,7 @@ func (t Tensor) Cummin(c *Context, dim int) (Tensor, Tensor) {
 //
 //	aten::cummin.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 func (t Tensor) CumminOut(c *Context, dim int, values Tensor, indices Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cummin_out(call.ID(), core.ID(t), dim, core.ID(values), core.ID(indices)))
 	core.KeepAlive(t, values, indices)
 	return values, indices
@@ -3554,8 +3463,7 @@ func (t Tensor) CumminOut(c *Context, dim int, values Tensor, indices Tensor) (T
 //
 //	aten::cummaxmin_backward(Tensor grad, Tensor input, Tensor indices, int dim) -> Tensor
 func (t Tensor) CummaxminBackward(c *Context, input Tensor, indices Tensor, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cummaxmin_backward(call.ID(), core.ID(t), core.ID(input), core.ID(indices), dim)
 	core.KeepAlive(t, input, indices)
 	return Tensor(call.Own(result))
@@ -3616,8 +3524,7 @@ type CumprodOutOptions struct {
 //
 //	aten::cumprod_backward(Tensor grad, Tensor input, int dim, Tensor output) -> Tensor
 func (t Tensor) CumprodBackward(c *Context, input Tensor, dim int, output Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cumprod_backward(call.ID(), core.ID(t), core.ID(input), dim, core.ID(output))
 	core.KeepAlive(t, input, output)
 	return Tensor(call.Own(result))
@@ -3679,8 +3586,7 @@ type CumsumOutOptions struct {
 //	aten::cumulative_trapezoid.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor
 func (t Tensor) CumulativeTrapezoidX(c *Context, x Tensor, options ...CumulativeTrapezoidXOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cumulative_trapezoid_x(call.ID(), core.ID(t), core.ID(x), core.Or(o.Dim, -1))
 	core.KeepAlive(t, x)
 	return Tensor(call.Own(result))
@@ -3696,8 +3602,11 @@ type CumulativeTrapezoidXOptions struct {
 //	aten::cumulative_trapezoid.dx(Tensor y, *, Scalar dx=1, int dim=-1) -> Tensor
 func (t Tensor) CumulativeTrapezoidDx(c *Context, options ...CumulativeTrapezoidDxOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Dx != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_cumulative_trapezoid_dx(call.ID(), core.ID(t), call.Scalar(o.Dx), core.Or(o.Dim, -1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3733,8 +3642,7 @@ type CtcLossIntListOptions struct {
 //	aten::ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor
 func (t Tensor) CtcLoss(c *Context, targets Tensor, inputLengths Tensor, targetLengths Tensor, options ...CtcLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_ctc_loss_Tensor(call.ID(), core.ID(t), core.ID(targets), core.ID(inputLengths), core.ID(targetLengths), o.Blank, core.Or(o.Reduction, 1), o.ZeroInfinity)
 	core.KeepAlive(t, targets, inputLengths, targetLengths)
 	return Tensor(call.Own(result))
@@ -3752,8 +3660,7 @@ type CtcLossOptions struct {
 //	aten::diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor
 func (t Tensor) DiagEmbed(c *Context, options ...DiagEmbedOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_diag_embed(call.ID(), core.ID(t), o.Offset, core.Or(o.Dim1, -2), core.Or(o.Dim2, -1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3771,8 +3678,7 @@ type DiagEmbedOptions struct {
 //	aten::diagflat(Tensor self, int offset=0) -> Tensor
 func (t Tensor) Diagflat(c *Context, options ...DiagflatOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_diagflat(call.ID(), core.ID(t), o.Offset)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3788,8 +3694,7 @@ type DiagflatOptions struct {
 //	aten::diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)
 func (t Tensor) Diagonal(c *Context, options ...DiagonalOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_diagonal(call.ID(), core.ID(t), o.Offset, o.Dim1, core.Or(o.Dim2, 1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3807,8 +3712,7 @@ type DiagonalOptions struct {
 //	aten::linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)
 func (t Tensor) LinalgDiagonal(c *Context, options ...LinalgDiagonalOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_diagonal(call.ID(), core.ID(t), o.Offset, core.Or(o.Dim1, -2), core.Or(o.Dim2, -1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -3854,8 +3758,7 @@ type FillDiagonalInPlaceOptions struct {
 //	aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor
 func (t Tensor) Diff(c *Context, options ...DiffOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_diff(call.ID(), core.ID(t), core.Or(o.N, 1), core.Or(o.Dim, -1), core.ID(o.Prepend), core.ID(o.Append))
 	core.KeepAlive(t, o.Prepend, o.Append)
 	return Tensor(call.Own(result))
@@ -3874,8 +3777,7 @@ type DiffOptions struct {
 //	aten::diff.out(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) DiffOut(c *Context, out Tensor, options ...DiffOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_diff_out(call.ID(), core.ID(t), core.Or(o.N, 1), core.Or(o.Dim, -1), core.ID(o.Prepend), core.ID(o.Append), core.ID(out)) != 0)
 	core.KeepAlive(t, o.Prepend, o.Append, out)
 	return out
@@ -4016,8 +3918,7 @@ type GradientTensorarrayOptions struct {
 //
 //	aten::div.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Div(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_div_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -4027,8 +3928,7 @@ func (t Tensor) Div(c *Context, other Tensor) Tensor {
 //
 //	aten::div_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Div_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_div__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -4038,8 +3938,7 @@ func (t Tensor) Div_(c *Context, other Tensor) Tensor {
 //
 //	aten::div.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) DivOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_div_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -4126,8 +4025,7 @@ func (t Tensor) DivScalarMode_(c *Context, other Scalar, roundingMode *string) T
 //
 //	aten::divide.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Divide(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_divide_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -4137,8 +4035,7 @@ func (t Tensor) Divide(c *Context, other Tensor) Tensor {
 //
 //	aten::divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Divide_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_divide__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -4148,8 +4045,7 @@ func (t Tensor) Divide_(c *Context, other Tensor) Tensor {
 //
 //	aten::divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) DivideOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_divide_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -4236,8 +4132,7 @@ func (t Tensor) DivideScalarMode_(c *Context, other Scalar, roundingMode *string
 //
 //	aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) TrueDivide(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_true_divide_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -4247,8 +4142,7 @@ func (t Tensor) TrueDivide(c *Context, other Tensor) Tensor {
 //
 //	aten::true_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) TrueDivide_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_true_divide__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -4258,8 +4152,7 @@ func (t Tensor) TrueDivide_(c *Context, other Tensor) Tensor {
 //
 //	aten::true_divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) TrueDivideOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_true_divide_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -4291,8 +4184,7 @@ func (t Tensor) TrueDivideScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::dot(Tensor self, Tensor tensor) -> Tensor
 func (t Tensor) Dot(c *Context, tensor Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_dot(call.ID(), core.ID(t), core.ID(tensor))
 	core.KeepAlive(t, tensor)
 	return Tensor(call.Own(result))
@@ -4302,8 +4194,7 @@ func (t Tensor) Dot(c *Context, tensor Tensor) Tensor {
 //
 //	aten::dot.out(Tensor self, Tensor tensor, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) DotOut(c *Context, tensor Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_dot_out(call.ID(), core.ID(t), core.ID(tensor), core.ID(out)) != 0)
 	core.KeepAlive(t, tensor, out)
 	return out
@@ -4313,8 +4204,7 @@ func (t Tensor) DotOut(c *Context, tensor Tensor, out Tensor) Tensor {
 //
 //	aten::vdot(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Vdot(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_vdot(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -4324,8 +4214,7 @@ func (t Tensor) Vdot(c *Context, other Tensor) Tensor {
 //
 //	aten::vdot.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) VdotOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_vdot_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -4353,8 +4242,7 @@ type EinsumOptions struct {
 //	aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor
 func (t Tensor) Embedding(c *Context, indices Tensor, options ...EmbeddingOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_embedding(call.ID(), core.ID(t), core.ID(indices), core.Or(o.PaddingIdx, -1), o.ScaleGradByFreq, o.Sparse)
 	core.KeepAlive(t, indices)
 	return Tensor(call.Own(result))
@@ -4371,8 +4259,7 @@ type EmbeddingOptions struct {
 //
 //	aten::embedding_backward(Tensor grad, Tensor indices, SymInt num_weights, SymInt padding_idx, bool scale_grad_by_freq, bool sparse) -> Tensor
 func (t Tensor) EmbeddingBackward(c *Context, indices Tensor, numWeights int, paddingIdx int, scaleGradByFreq bool, sparse bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_embedding_backward(call.ID(), core.ID(t), core.ID(indices), numWeights, paddingIdx, scaleGradByFreq, sparse)
 	core.KeepAlive(t, indices)
 	return Tensor(call.Own(result))
@@ -4382,8 +4269,7 @@ func (t Tensor) EmbeddingBackward(c *Context, indices Tensor, numWeights int, pa
 //
 //	aten::embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt num_weights, SymInt padding_idx, bool scale_grad_by_freq) -> Tensor
 func (t Tensor) EmbeddingDenseBackward(c *Context, indices Tensor, numWeights int, paddingIdx int, scaleGradByFreq bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_embedding_dense_backward(call.ID(), core.ID(t), core.ID(indices), numWeights, paddingIdx, scaleGradByFreq)
 	core.KeepAlive(t, indices)
 	return Tensor(call.Own(result))
@@ -4393,8 +4279,7 @@ func (t Tensor) EmbeddingDenseBackward(c *Context, indices Tensor, numWeights in
 //
 //	aten::embedding_renorm_(Tensor(a!) self, Tensor indices, float max_norm, float norm_type) -> Tensor(a!)
 func (t Tensor) EmbeddingRenorm_(c *Context, indices Tensor, maxNorm float64, normType float64) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_embedding_renorm_(call.ID(), core.ID(t), core.ID(indices), maxNorm, normType) != 0)
 	core.KeepAlive(t, indices)
 	return t
@@ -4404,8 +4289,7 @@ func (t Tensor) EmbeddingRenorm_(c *Context, indices Tensor, maxNorm float64, no
 //
 //	aten::embedding_sparse_backward(Tensor grad, Tensor indices, int num_weights, int padding_idx, bool scale_grad_by_freq) -> Tensor
 func (t Tensor) EmbeddingSparseBackward(c *Context, indices Tensor, numWeights int, paddingIdx int, scaleGradByFreq bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_embedding_sparse_backward(call.ID(), core.ID(t), core.ID(indices), numWeights, paddingIdx, scaleGradByFreq)
 	core.KeepAlive(t, indices)
 	return Tensor(call.Own(result))
@@ -4646,8 +4530,7 @@ func EmptyStrided(c *Context, size []int, stride []int, options ...Options) Tens
 //
 //	aten::erf(Tensor self) -> Tensor
 func (t Tensor) Erf(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_erf(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -4657,8 +4540,7 @@ func (t Tensor) Erf(c *Context) Tensor {
 //
 //	aten::erf_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Erf_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_erf_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -4668,8 +4550,7 @@ func (t Tensor) Erf_(c *Context) Tensor {
 //
 //	aten::erf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ErfOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_erf_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -4679,8 +4560,7 @@ func (t Tensor) ErfOut(c *Context, out Tensor) Tensor {
 //
 //	aten::erfc(Tensor self) -> Tensor
 func (t Tensor) Erfc(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_erfc(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -4690,8 +4570,7 @@ func (t Tensor) Erfc(c *Context) Tensor {
 //
 //	aten::erfc_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Erfc_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_erfc_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -4701,8 +4580,7 @@ func (t Tensor) Erfc_(c *Context) Tensor {
 //
 //	aten::erfc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ErfcOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_erfc_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -4712,8 +4590,7 @@ func (t Tensor) ErfcOut(c *Context, out Tensor) Tensor {
 //
 //	aten::exp(Tensor self) -> Tensor
 func (t Tensor) Exp(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_exp(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -4723,8 +4600,7 @@ func (t Tensor) Exp(c *Context) Tensor {
 //
 //	aten::exp_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Exp_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_exp_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -4734,8 +4610,7 @@ func (t Tensor) Exp_(c *Context) Tensor {
 //
 //	aten::exp.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ExpOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_exp_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -4745,8 +4620,7 @@ func (t Tensor) ExpOut(c *Context, out Tensor) Tensor {
 //
 //	aten::exp2(Tensor self) -> Tensor
 func (t Tensor) Exp2(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_exp2(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -4756,8 +4630,7 @@ func (t Tensor) Exp2(c *Context) Tensor {
 //
 //	aten::exp2_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Exp2_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_exp2_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -4767,8 +4640,7 @@ func (t Tensor) Exp2_(c *Context) Tensor {
 //
 //	aten::exp2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) Exp2Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_exp2_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -4778,8 +4650,7 @@ func (t Tensor) Exp2Out(c *Context, out Tensor) Tensor {
 //
 //	aten::expm1(Tensor self) -> Tensor
 func (t Tensor) Expm1(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_expm1(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -4789,8 +4660,7 @@ func (t Tensor) Expm1(c *Context) Tensor {
 //
 //	aten::expm1_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Expm1_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_expm1_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -4800,8 +4670,7 @@ func (t Tensor) Expm1_(c *Context) Tensor {
 //
 //	aten::expm1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) Expm1Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_expm1_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -4828,8 +4697,7 @@ type ExpandOptions struct {
 //
 //	aten::expand_as(Tensor(a) self, Tensor other) -> Tensor(a)
 func (t Tensor) ExpandAs(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_expand_as(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -4861,8 +4729,7 @@ func EyeM(c *Context, n int, m int, options ...Options) Tensor {
 //
 //	aten::eye.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!)
 func EyeOut(c *Context, n int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_eye_out(call.ID(), n, core.ID(out)) != 0)
 	core.KeepAlive(out)
 	return out
@@ -4872,8 +4739,7 @@ func EyeOut(c *Context, n int, out Tensor) Tensor {
 //
 //	aten::eye.m_out(SymInt n, SymInt m, *, Tensor(a!) out) -> Tensor(a!)
 func EyeMOut(c *Context, n int, m int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_eye_m_out(call.ID(), n, m, core.ID(out)) != 0)
 	core.KeepAlive(out)
 	return out
@@ -4884,8 +4750,7 @@ func EyeMOut(c *Context, n int, m int, out Tensor) Tensor {
 //	aten::flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)
 func (t Tensor) Flatten(c *Context, options ...FlattenOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_flatten_using_ints(call.ID(), core.ID(t), o.StartDim, core.Or(o.EndDim, -1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -4923,8 +4788,7 @@ func (t Tensor) FillScalar(c *Context, value Scalar) Tensor {
 //
 //	aten::fill.Tensor(Tensor self, Tensor value) -> Tensor
 func (t Tensor) Fill(c *Context, value Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fill_Tensor(call.ID(), core.ID(t), core.ID(value))
 	core.KeepAlive(t, value)
 	return Tensor(call.Own(result))
@@ -4945,8 +4809,7 @@ func (t Tensor) FillScalar_(c *Context, value Scalar) Tensor {
 //
 //	aten::fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)
 func (t Tensor) Fill_(c *Context, value Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_fill__Tensor(call.ID(), core.ID(t), core.ID(value)) != 0)
 	core.KeepAlive(t, value)
 	return t
@@ -4956,8 +4819,7 @@ func (t Tensor) Fill_(c *Context, value Tensor) Tensor {
 //
 //	aten::floor(Tensor self) -> Tensor
 func (t Tensor) Floor(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_floor(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -4967,8 +4829,7 @@ func (t Tensor) Floor(c *Context) Tensor {
 //
 //	aten::floor_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Floor_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_floor_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -4978,8 +4839,7 @@ func (t Tensor) Floor_(c *Context) Tensor {
 //
 //	aten::floor.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) FloorOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_floor_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -4989,8 +4849,7 @@ func (t Tensor) FloorOut(c *Context, out Tensor) Tensor {
 //
 //	aten::floor_divide(Tensor self, Tensor other) -> Tensor
 func (t Tensor) FloorDivide(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_floor_divide(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -5000,8 +4859,7 @@ func (t Tensor) FloorDivide(c *Context, other Tensor) Tensor {
 //
 //	aten::floor_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) FloorDivide_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_floor_divide__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -5011,8 +4869,7 @@ func (t Tensor) FloorDivide_(c *Context, other Tensor) Tensor {
 //
 //	aten::floor_divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) FloorDivideOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_floor_divide_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -5044,8 +4901,7 @@ func (t Tensor) FloorDivideScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::frac(Tensor self) -> Tensor
 func (t Tensor) Frac(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_frac(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -5055,8 +4911,7 @@ func (t Tensor) Frac(c *Context) Tensor {
 //
 //	aten::frac_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Frac_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_frac_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -5066,8 +4921,7 @@ func (t Tensor) Frac_(c *Context) Tensor {
 //
 //	aten::frac.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) FracOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_frac_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -5141,8 +4995,7 @@ type FromFileOptions struct {
 //
 //	aten::gcd.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) GcdOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_gcd_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -5152,8 +5005,7 @@ func (t Tensor) GcdOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::gcd(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Gcd(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_gcd(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -5163,8 +5015,7 @@ func (t Tensor) Gcd(c *Context, other Tensor) Tensor {
 //
 //	aten::gcd_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Gcd_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_gcd_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -5174,8 +5025,7 @@ func (t Tensor) Gcd_(c *Context, other Tensor) Tensor {
 //
 //	aten::lcm.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LcmOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_lcm_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -5185,8 +5035,7 @@ func (t Tensor) LcmOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::lcm(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Lcm(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lcm(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -5196,8 +5045,7 @@ func (t Tensor) Lcm(c *Context, other Tensor) Tensor {
 //
 //	aten::lcm_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Lcm_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_lcm_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -5207,8 +5055,7 @@ func (t Tensor) Lcm_(c *Context, other Tensor) Tensor {
 //
 //	aten::grid_sampler(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
 func (t Tensor) GridSampler(c *Context, grid Tensor, interpolationMode int, paddingMode int, alignCorners bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_grid_sampler(call.ID(), core.ID(t), core.ID(grid), interpolationMode, paddingMode, alignCorners)
 	core.KeepAlive(t, grid)
 	return Tensor(call.Own(result))
@@ -5218,8 +5065,7 @@ func (t Tensor) GridSampler(c *Context, grid Tensor, interpolationMode int, padd
 //
 //	aten::grid_sampler_2d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
 func (t Tensor) GridSampler2d(c *Context, grid Tensor, interpolationMode int, paddingMode int, alignCorners bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_grid_sampler_2d(call.ID(), core.ID(t), core.ID(grid), interpolationMode, paddingMode, alignCorners)
 	core.KeepAlive(t, grid)
 	return Tensor(call.Own(result))
@@ -5242,8 +5088,7 @@ func (t Tensor) GridSampler2dBackward(c *Context, input Tensor, grid Tensor, int
 //
 //	aten::grid_sampler_3d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
 func (t Tensor) GridSampler3d(c *Context, grid Tensor, interpolationMode int, paddingMode int, alignCorners bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_grid_sampler_3d(call.ID(), core.ID(t), core.ID(grid), interpolationMode, paddingMode, alignCorners)
 	core.KeepAlive(t, grid)
 	return Tensor(call.Own(result))
@@ -5366,8 +5211,7 @@ func KaiserWindowBeta(c *Context, windowLength int, periodic bool, beta float64,
 //	aten::hinge_embedding_loss(Tensor self, Tensor target, float margin=1.0, int reduction=Mean) -> Tensor
 func (t Tensor) HingeEmbeddingLoss(c *Context, target Tensor, options ...HingeEmbeddingLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_hinge_embedding_loss(call.ID(), core.ID(t), core.ID(target), core.Or(o.Margin, 1.0), core.Or(o.Reduction, 1))
 	core.KeepAlive(t, target)
 	return Tensor(call.Own(result))
@@ -5384,8 +5228,7 @@ type HingeEmbeddingLossOptions struct {
 //	aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor
 func (t Tensor) GroupNorm(c *Context, numGroups int, options ...GroupNormOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_group_norm(call.ID(), core.ID(t), numGroups, core.ID(o.Weight), core.ID(o.Bias), core.Or(o.Eps, 1e-05), core.Or(o.CudnnEnabled, true))
 	core.KeepAlive(t, o.Weight, o.Bias)
 	return Tensor(call.Own(result))
@@ -5453,8 +5296,7 @@ func (t Tensor) IndexTensorOut(c *Context, indices []Tensor, out Tensor) Tensor 
 //
 //	aten::index_copy.out(Tensor self, int dim, Tensor index, Tensor source, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) IndexCopyOut(c *Context, dim int, index Tensor, source Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_index_copy_out(call.ID(), core.ID(t), dim, core.ID(index), core.ID(source), core.ID(out)) != 0)
 	core.KeepAlive(t, index, source, out)
 	return out
@@ -5464,8 +5306,7 @@ func (t Tensor) IndexCopyOut(c *Context, dim int, index Tensor, source Tensor, o
 //
 //	aten::index_copy_(Tensor(a!) self, int dim, Tensor index, Tensor source) -> Tensor(a!)
 func (t Tensor) IndexCopy_(c *Context, dim int, index Tensor, source Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_index_copy_(call.ID(), core.ID(t), dim, core.ID(index), core.ID(source)) != 0)
 	core.KeepAlive(t, index, source)
 	return t
@@ -5475,8 +5316,7 @@ func (t Tensor) IndexCopy_(c *Context, dim int, index Tensor, source Tensor) Ten
 //
 //	aten::index_copy(Tensor self, int dim, Tensor index, Tensor source) -> Tensor
 func (t Tensor) IndexCopy(c *Context, dim int, index Tensor, source Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_index_copy(call.ID(), core.ID(t), dim, core.ID(index), core.ID(source))
 	core.KeepAlive(t, index, source)
 	return Tensor(call.Own(result))
@@ -5520,8 +5360,7 @@ type IndexPutOptions struct {
 //
 //	aten::instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool use_input_stats, float momentum, float eps, bool cudnn_enabled) -> Tensor
 func (t Tensor) InstanceNorm(c *Context, weight Tensor, bias Tensor, runningMean Tensor, runningVar Tensor, useInputStats bool, momentum float64, eps float64, cudnnEnabled bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_instance_norm(call.ID(), core.ID(t), core.ID(weight), core.ID(bias), core.ID(runningMean), core.ID(runningVar), useInputStats, momentum, eps, cudnnEnabled)
 	core.KeepAlive(t, weight, bias, runningMean, runningVar)
 	return Tensor(call.Own(result))
@@ -5532,8 +5371,7 @@ func (t Tensor) InstanceNorm(c *Context, weight Tensor, bias Tensor, runningMean
 //	aten::isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> Tensor
 func (t Tensor) Isclose(c *Context, other Tensor, options ...IscloseOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_isclose(call.ID(), core.ID(t), core.ID(other), core.Or(o.Rtol, 1e-05), core.Or(o.Atol, 1e-08), o.EqualNan)
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -5551,8 +5389,7 @@ type IscloseOptions struct {
 //	aten::isin.Tensor_Tensor_out(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) IsinTensorTensorOut(c *Context, testElements Tensor, out Tensor, options ...IsinTensorTensorOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_isin_Tensor_Tensor_out(call.ID(), core.ID(t), core.ID(testElements), o.AssumeUnique, o.Invert, core.ID(out)) != 0)
 	core.KeepAlive(t, testElements, out)
 	return out
@@ -5569,8 +5406,7 @@ type IsinTensorTensorOutOptions struct {
 //	aten::isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False) -> Tensor
 func (t Tensor) Isin(c *Context, testElements Tensor, options ...IsinOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_isin_Tensor_Tensor(call.ID(), core.ID(t), core.ID(testElements), o.AssumeUnique, o.Invert)
 	core.KeepAlive(t, testElements)
 	return Tensor(call.Own(result))
@@ -5658,8 +5494,7 @@ type IsinScalarTensorOptions struct {
 //
 //	aten::isnan(Tensor self) -> Tensor
 func (t Tensor) Isnan(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_isnan(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -5729,8 +5564,7 @@ func (t Tensor) IsNeg(c *Context) bool {
 //
 //	aten::isreal(Tensor self) -> Tensor
 func (t Tensor) Isreal(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_isreal(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -5861,8 +5695,7 @@ func (t Tensor) IsContiguousMemoryFormat(c *Context, memoryFormat MemoryFormat) 
 //	aten::kl_div(Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
 func (t Tensor) KlDiv(c *Context, target Tensor, options ...KlDivOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_kl_div(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1), o.LogTarget)
 	core.KeepAlive(t, target)
 	return Tensor(call.Own(result))
@@ -5878,8 +5711,7 @@ type KlDivOptions struct {
 //
 //	aten::kron(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Kron(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_kron(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -5889,8 +5721,7 @@ func (t Tensor) Kron(c *Context, other Tensor) Tensor {
 //
 //	aten::kron.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) KronOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_kron_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -5921,8 +5752,7 @@ type KthvalueOptions struct {
 //	aten::kthvalue.values(Tensor self, SymInt k, int dim=-1, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 func (t Tensor) KthvalueValues(c *Context, k int, values Tensor, indices Tensor, options ...KthvalueValuesOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_kthvalue_values(call.ID(), core.ID(t), k, core.Or(o.Dim, -1), o.Keepdim, core.ID(values), core.ID(indices)))
 	core.KeepAlive(t, values, indices)
 	return values, indices
@@ -6062,8 +5892,7 @@ type NanToNumOutOptions struct {
 //	aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
 func (t Tensor) Linear(c *Context, weight Tensor, options ...LinearOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linear(call.ID(), core.ID(t), core.ID(weight), core.ID(o.Bias))
 	core.KeepAlive(t, weight, o.Bias)
 	return Tensor(call.Own(result))
@@ -6093,8 +5922,7 @@ func (t Tensor) LinearBackward(c *Context, gradOutput Tensor, weight Tensor, out
 //	aten::linear.out(Tensor input, Tensor weight, Tensor? bias=None, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinearOut(c *Context, weight Tensor, out Tensor, options ...LinearOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linear_out(call.ID(), core.ID(t), core.ID(weight), core.ID(o.Bias), core.ID(out)) != 0)
 	core.KeepAlive(t, weight, o.Bias, out)
 	return out
@@ -6110,8 +5938,7 @@ type LinearOutOptions struct {
 //	aten::mkldnn_linear(Tensor self, Tensor weight, Tensor? bias=None) -> Tensor
 func (t Tensor) MkldnnLinear(c *Context, weight Tensor, options ...MkldnnLinearOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mkldnn_linear(call.ID(), core.ID(t), core.ID(weight), core.ID(o.Bias))
 	core.KeepAlive(t, weight, o.Bias)
 	return Tensor(call.Own(result))
@@ -6201,8 +6028,7 @@ func (t Tensor) FbgemmLinearQuantizeWeight(c *Context) (Tensor, Tensor, float64,
 //
 //	aten::fbgemm_pack_gemm_matrix_fp16(Tensor input) -> Tensor
 func (t Tensor) FbgemmPackGemmMatrixFp16(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fbgemm_pack_gemm_matrix_fp16(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -6212,8 +6038,7 @@ func (t Tensor) FbgemmPackGemmMatrixFp16(c *Context) Tensor {
 //
 //	aten::fbgemm_linear_fp16_weight_fp32_activation(Tensor input, Tensor packed_weight, Tensor? bias) -> Tensor
 func (t Tensor) FbgemmLinearFp16WeightFp32Activation(c *Context, packedWeight Tensor, bias Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fbgemm_linear_fp16_weight_fp32_activation(call.ID(), core.ID(t), core.ID(packedWeight), core.ID(bias))
 	core.KeepAlive(t, packedWeight, bias)
 	return Tensor(call.Own(result))
@@ -6223,8 +6048,7 @@ func (t Tensor) FbgemmLinearFp16WeightFp32Activation(c *Context, packedWeight Te
 //
 //	aten::fbgemm_linear_fp16_weight_fp32_activation.out(Tensor input, Tensor packed_weight, Tensor? bias, Tensor(a!) output) -> Tensor
 func (t Tensor) FbgemmLinearFp16WeightFp32ActivationOut(c *Context, packedWeight Tensor, bias Tensor, output Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fbgemm_linear_fp16_weight_fp32_activation_out(call.ID(), core.ID(t), core.ID(packedWeight), core.ID(bias), core.ID(output))
 	core.KeepAlive(t, packedWeight, bias, output)
 	return Tensor(call.Own(result))
@@ -6234,8 +6058,7 @@ func (t Tensor) FbgemmLinearFp16WeightFp32ActivationOut(c *Context, packedWeight
 //
 //	aten::fbgemm_linear_fp16_weight(Tensor input, Tensor packed_weight, Tensor bias) -> Tensor
 func (t Tensor) FbgemmLinearFp16Weight(c *Context, packedWeight Tensor, bias Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fbgemm_linear_fp16_weight(call.ID(), core.ID(t), core.ID(packedWeight), core.ID(bias))
 	core.KeepAlive(t, packedWeight, bias)
 	return Tensor(call.Own(result))
@@ -6245,8 +6068,7 @@ func (t Tensor) FbgemmLinearFp16Weight(c *Context, packedWeight Tensor, bias Ten
 //
 //	aten::fbgemm_linear_fp16_weight.out(Tensor input, Tensor packed_weight, Tensor bias, Tensor(a!) output) -> Tensor
 func (t Tensor) FbgemmLinearFp16WeightOut(c *Context, packedWeight Tensor, bias Tensor, output Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fbgemm_linear_fp16_weight_out(call.ID(), core.ID(t), core.ID(packedWeight), core.ID(bias), core.ID(output))
 	core.KeepAlive(t, packedWeight, bias, output)
 	return Tensor(call.Own(result))
@@ -6256,8 +6078,7 @@ func (t Tensor) FbgemmLinearFp16WeightOut(c *Context, packedWeight Tensor, bias 
 //
 //	aten::fbgemm_pack_quantized_matrix(Tensor input) -> Tensor
 func (t Tensor) FbgemmPackQuantizedMatrix(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fbgemm_pack_quantized_matrix(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -6267,8 +6088,7 @@ func (t Tensor) FbgemmPackQuantizedMatrix(c *Context) Tensor {
 //
 //	aten::fbgemm_pack_quantized_matrix.KN(Tensor input, int K, int N) -> Tensor
 func (t Tensor) FbgemmPackQuantizedMatrixKN(c *Context, k int, n int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fbgemm_pack_quantized_matrix_KN(call.ID(), core.ID(t), k, n)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -6278,8 +6098,7 @@ func (t Tensor) FbgemmPackQuantizedMatrixKN(c *Context, k int, n int) Tensor {
 //
 //	aten::ldexp.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Ldexp(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_ldexp_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -6289,8 +6108,7 @@ func (t Tensor) Ldexp(c *Context, other Tensor) Tensor {
 //
 //	aten::ldexp_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Ldexp_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_ldexp_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -6300,8 +6118,7 @@ func (t Tensor) Ldexp_(c *Context, other Tensor) Tensor {
 //
 //	aten::ldexp.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LdexpOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_ldexp_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -6369,8 +6186,7 @@ func LinspaceOut(c *Context, start Scalar, end Scalar, steps int, out Tensor) Te
 //
 //	aten::linspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinspaceTensorTensorOut(c *Context, end Tensor, steps int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linspace_Tensor_Tensor_out(call.ID(), core.ID(t), core.ID(end), steps, core.ID(out)) != 0)
 	core.KeepAlive(t, end, out)
 	return out
@@ -6402,8 +6218,7 @@ func LinspaceScalarTensorOut(c *Context, start Scalar, end Tensor, steps int, ou
 //
 //	aten::log(Tensor self) -> Tensor
 func (t Tensor) Log(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_log(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -6413,8 +6228,7 @@ func (t Tensor) Log(c *Context) Tensor {
 //
 //	aten::log_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Log_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -6424,8 +6238,7 @@ func (t Tensor) Log_(c *Context) Tensor {
 //
 //	aten::log.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LogOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -6435,8 +6248,7 @@ func (t Tensor) LogOut(c *Context, out Tensor) Tensor {
 //
 //	aten::log10(Tensor self) -> Tensor
 func (t Tensor) Log10(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_log10(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -6446,8 +6258,7 @@ func (t Tensor) Log10(c *Context) Tensor {
 //
 //	aten::log10_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Log10_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log10_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -6457,8 +6268,7 @@ func (t Tensor) Log10_(c *Context) Tensor {
 //
 //	aten::log10.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) Log10Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log10_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -6468,8 +6278,7 @@ func (t Tensor) Log10Out(c *Context, out Tensor) Tensor {
 //
 //	aten::log1p(Tensor self) -> Tensor
 func (t Tensor) Log1p(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_log1p(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -6479,8 +6288,7 @@ func (t Tensor) Log1p(c *Context) Tensor {
 //
 //	aten::log1p_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Log1p_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log1p_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -6490,8 +6298,7 @@ func (t Tensor) Log1p_(c *Context) Tensor {
 //
 //	aten::log1p.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) Log1pOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log1p_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -6501,8 +6308,7 @@ func (t Tensor) Log1pOut(c *Context, out Tensor) Tensor {
 //
 //	aten::log2(Tensor self) -> Tensor
 func (t Tensor) Log2(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_log2(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -6512,8 +6318,7 @@ func (t Tensor) Log2(c *Context) Tensor {
 //
 //	aten::log2_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Log2_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log2_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -6523,8 +6328,7 @@ func (t Tensor) Log2_(c *Context) Tensor {
 //
 //	aten::log2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) Log2Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log2_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -6534,8 +6338,7 @@ func (t Tensor) Log2Out(c *Context, out Tensor) Tensor {
 //
 //	aten::logaddexp.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LogaddexpOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logaddexp_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -6545,8 +6348,7 @@ func (t Tensor) LogaddexpOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::logaddexp(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Logaddexp(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_logaddexp(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -6556,8 +6358,7 @@ func (t Tensor) Logaddexp(c *Context, other Tensor) Tensor {
 //
 //	aten::logaddexp2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) Logaddexp2Out(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logaddexp2_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -6567,8 +6368,7 @@ func (t Tensor) Logaddexp2Out(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::logaddexp2(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Logaddexp2(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_logaddexp2(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -6578,8 +6378,7 @@ func (t Tensor) Logaddexp2(c *Context, other Tensor) Tensor {
 //
 //	aten::xlogy.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Xlogy(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_xlogy_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -6611,8 +6410,7 @@ func (t Tensor) XlogyScalarOther(c *Context, other Scalar) Tensor {
 //
 //	aten::xlogy_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Xlogy_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_xlogy__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -6633,8 +6431,7 @@ func (t Tensor) XlogyScalarOther_(c *Context, other Scalar) Tensor {
 //
 //	aten::xlogy.OutTensor(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) XlogyOutTensor(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_xlogy_OutTensor(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -6755,8 +6552,7 @@ type LogspaceOutOptions struct {
 //	aten::logspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LogspaceTensorTensorOut(c *Context, end Tensor, steps int, out Tensor, options ...LogspaceTensorTensorOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logspace_Tensor_Tensor_out(call.ID(), core.ID(t), core.ID(end), steps, core.Or(o.Base, 10.0), core.ID(out)) != 0)
 	core.KeepAlive(t, end, out)
 	return out
@@ -6839,8 +6635,7 @@ type LogSoftmaxIntOutOptions struct {
 //
 //	aten::logcumsumexp(Tensor self, int dim) -> Tensor
 func (t Tensor) Logcumsumexp(c *Context, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_logcumsumexp(call.ID(), core.ID(t), dim)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -6850,8 +6645,7 @@ func (t Tensor) Logcumsumexp(c *Context, dim int) Tensor {
 //
 //	aten::logcumsumexp.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LogcumsumexpOut(c *Context, dim int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_logcumsumexp_out(call.ID(), core.ID(t), dim, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -6896,8 +6690,7 @@ type LogsumexpOutOptions struct {
 //	aten::margin_ranking_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor
 func (t Tensor) MarginRankingLoss(c *Context, input2 Tensor, target Tensor, options ...MarginRankingLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_margin_ranking_loss(call.ID(), core.ID(t), core.ID(input2), core.ID(target), o.Margin, core.Or(o.Reduction, 1))
 	core.KeepAlive(t, input2, target)
 	return Tensor(call.Own(result))
@@ -6913,8 +6706,7 @@ type MarginRankingLossOptions struct {
 //
 //	aten::matmul(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Matmul(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_matmul(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -6937,8 +6729,7 @@ func (t Tensor) MatmulBackward(c *Context, self Tensor, other Tensor, mask ...bo
 //
 //	aten::matmul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MatmulOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_matmul_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -6948,8 +6739,7 @@ func (t Tensor) MatmulOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::matrix_power(Tensor self, int n) -> Tensor
 func (t Tensor) MatrixPower(c *Context, n int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_matrix_power(call.ID(), core.ID(t), n)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -6959,8 +6749,7 @@ func (t Tensor) MatrixPower(c *Context, n int) Tensor {
 //
 //	aten::matrix_power.out(Tensor self, int n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MatrixPowerOut(c *Context, n int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_matrix_power_out(call.ID(), core.ID(t), n, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -6970,8 +6759,7 @@ func (t Tensor) MatrixPowerOut(c *Context, n int, out Tensor) Tensor {
 //
 //	aten::matrix_exp(Tensor self) -> Tensor
 func (t Tensor) MatrixExp(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_matrix_exp(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -6981,8 +6769,7 @@ func (t Tensor) MatrixExp(c *Context) Tensor {
 //
 //	aten::matrix_exp_backward(Tensor self, Tensor grad) -> Tensor
 func (t Tensor) MatrixExpBackward(c *Context, grad Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_matrix_exp_backward(call.ID(), core.ID(t), core.ID(grad))
 	core.KeepAlive(t, grad)
 	return Tensor(call.Own(result))
@@ -7050,8 +6837,7 @@ type MaxDimOptions struct {
 //	aten::max.dim_max(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) max, Tensor(b!) max_values) -> (Tensor(a!) values, Tensor(b!) indices)
 func (t Tensor) MaxDimMax(c *Context, dim int, max Tensor, maxValues Tensor, options ...MaxDimMaxOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_max_dim_max(call.ID(), core.ID(t), dim, o.Keepdim, core.ID(max), core.ID(maxValues)))
 	core.KeepAlive(t, max, maxValues)
 	return max, maxValues
@@ -7463,8 +7249,7 @@ type NanmeanOutOptions struct {
 //
 //	aten::median(Tensor self) -> Tensor
 func (t Tensor) Median(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_median(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -7494,8 +7279,7 @@ type MedianDimOptions struct {
 //	aten::median.dim_values(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 func (t Tensor) MedianDimValues(c *Context, dim int, values Tensor, indices Tensor, options ...MedianDimValuesOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_median_dim_values(call.ID(), core.ID(t), dim, o.Keepdim, core.ID(values), core.ID(indices)))
 	core.KeepAlive(t, values, indices)
 	return values, indices
@@ -7510,8 +7294,7 @@ type MedianDimValuesOptions struct {
 //
 //	aten::nanmedian(Tensor self) -> Tensor
 func (t Tensor) Nanmedian(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nanmedian(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -7541,8 +7324,7 @@ type NanmedianDimOptions struct {
 //	aten::nanmedian.dim_values(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 func (t Tensor) NanmedianDimValues(c *Context, dim int, values Tensor, indices Tensor, options ...NanmedianDimValuesOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nanmedian_dim_values(call.ID(), core.ID(t), dim, o.Keepdim, core.ID(values), core.ID(indices)))
 	core.KeepAlive(t, values, indices)
 	return values, indices
@@ -7577,8 +7359,7 @@ type MinDimOptions struct {
 //	aten::min.dim_min(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) min, Tensor(b!) min_indices) -> (Tensor(a!) values, Tensor(b!) indices)
 func (t Tensor) MinDimMin(c *Context, dim int, min Tensor, minIndices Tensor, options ...MinDimMinOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_min_dim_min(call.ID(), core.ID(t), dim, o.Keepdim, core.ID(min), core.ID(minIndices)))
 	core.KeepAlive(t, min, minIndices)
 	return min, minIndices
@@ -7827,8 +7608,7 @@ func (t Tensor) MiopenCtcLossTensor(c *Context, targets Tensor, inputLengths Ten
 //
 //	aten::mm(Tensor self, Tensor mat2) -> Tensor
 func (t Tensor) Mm(c *Context, mat2 Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mm(call.ID(), core.ID(t), core.ID(mat2))
 	core.KeepAlive(t, mat2)
 	return Tensor(call.Own(result))
@@ -7838,8 +7618,7 @@ func (t Tensor) Mm(c *Context, mat2 Tensor) Tensor {
 //
 //	aten::mm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MmOut(c *Context, mat2 Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mm_out(call.ID(), core.ID(t), core.ID(mat2), core.ID(out)) != 0)
 	core.KeepAlive(t, mat2, out)
 	return out
@@ -7849,8 +7628,7 @@ func (t Tensor) MmOut(c *Context, mat2 Tensor, out Tensor) Tensor {
 //
 //	aten::mm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor
 func (t Tensor) MmDtype(c *Context, mat2 Tensor, outDtype Dtype) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mm_dtype(call.ID(), core.ID(t), core.ID(mat2), int32(outDtype))
 	core.KeepAlive(t, mat2)
 	return Tensor(call.Own(result))
@@ -7860,8 +7638,7 @@ func (t Tensor) MmDtype(c *Context, mat2 Tensor, outDtype Dtype) Tensor {
 //
 //	aten::mm.dtype_out(Tensor self, Tensor mat2, ScalarType out_dtype, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MmDtypeOut(c *Context, mat2 Tensor, outDtype Dtype, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mm_dtype_out(call.ID(), core.ID(t), core.ID(mat2), int32(outDtype), core.ID(out)) != 0)
 	core.KeepAlive(t, mat2, out)
 	return out
@@ -7892,8 +7669,7 @@ type ModeOptions struct {
 //	aten::mode.values(Tensor self, int dim=-1, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 func (t Tensor) ModeValues(c *Context, values Tensor, indices Tensor, options ...ModeValuesOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mode_values(call.ID(), core.ID(t), core.Or(o.Dim, -1), o.Keepdim, core.ID(values), core.ID(indices)))
 	core.KeepAlive(t, values, indices)
 	return values, indices
@@ -7909,8 +7685,7 @@ type ModeValuesOptions struct {
 //
 //	aten::mul.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Mul(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mul_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -7920,8 +7695,7 @@ func (t Tensor) Mul(c *Context, other Tensor) Tensor {
 //
 //	aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Mul_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mul__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -7931,8 +7705,7 @@ func (t Tensor) Mul_(c *Context, other Tensor) Tensor {
 //
 //	aten::mul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MulOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mul_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -7964,8 +7737,7 @@ func (t Tensor) MulScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Multiply(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_multiply_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -7975,8 +7747,7 @@ func (t Tensor) Multiply(c *Context, other Tensor) Tensor {
 //
 //	aten::multiply_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Multiply_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_multiply__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -7986,8 +7757,7 @@ func (t Tensor) Multiply_(c *Context, other Tensor) Tensor {
 //
 //	aten::multiply.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MultiplyOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_multiply_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -8019,8 +7789,7 @@ func (t Tensor) MultiplyScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::mv(Tensor self, Tensor vec) -> Tensor
 func (t Tensor) Mv(c *Context, vec Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mv(call.ID(), core.ID(t), core.ID(vec))
 	core.KeepAlive(t, vec)
 	return Tensor(call.Own(result))
@@ -8030,8 +7799,7 @@ func (t Tensor) Mv(c *Context, vec Tensor) Tensor {
 //
 //	aten::mv.out(Tensor self, Tensor vec, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MvOut(c *Context, vec Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mv_out(call.ID(), core.ID(t), core.ID(vec), core.ID(out)) != 0)
 	core.KeepAlive(t, vec, out)
 	return out
@@ -8041,8 +7809,7 @@ func (t Tensor) MvOut(c *Context, vec Tensor, out Tensor) Tensor {
 //
 //	aten::mvlgamma.out(Tensor self, int p, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MvlgammaOut(c *Context, p int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mvlgamma_out(call.ID(), core.ID(t), p, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -8052,8 +7819,7 @@ func (t Tensor) MvlgammaOut(c *Context, p int, out Tensor) Tensor {
 //
 //	aten::mvlgamma(Tensor self, int p) -> Tensor
 func (t Tensor) Mvlgamma(c *Context, p int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mvlgamma(call.ID(), core.ID(t), p)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8063,8 +7829,7 @@ func (t Tensor) Mvlgamma(c *Context, p int) Tensor {
 //
 //	aten::mvlgamma_(Tensor(a!) self, int p) -> Tensor(a!)
 func (t Tensor) Mvlgamma_(c *Context, p int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mvlgamma_(call.ID(), core.ID(t), p) != 0)
 	core.KeepAlive(t)
 	return t
@@ -8074,8 +7839,7 @@ func (t Tensor) Mvlgamma_(c *Context, p int) Tensor {
 //
 //	aten::narrow_copy(Tensor self, int dim, SymInt start, SymInt length) -> Tensor
 func (t Tensor) NarrowCopy(c *Context, dim int, start int, length int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_narrow_copy(call.ID(), core.ID(t), dim, start, length)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8085,8 +7849,7 @@ func (t Tensor) NarrowCopy(c *Context, dim int, start int, length int) Tensor {
 //
 //	aten::narrow_copy.out(Tensor self, int dim, SymInt start, SymInt length, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NarrowCopyOut(c *Context, dim int, start int, length int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_narrow_copy_out(call.ID(), core.ID(t), dim, start, length, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -8096,8 +7859,7 @@ func (t Tensor) NarrowCopyOut(c *Context, dim int, start int, length int, out Te
 //
 //	aten::narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)
 func (t Tensor) Narrow(c *Context, dim int, start int, length int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_narrow(call.ID(), core.ID(t), dim, start, length)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8107,8 +7869,7 @@ func (t Tensor) Narrow(c *Context, dim int, start int, length int) Tensor {
 //
 //	aten::narrow.Tensor(Tensor(a) self, int dim, Tensor start, SymInt length) -> Tensor(a)
 func (t Tensor) NarrowTensor(c *Context, dim int, start Tensor, length int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_narrow_Tensor(call.ID(), core.ID(t), dim, core.ID(start), length)
 	core.KeepAlive(t, start)
 	return Tensor(call.Own(result))
@@ -8132,8 +7893,7 @@ func (t Tensor) NativeBatchNorm(c *Context, weight Tensor, bias Tensor, runningM
 //
 //	aten::native_batch_norm.out(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, *, Tensor(a!) out, Tensor(b!) save_mean, Tensor(c!) save_invstd) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 func (t Tensor) NativeBatchNormOut(c *Context, weight Tensor, bias Tensor, runningMean Tensor, runningVar Tensor, training bool, momentum float64, eps float64, out Tensor, saveMean Tensor, saveInvstd Tensor) (Tensor, Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_native_batch_norm_out(call.ID(), core.ID(t), core.ID(weight), core.ID(bias), core.ID(runningMean), core.ID(runningVar), training, momentum, eps, core.ID(out), core.ID(saveMean), core.ID(saveInvstd)))
 	core.KeepAlive(t, weight, bias, runningMean, runningVar, out, saveMean, saveInvstd)
 	return out, saveMean, saveInvstd
@@ -8156,8 +7916,7 @@ func (t Tensor) BatchNormStats(c *Context, eps float64) (Tensor, Tensor) {
 //
 //	aten::batch_norm_elemt(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor invstd, float eps) -> Tensor
 func (t Tensor) BatchNormElemt(c *Context, weight Tensor, bias Tensor, mean Tensor, invstd Tensor, eps float64) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_batch_norm_elemt(call.ID(), core.ID(t), core.ID(weight), core.ID(bias), core.ID(mean), core.ID(invstd), eps)
 	core.KeepAlive(t, weight, bias, mean, invstd)
 	return Tensor(call.Own(result))
@@ -8167,8 +7926,7 @@ func (t Tensor) BatchNormElemt(c *Context, weight Tensor, bias Tensor, mean Tens
 //
 //	aten::batch_norm_elemt.out(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor invstd, float eps, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BatchNormElemtOut(c *Context, weight Tensor, bias Tensor, mean Tensor, invstd Tensor, eps float64, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_batch_norm_elemt_out(call.ID(), core.ID(t), core.ID(weight), core.ID(bias), core.ID(mean), core.ID(invstd), eps, core.ID(out)) != 0)
 	core.KeepAlive(t, weight, bias, mean, invstd, out)
 	return out
@@ -8233,8 +7991,7 @@ func (t Tensor) BatchNormBackwardReduce(c *Context, input Tensor, mean Tensor, i
 //
 //	aten::batch_norm_backward_elemt(Tensor grad_out, Tensor input, Tensor mean, Tensor invstd, Tensor? weight, Tensor sum_dy, Tensor sum_dy_xmu, Tensor count) -> Tensor
 func (t Tensor) BatchNormBackwardElemt(c *Context, input Tensor, mean Tensor, invstd Tensor, weight Tensor, sumDy Tensor, sumDyXmu Tensor, count Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_batch_norm_backward_elemt(call.ID(), core.ID(t), core.ID(input), core.ID(mean), core.ID(invstd), core.ID(weight), core.ID(sumDy), core.ID(sumDyXmu), core.ID(count))
 	core.KeepAlive(t, input, mean, invstd, weight, sumDy, sumDyXmu, count)
 	return Tensor(call.Own(result))
@@ -8309,8 +8066,7 @@ type OnesLikeOptions struct {
 //	aten::pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, bool keepdim=False) -> Tensor
 func (t Tensor) PairwiseDistance(c *Context, x2 Tensor, options ...PairwiseDistanceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_pairwise_distance(call.ID(), core.ID(t), core.ID(x2), core.Or(o.P, 2), core.Or(o.Eps, 1e-06), o.Keepdim)
 	core.KeepAlive(t, x2)
 	return Tensor(call.Own(result))
@@ -8346,8 +8102,7 @@ type CdistOptions struct {
 //	aten::pdist(Tensor self, float p=2) -> Tensor
 func (t Tensor) Pdist(c *Context, options ...PdistOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_pdist(call.ID(), core.ID(t), core.Or(o.P, 2))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8363,8 +8118,7 @@ type PdistOptions struct {
 //	aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor
 func (t Tensor) CosineSimilarity(c *Context, x2 Tensor, options ...CosineSimilarityOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cosine_similarity(call.ID(), core.ID(t), core.ID(x2), core.Or(o.Dim, 1), core.Or(o.Eps, 1e-08))
 	core.KeepAlive(t, x2)
 	return Tensor(call.Own(result))
@@ -8402,8 +8156,7 @@ func (t Tensor) MovedimIntlist(c *Context, source []int, destination ...int) Ten
 //
 //	aten::movedim.int(Tensor(a) self, int source, int destination) -> Tensor(a)
 func (t Tensor) Movedim(c *Context, source int, destination int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_movedim_int(call.ID(), core.ID(t), source, destination)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8424,8 +8177,7 @@ func (t Tensor) MoveaxisIntlist(c *Context, source []int, destination ...int) Te
 //
 //	aten::moveaxis.int(Tensor(a) self, int source, int destination) -> Tensor(a)
 func (t Tensor) Moveaxis(c *Context, source int, destination int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_moveaxis_int(call.ID(), core.ID(t), source, destination)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8435,8 +8187,7 @@ func (t Tensor) Moveaxis(c *Context, source int, destination int) Tensor {
 //
 //	aten::numpy_T(Tensor(a) self) -> Tensor(a)
 func (t Tensor) NumpyT(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_numpy_T(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8446,8 +8197,7 @@ func (t Tensor) NumpyT(c *Context) Tensor {
 //
 //	aten::matrix_H(Tensor(a) self) -> Tensor(a)
 func (t Tensor) MatrixH(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_matrix_H(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8457,8 +8207,7 @@ func (t Tensor) MatrixH(c *Context) Tensor {
 //
 //	aten::mT(Tensor(a) self) -> Tensor(a)
 func (t Tensor) MT(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mT(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8468,8 +8217,7 @@ func (t Tensor) MT(c *Context) Tensor {
 //
 //	aten::mH(Tensor(a) self) -> Tensor(a)
 func (t Tensor) MH(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mH(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8479,8 +8227,7 @@ func (t Tensor) MH(c *Context) Tensor {
 //
 //	aten::adjoint(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Adjoint(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_adjoint(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8490,8 +8237,7 @@ func (t Tensor) Adjoint(c *Context) Tensor {
 //
 //	aten::pixel_shuffle(Tensor self, int upscale_factor) -> Tensor
 func (t Tensor) PixelShuffle(c *Context, upscaleFactor int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_pixel_shuffle(call.ID(), core.ID(t), upscaleFactor)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8501,8 +8247,7 @@ func (t Tensor) PixelShuffle(c *Context, upscaleFactor int) Tensor {
 //
 //	aten::pixel_unshuffle(Tensor self, int downscale_factor) -> Tensor
 func (t Tensor) PixelUnshuffle(c *Context, downscaleFactor int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_pixel_unshuffle(call.ID(), core.ID(t), downscaleFactor)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8512,8 +8257,7 @@ func (t Tensor) PixelUnshuffle(c *Context, downscaleFactor int) Tensor {
 //
 //	aten::channel_shuffle(Tensor self, SymInt groups) -> Tensor
 func (t Tensor) ChannelShuffle(c *Context, groups int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_channel_shuffle(call.ID(), core.ID(t), groups)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8523,8 +8267,7 @@ func (t Tensor) ChannelShuffle(c *Context, groups int) Tensor {
 //
 //	aten::native_channel_shuffle(Tensor self, SymInt groups) -> Tensor
 func (t Tensor) NativeChannelShuffle(c *Context, groups int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_native_channel_shuffle(call.ID(), core.ID(t), groups)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8570,8 +8313,7 @@ type PinMemoryOptions struct {
 //	aten::pinverse(Tensor self, float rcond=1e-15) -> Tensor
 func (t Tensor) Pinverse(c *Context, options ...PinverseOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_pinverse(call.ID(), core.ID(t), core.Or(o.Rcond, 1e-15))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8586,8 +8328,7 @@ type PinverseOptions struct {
 //
 //	aten::poisson_nll_loss(Tensor input, Tensor target, bool log_input, bool full, float eps, int reduction) -> Tensor
 func (t Tensor) PoissonNllLoss(c *Context, target Tensor, logInput bool, full bool, eps float64, reduction int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_poisson_nll_loss(call.ID(), core.ID(t), core.ID(target), logInput, full, eps, reduction)
 	core.KeepAlive(t, target)
 	return Tensor(call.Own(result))
@@ -8597,8 +8338,7 @@ func (t Tensor) PoissonNllLoss(c *Context, target Tensor, logInput bool, full bo
 //
 //	aten::rad2deg(Tensor self) -> Tensor
 func (t Tensor) Rad2deg(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_rad2deg(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8608,8 +8348,7 @@ func (t Tensor) Rad2deg(c *Context) Tensor {
 //
 //	aten::rad2deg_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Rad2deg_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_rad2deg_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -8619,8 +8358,7 @@ func (t Tensor) Rad2deg_(c *Context) Tensor {
 //
 //	aten::rad2deg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) Rad2degOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_rad2deg_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -8630,8 +8368,7 @@ func (t Tensor) Rad2degOut(c *Context, out Tensor) Tensor {
 //
 //	aten::deg2rad(Tensor self) -> Tensor
 func (t Tensor) Deg2rad(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_deg2rad(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -8641,8 +8378,7 @@ func (t Tensor) Deg2rad(c *Context) Tensor {
 //
 //	aten::deg2rad_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Deg2rad_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_deg2rad_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -8652,8 +8388,7 @@ func (t Tensor) Deg2rad_(c *Context) Tensor {
 //
 //	aten::deg2rad.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) Deg2radOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_deg2rad_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9057,8 +8792,7 @@ func RandpermGenerator(c *Context, n int, generator Generator, options ...Option
 //
 //	aten::randperm.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!)
 func RandpermOut(c *Context, n int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_randperm_out(call.ID(), n, core.ID(out)) != 0)
 	core.KeepAlive(out)
 	return out
@@ -9068,8 +8802,7 @@ func RandpermOut(c *Context, n int, out Tensor) Tensor {
 //
 //	aten::randperm.generator_out(SymInt n, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
 func RandpermGeneratorOut(c *Context, n int, generator Generator, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_randperm_generator_out(call.ID(), n, core.ID(generator), core.ID(out)) != 0)
 	core.KeepAlive(generator, out)
 	return out
@@ -9135,8 +8868,7 @@ type RangeOutOptions struct {
 //
 //	aten::ravel(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Ravel(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_ravel(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9146,8 +8878,7 @@ func (t Tensor) Ravel(c *Context) Tensor {
 //
 //	aten::reciprocal(Tensor self) -> Tensor
 func (t Tensor) Reciprocal(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_reciprocal(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9157,8 +8888,7 @@ func (t Tensor) Reciprocal(c *Context) Tensor {
 //
 //	aten::reciprocal_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Reciprocal_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_reciprocal_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9168,8 +8898,7 @@ func (t Tensor) Reciprocal_(c *Context) Tensor {
 //
 //	aten::reciprocal.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ReciprocalOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_reciprocal_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9179,8 +8908,7 @@ func (t Tensor) ReciprocalOut(c *Context, out Tensor) Tensor {
 //
 //	aten::neg(Tensor self) -> Tensor
 func (t Tensor) Neg(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_neg(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9190,8 +8918,7 @@ func (t Tensor) Neg(c *Context) Tensor {
 //
 //	aten::neg_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Neg_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_neg_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9201,8 +8928,7 @@ func (t Tensor) Neg_(c *Context) Tensor {
 //
 //	aten::neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NegOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_neg_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9212,8 +8938,7 @@ func (t Tensor) NegOut(c *Context, out Tensor) Tensor {
 //
 //	aten::negative(Tensor self) -> Tensor
 func (t Tensor) Negative(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_negative(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9223,8 +8948,7 @@ func (t Tensor) Negative(c *Context) Tensor {
 //
 //	aten::negative_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Negative_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_negative_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9234,8 +8958,7 @@ func (t Tensor) Negative_(c *Context) Tensor {
 //
 //	aten::negative.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NegativeOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_negative_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9320,8 +9043,7 @@ func (t Tensor) Reshape(c *Context, shape ...int) Tensor {
 //
 //	aten::reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)
 func (t Tensor) ReshapeAs(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_reshape_as(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -9331,8 +9053,7 @@ func (t Tensor) ReshapeAs(c *Context, other Tensor) Tensor {
 //
 //	aten::round(Tensor self) -> Tensor
 func (t Tensor) Round(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_round(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9342,8 +9063,7 @@ func (t Tensor) Round(c *Context) Tensor {
 //
 //	aten::round_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Round_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_round_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9353,8 +9073,7 @@ func (t Tensor) Round_(c *Context) Tensor {
 //
 //	aten::round.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) RoundOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_round_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9364,8 +9083,7 @@ func (t Tensor) RoundOut(c *Context, out Tensor) Tensor {
 //
 //	aten::round.decimals(Tensor self, *, int decimals) -> Tensor
 func (t Tensor) RoundDecimals(c *Context, decimals int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_round_decimals(call.ID(), core.ID(t), decimals)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9375,8 +9093,7 @@ func (t Tensor) RoundDecimals(c *Context, decimals int) Tensor {
 //
 //	aten::round_.decimals(Tensor(a!) self, *, int decimals) -> Tensor(a!)
 func (t Tensor) RoundDecimals_(c *Context, decimals int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_round__decimals(call.ID(), core.ID(t), decimals) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9386,8 +9103,7 @@ func (t Tensor) RoundDecimals_(c *Context, decimals int) Tensor {
 //
 //	aten::round.decimals_out(Tensor self, *, int decimals, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) RoundDecimalsOut(c *Context, decimals int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_round_decimals_out(call.ID(), core.ID(t), decimals, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9398,8 +9114,11 @@ func (t Tensor) RoundDecimalsOut(c *Context, decimals int, out Tensor) Tensor {
 //	aten::rrelu(Tensor self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor
 func (t Tensor) Rrelu(c *Context, options ...RreluOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Lower != nil || o.Upper != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_rrelu(call.ID(), core.ID(t), call.Scalar(o.Lower), call.Scalar(o.Upper), o.Training, core.ID(o.Generator))
 	core.KeepAlive(t, o.Generator)
 	return Tensor(call.Own(result))
@@ -9418,8 +9137,11 @@ type RreluOptions struct {
 //	aten::rrelu_(Tensor(a!) self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) Rrelu_(c *Context, options ...RreluInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Lower != nil || o.Upper != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_rrelu_(call.ID(), core.ID(t), call.Scalar(o.Lower), call.Scalar(o.Upper), o.Training, core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, o.Generator)
 	return t
@@ -9437,8 +9159,7 @@ type RreluInPlaceOptions struct {
 //
 //	aten::relu(Tensor self) -> Tensor
 func (t Tensor) Relu(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_relu(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9448,8 +9169,7 @@ func (t Tensor) Relu(c *Context) Tensor {
 //
 //	aten::relu_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Relu_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_relu_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9459,8 +9179,7 @@ func (t Tensor) Relu_(c *Context) Tensor {
 //
 //	aten::relu6(Tensor self) -> Tensor
 func (t Tensor) Relu6(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_relu6(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9470,8 +9189,7 @@ func (t Tensor) Relu6(c *Context) Tensor {
 //
 //	aten::relu6_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Relu6_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_relu6_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9481,8 +9199,7 @@ func (t Tensor) Relu6_(c *Context) Tensor {
 //
 //	aten::prelu(Tensor self, Tensor weight) -> Tensor
 func (t Tensor) Prelu(c *Context, weight Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_prelu(call.ID(), core.ID(t), core.ID(weight))
 	core.KeepAlive(t, weight)
 	return Tensor(call.Own(result))
@@ -9577,8 +9294,7 @@ type GeluBackwardOptions struct {
 //
 //	aten::infinitely_differentiable_gelu_backward(Tensor grad, Tensor self) -> Tensor
 func (t Tensor) InfinitelyDifferentiableGeluBackward(c *Context, self Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_infinitely_differentiable_gelu_backward(call.ID(), core.ID(t), core.ID(self))
 	core.KeepAlive(t, self)
 	return Tensor(call.Own(result))
@@ -9589,8 +9305,11 @@ func (t Tensor) InfinitelyDifferentiableGeluBackward(c *Context, self Tensor) Te
 //	aten::hardshrink.out(Tensor self, Scalar lambd=0.5, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) HardshrinkOut(c *Context, out Tensor, options ...HardshrinkOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Lambd != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_hardshrink_out(call.ID(), core.ID(t), call.Scalar(o.Lambd), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9606,8 +9325,11 @@ type HardshrinkOutOptions struct {
 //	aten::hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor
 func (t Tensor) Hardshrink(c *Context, options ...HardshrinkOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Lambd != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_hardshrink(call.ID(), core.ID(t), call.Scalar(o.Lambd))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9644,8 +9366,7 @@ func (t Tensor) HardshrinkBackward(c *Context, self Tensor, lambd Scalar) Tensor
 //
 //	aten::rsqrt(Tensor self) -> Tensor
 func (t Tensor) Rsqrt(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_rsqrt(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9655,8 +9376,7 @@ func (t Tensor) Rsqrt(c *Context) Tensor {
 //
 //	aten::rsqrt_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Rsqrt_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_rsqrt_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9666,8 +9386,7 @@ func (t Tensor) Rsqrt_(c *Context) Tensor {
 //
 //	aten::rsqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) RsqrtOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_rsqrt_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9677,8 +9396,7 @@ func (t Tensor) RsqrtOut(c *Context, out Tensor) Tensor {
 //
 //	aten::select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)
 func (t Tensor) Select(c *Context, dim int, index int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_select_int(call.ID(), core.ID(t), dim, index)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9699,8 +9417,7 @@ func (t Tensor) SelectBackward(c *Context, inputSizes []int, dim int, index int)
 //
 //	aten::selu(Tensor self) -> Tensor
 func (t Tensor) Selu(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_selu(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9710,8 +9427,7 @@ func (t Tensor) Selu(c *Context) Tensor {
 //
 //	aten::selu_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Selu_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_selu_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9722,8 +9438,11 @@ func (t Tensor) Selu_(c *Context) Tensor {
 //	aten::celu(Tensor self, Scalar alpha=1.0) -> Tensor
 func (t Tensor) Celu(c *Context, options ...CeluOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_celu(call.ID(), core.ID(t), call.Scalar(o.Alpha))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9739,8 +9458,11 @@ type CeluOptions struct {
 //	aten::celu_(Tensor(a!) self, Scalar alpha=1.0) -> Tensor(a!)
 func (t Tensor) Celu_(c *Context, options ...CeluInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_celu_(call.ID(), core.ID(t), call.Scalar(o.Alpha)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9755,8 +9477,7 @@ type CeluInPlaceOptions struct {
 //
 //	aten::silu(Tensor self) -> Tensor
 func (t Tensor) Silu(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_silu(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9766,8 +9487,7 @@ func (t Tensor) Silu(c *Context) Tensor {
 //
 //	aten::silu_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Silu_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_silu_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9777,8 +9497,7 @@ func (t Tensor) Silu_(c *Context) Tensor {
 //
 //	aten::silu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SiluOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_silu_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9788,8 +9507,7 @@ func (t Tensor) SiluOut(c *Context, out Tensor) Tensor {
 //
 //	aten::silu_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) SiluBackwardGradInput(c *Context, self Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_silu_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, gradInput)
 	return gradInput
@@ -9799,8 +9517,7 @@ func (t Tensor) SiluBackwardGradInput(c *Context, self Tensor, gradInput Tensor)
 //
 //	aten::silu_backward(Tensor grad_output, Tensor self) -> Tensor
 func (t Tensor) SiluBackward(c *Context, self Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_silu_backward(call.ID(), core.ID(t), core.ID(self))
 	core.KeepAlive(t, self)
 	return Tensor(call.Own(result))
@@ -9810,8 +9527,7 @@ func (t Tensor) SiluBackward(c *Context, self Tensor) Tensor {
 //
 //	aten::mish(Tensor self) -> Tensor
 func (t Tensor) Mish(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mish(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9821,8 +9537,7 @@ func (t Tensor) Mish(c *Context) Tensor {
 //
 //	aten::mish_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Mish_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mish_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9832,8 +9547,7 @@ func (t Tensor) Mish_(c *Context) Tensor {
 //
 //	aten::mish.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MishOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mish_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9843,8 +9557,7 @@ func (t Tensor) MishOut(c *Context, out Tensor) Tensor {
 //
 //	aten::mish_backward(Tensor grad_output, Tensor self) -> Tensor
 func (t Tensor) MishBackward(c *Context, self Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mish_backward(call.ID(), core.ID(t), core.ID(self))
 	core.KeepAlive(t, self)
 	return Tensor(call.Own(result))
@@ -9854,8 +9567,7 @@ func (t Tensor) MishBackward(c *Context, self Tensor) Tensor {
 //
 //	aten::sigmoid(Tensor self) -> Tensor
 func (t Tensor) Sigmoid(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_sigmoid(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9865,8 +9577,7 @@ func (t Tensor) Sigmoid(c *Context) Tensor {
 //
 //	aten::sigmoid_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Sigmoid_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sigmoid_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9876,8 +9587,7 @@ func (t Tensor) Sigmoid_(c *Context) Tensor {
 //
 //	aten::sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SigmoidOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sigmoid_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9938,8 +9648,7 @@ type LogitOutOptions struct {
 //
 //	aten::sin(Tensor self) -> Tensor
 func (t Tensor) Sin(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_sin(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9949,8 +9658,7 @@ func (t Tensor) Sin(c *Context) Tensor {
 //
 //	aten::sin_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Sin_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sin_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9960,8 +9668,7 @@ func (t Tensor) Sin_(c *Context) Tensor {
 //
 //	aten::sin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SinOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sin_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -9971,8 +9678,7 @@ func (t Tensor) SinOut(c *Context, out Tensor) Tensor {
 //
 //	aten::sinc(Tensor self) -> Tensor
 func (t Tensor) Sinc(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_sinc(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -9982,8 +9688,7 @@ func (t Tensor) Sinc(c *Context) Tensor {
 //
 //	aten::sinc_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Sinc_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sinc_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -9993,8 +9698,7 @@ func (t Tensor) Sinc_(c *Context) Tensor {
 //
 //	aten::sinc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SincOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sinc_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -10004,8 +9708,7 @@ func (t Tensor) SincOut(c *Context, out Tensor) Tensor {
 //
 //	aten::sinh(Tensor self) -> Tensor
 func (t Tensor) Sinh(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_sinh(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -10015,8 +9718,7 @@ func (t Tensor) Sinh(c *Context) Tensor {
 //
 //	aten::sinh_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Sinh_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sinh_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -10026,8 +9728,7 @@ func (t Tensor) Sinh_(c *Context) Tensor {
 //
 //	aten::sinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SinhOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sinh_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -10037,8 +9738,7 @@ func (t Tensor) SinhOut(c *Context, out Tensor) Tensor {
 //
 //	aten::detach(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Detach(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_detach(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -10048,8 +9748,7 @@ func (t Tensor) Detach(c *Context) Tensor {
 //
 //	aten::detach_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Detach_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_detach_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -10196,8 +9895,7 @@ type SliceScatterOptions struct {
 //
 //	aten::select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor
 func (t Tensor) SelectScatter(c *Context, src Tensor, dim int, index int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_select_scatter(call.ID(), core.ID(t), core.ID(src), dim, index)
 	core.KeepAlive(t, src)
 	return Tensor(call.Own(result))
@@ -10208,8 +9906,7 @@ func (t Tensor) SelectScatter(c *Context, src Tensor, dim int, index int) Tensor
 //	aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor
 func (t Tensor) DiagonalScatter(c *Context, src Tensor, options ...DiagonalScatterOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_diagonal_scatter(call.ID(), core.ID(t), core.ID(src), o.Offset, o.Dim1, core.Or(o.Dim2, 1))
 	core.KeepAlive(t, src)
 	return Tensor(call.Own(result))
@@ -10243,8 +9940,7 @@ type AsStridedScatterOptions struct {
 //
 //	aten::smm(Tensor self, Tensor mat2) -> Tensor
 func (t Tensor) Smm(c *Context, mat2 Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_smm(call.ID(), core.ID(t), core.ID(mat2))
 	core.KeepAlive(t, mat2)
 	return Tensor(call.Own(result))
@@ -10439,8 +10135,7 @@ func (t Tensor) DsplitArray(c *Context, indices ...int) []Tensor {
 //
 //	aten::squeeze(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Squeeze(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_squeeze(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -10450,8 +10145,7 @@ func (t Tensor) Squeeze(c *Context) Tensor {
 //
 //	aten::squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)
 func (t Tensor) SqueezeDim(c *Context, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_squeeze_dim(call.ID(), core.ID(t), dim)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -10472,8 +10166,7 @@ func (t Tensor) SqueezeDims(c *Context, dim ...int) Tensor {
 //
 //	aten::squeeze_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Squeeze_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_squeeze_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -10483,8 +10176,7 @@ func (t Tensor) Squeeze_(c *Context) Tensor {
 //
 //	aten::squeeze_.dim(Tensor(a!) self, int dim) -> Tensor(a!)
 func (t Tensor) SqueezeDim_(c *Context, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_squeeze__dim(call.ID(), core.ID(t), dim) != 0)
 	core.KeepAlive(t)
 	return t
@@ -10506,8 +10198,11 @@ func (t Tensor) SqueezeDims_(c *Context, dim ...int) Tensor {
 //	aten::sspaddmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 func (t Tensor) Sspaddmm(c *Context, mat1 Tensor, mat2 Tensor, options ...SspaddmmOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_sspaddmm(call.ID(), core.ID(t), core.ID(mat1), core.ID(mat2), call.Scalar(o.Beta), call.Scalar(o.Alpha))
 	core.KeepAlive(t, mat1, mat2)
 	return Tensor(call.Own(result))
@@ -10524,8 +10219,11 @@ type SspaddmmOptions struct {
 //	aten::sspaddmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SspaddmmOut(c *Context, mat1 Tensor, mat2 Tensor, out Tensor, options ...SspaddmmOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_sspaddmm_out(call.ID(), core.ID(t), core.ID(mat1), core.ID(mat2), call.Scalar(o.Beta), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, mat1, mat2, out)
 	return out
@@ -10877,8 +10575,7 @@ func (t Tensor) SumToSize(c *Context, size ...int) Tensor {
 //
 //	aten::sqrt(Tensor self) -> Tensor
 func (t Tensor) Sqrt(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_sqrt(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -10888,8 +10585,7 @@ func (t Tensor) Sqrt(c *Context) Tensor {
 //
 //	aten::sqrt_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Sqrt_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sqrt_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -10899,8 +10595,7 @@ func (t Tensor) Sqrt_(c *Context) Tensor {
 //
 //	aten::sqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SqrtOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sqrt_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -10910,8 +10605,7 @@ func (t Tensor) SqrtOut(c *Context, out Tensor) Tensor {
 //
 //	aten::square(Tensor self) -> Tensor
 func (t Tensor) Square(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_square(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -10921,8 +10615,7 @@ func (t Tensor) Square(c *Context) Tensor {
 //
 //	aten::square_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Square_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_square_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -10932,8 +10625,7 @@ func (t Tensor) Square_(c *Context) Tensor {
 //
 //	aten::square.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SquareOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_square_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -10944,8 +10636,7 @@ func (t Tensor) SquareOut(c *Context, out Tensor) Tensor {
 //	aten::std(Tensor self, bool unbiased=True) -> Tensor
 func (t Tensor) Std(c *Context, options ...StdOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_std(call.ID(), core.ID(t), core.Or(o.Unbiased, true))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11147,8 +10838,7 @@ type ProdIntOutOptions struct {
 //
 //	aten::t(Tensor(a) self) -> Tensor(a)
 func (t Tensor) T(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_t(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11158,8 +10848,7 @@ func (t Tensor) T(c *Context) Tensor {
 //
 //	aten::t_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) T_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_t_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -11169,8 +10858,7 @@ func (t Tensor) T_(c *Context) Tensor {
 //
 //	aten::tan(Tensor self) -> Tensor
 func (t Tensor) Tan(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_tan(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11180,8 +10868,7 @@ func (t Tensor) Tan(c *Context) Tensor {
 //
 //	aten::tan_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Tan_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_tan_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -11191,8 +10878,7 @@ func (t Tensor) Tan_(c *Context) Tensor {
 //
 //	aten::tan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) TanOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_tan_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -11202,8 +10888,7 @@ func (t Tensor) TanOut(c *Context, out Tensor) Tensor {
 //
 //	aten::tanh(Tensor self) -> Tensor
 func (t Tensor) Tanh(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_tanh(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11213,8 +10898,7 @@ func (t Tensor) Tanh(c *Context) Tensor {
 //
 //	aten::tanh_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Tanh_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_tanh_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -11224,8 +10908,7 @@ func (t Tensor) Tanh_(c *Context) Tensor {
 //
 //	aten::tanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) TanhOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_tanh_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -11323,8 +11006,7 @@ func (t Tensor) Tile(c *Context, dims ...int) Tensor {
 //
 //	aten::transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)
 func (t Tensor) Transpose(c *Context, dim0 int, dim1 int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_transpose_int(call.ID(), core.ID(t), dim0, dim1)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11334,8 +11016,7 @@ func (t Tensor) Transpose(c *Context, dim0 int, dim1 int) Tensor {
 //
 //	aten::transpose_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)
 func (t Tensor) Transpose_(c *Context, dim0 int, dim1 int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_transpose_(call.ID(), core.ID(t), dim0, dim1) != 0)
 	core.KeepAlive(t)
 	return t
@@ -11346,8 +11027,7 @@ func (t Tensor) Transpose_(c *Context, dim0 int, dim1 int) Tensor {
 //	aten::one_hot(Tensor self, int num_classes=-1) -> Tensor
 func (t Tensor) OneHot(c *Context, options ...OneHotOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_one_hot(call.ID(), core.ID(t), core.Or(o.NumClasses, -1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11373,8 +11053,7 @@ func (t Tensor) Flip(c *Context, dims ...int) Tensor {
 //
 //	aten::fliplr(Tensor self) -> Tensor
 func (t Tensor) Fliplr(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fliplr(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11384,8 +11063,7 @@ func (t Tensor) Fliplr(c *Context) Tensor {
 //
 //	aten::flipud(Tensor self) -> Tensor
 func (t Tensor) Flipud(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_flipud(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11431,8 +11109,7 @@ type Rot90Options struct {
 //	aten::trapezoid.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor
 func (t Tensor) TrapezoidX(c *Context, x Tensor, options ...TrapezoidXOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_trapezoid_x(call.ID(), core.ID(t), core.ID(x), core.Or(o.Dim, -1))
 	core.KeepAlive(t, x)
 	return Tensor(call.Own(result))
@@ -11448,8 +11125,11 @@ type TrapezoidXOptions struct {
 //	aten::trapezoid.dx(Tensor y, *, Scalar dx=1, int dim=-1) -> Tensor
 func (t Tensor) TrapezoidDx(c *Context, options ...TrapezoidDxOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Dx != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_trapezoid_dx(call.ID(), core.ID(t), call.Scalar(o.Dx), core.Or(o.Dim, -1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11466,8 +11146,7 @@ type TrapezoidDxOptions struct {
 //	aten::trapz.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor
 func (t Tensor) TrapzX(c *Context, x Tensor, options ...TrapzXOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_trapz_x(call.ID(), core.ID(t), core.ID(x), core.Or(o.Dim, -1))
 	core.KeepAlive(t, x)
 	return Tensor(call.Own(result))
@@ -11483,8 +11162,7 @@ type TrapzXOptions struct {
 //	aten::trapz.dx(Tensor y, *, float dx=1, int dim=-1) -> Tensor
 func (t Tensor) TrapzDx(c *Context, options ...TrapzDxOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_trapz_dx(call.ID(), core.ID(t), core.Or(o.Dx, 1), core.Or(o.Dim, -1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11501,8 +11179,7 @@ type TrapzDxOptions struct {
 //	aten::triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor
 func (t Tensor) TripletMarginLoss(c *Context, positive Tensor, negative Tensor, options ...TripletMarginLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_triplet_margin_loss(call.ID(), core.ID(t), core.ID(positive), core.ID(negative), core.Or(o.Margin, 1.0), core.Or(o.P, 2), core.Or(o.Eps, 1e-06), o.Swap, core.Or(o.Reduction, 1))
 	core.KeepAlive(t, positive, negative)
 	return Tensor(call.Own(result))
@@ -11521,8 +11198,7 @@ type TripletMarginLossOptions struct {
 //
 //	aten::trunc(Tensor self) -> Tensor
 func (t Tensor) Trunc(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_trunc(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11532,8 +11208,7 @@ func (t Tensor) Trunc(c *Context) Tensor {
 //
 //	aten::trunc_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Trunc_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_trunc_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -11543,8 +11218,7 @@ func (t Tensor) Trunc_(c *Context) Tensor {
 //
 //	aten::trunc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) TruncOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_trunc_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -11554,8 +11228,7 @@ func (t Tensor) TruncOut(c *Context, out Tensor) Tensor {
 //
 //	aten::fix(Tensor self) -> Tensor
 func (t Tensor) Fix(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fix(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11565,8 +11238,7 @@ func (t Tensor) Fix(c *Context) Tensor {
 //
 //	aten::fix_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Fix_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_fix_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -11576,8 +11248,7 @@ func (t Tensor) Fix_(c *Context) Tensor {
 //
 //	aten::fix.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) FixOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_fix_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -11587,8 +11258,7 @@ func (t Tensor) FixOut(c *Context, out Tensor) Tensor {
 //
 //	aten::type_as(Tensor self, Tensor other) -> Tensor
 func (t Tensor) TypeAs(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_type_as(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -11663,8 +11333,7 @@ type UniqueDimConsecutiveOptions struct {
 //
 //	aten::unsqueeze(Tensor(a) self, int dim) -> Tensor(a)
 func (t Tensor) Unsqueeze(c *Context, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_unsqueeze(call.ID(), core.ID(t), dim)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11674,8 +11343,7 @@ func (t Tensor) Unsqueeze(c *Context, dim int) Tensor {
 //
 //	aten::unsqueeze_(Tensor(a!) self, int dim) -> Tensor(a!)
 func (t Tensor) Unsqueeze_(c *Context, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_unsqueeze_(call.ID(), core.ID(t), dim) != 0)
 	core.KeepAlive(t)
 	return t
@@ -11704,8 +11372,7 @@ type VanderOptions struct {
 //	aten::var(Tensor self, bool unbiased=True) -> Tensor
 func (t Tensor) Var(c *Context, options ...VarOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_var(call.ID(), core.ID(t), core.Or(o.Unbiased, true))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11854,8 +11521,7 @@ type VarMeanCorrectionOptions struct {
 //
 //	aten::view_as(Tensor(a) self, Tensor other) -> Tensor(a)
 func (t Tensor) ViewAs(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_view_as(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -11865,8 +11531,7 @@ func (t Tensor) ViewAs(c *Context, other Tensor) Tensor {
 //
 //	aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor
 func (t Tensor) WhereSelf(c *Context, self Tensor, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_where_self(call.ID(), core.ID(t), core.ID(self), core.ID(other))
 	core.KeepAlive(t, self, other)
 	return Tensor(call.Own(result))
@@ -11876,8 +11541,7 @@ func (t Tensor) WhereSelf(c *Context, self Tensor, other Tensor) Tensor {
 //
 //	aten::where.self_out(Tensor condition, Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) WhereSelfOut(c *Context, self Tensor, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_where_self_out(call.ID(), core.ID(t), core.ID(self), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, self, other, out)
 	return out
@@ -11932,8 +11596,7 @@ func (t Tensor) Where(c *Context) []Tensor {
 //	aten::norm_except_dim(Tensor v, int pow=2, int dim=0) -> Tensor
 func (t Tensor) NormExceptDim(c *Context, options ...NormExceptDimOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_norm_except_dim(call.ID(), core.ID(t), core.Or(o.Pow, 2), o.Dim)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -11990,8 +11653,7 @@ type ZerosLikeOptions struct {
 //	aten::poisson(Tensor self, Generator? generator=None) -> Tensor
 func (t Tensor) Poisson(c *Context, options ...PoissonOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_poisson(call.ID(), core.ID(t), core.ID(o.Generator))
 	core.KeepAlive(t, o.Generator)
 	return Tensor(call.Own(result))
@@ -12007,8 +11669,7 @@ type PoissonOptions struct {
 //	aten::binomial(Tensor count, Tensor prob, Generator? generator=None) -> Tensor
 func (t Tensor) Binomial(c *Context, prob Tensor, options ...BinomialOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_binomial(call.ID(), core.ID(t), core.ID(prob), core.ID(o.Generator))
 	core.KeepAlive(t, prob, o.Generator)
 	return Tensor(call.Own(result))
@@ -12024,8 +11685,11 @@ type BinomialOptions struct {
 //	aten::native_norm(Tensor self, Scalar p=2) -> Tensor
 func (t Tensor) NativeNorm(c *Context, options ...NativeNormOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.P != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_native_norm(call.ID(), core.ID(t), call.Scalar(o.P))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -12077,8 +11741,11 @@ func (t Tensor) NormScalarOptDtype(c *Context, p Scalar, dtype Dtype) Tensor {
 //	aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor
 func (t Tensor) NormScalar(c *Context, options ...NormScalarOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.P != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_norm_Scalar(call.ID(), core.ID(t), call.Scalar(o.P))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -12162,8 +11829,7 @@ func (t Tensor) Frexp(c *Context) (Tensor, Tensor) {
 //
 //	aten::frexp.Tensor_out(Tensor self, *, Tensor(a!) mantissa, Tensor(b!) exponent) -> (Tensor(a!) mantissa, Tensor(b!) exponent)
 func (t Tensor) FrexpTensorOut(c *Context, mantissa Tensor, exponent Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_frexp_Tensor_out(call.ID(), core.ID(t), core.ID(mantissa), core.ID(exponent)))
 	core.KeepAlive(t, mantissa, exponent)
 	return mantissa, exponent
@@ -12208,8 +11874,7 @@ type FrobeniusNormOutOptions struct {
 //	aten::nuclear_norm(Tensor self, bool keepdim=False) -> Tensor
 func (t Tensor) NuclearNorm(c *Context, options ...NuclearNormOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nuclear_norm(call.ID(), core.ID(t), o.Keepdim)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -12225,8 +11890,7 @@ type NuclearNormOptions struct {
 //	aten::nuclear_norm.out(Tensor self, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NuclearNormOut(c *Context, out Tensor, options ...NuclearNormOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nuclear_norm_out(call.ID(), core.ID(t), o.Keepdim, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -12292,8 +11956,7 @@ type CloneOptions struct {
 //
 //	aten::positive(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Positive(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_positive(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -12320,8 +11983,7 @@ type ResizeAsInPlaceOptions struct {
 //
 //	aten::resize_as_sparse_(Tensor(a!) self, Tensor the_template) -> Tensor(a!)
 func (t Tensor) ResizeAsSparse_(c *Context, theTemplate Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_resize_as_sparse_(call.ID(), core.ID(t), core.ID(theTemplate)) != 0)
 	core.KeepAlive(t, theTemplate)
 	return t
@@ -12331,8 +11993,7 @@ func (t Tensor) ResizeAsSparse_(c *Context, theTemplate Tensor) Tensor {
 //
 //	aten::zero_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Zero_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_zero_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -12343,8 +12004,11 @@ func (t Tensor) Zero_(c *Context) Tensor {
 //	aten::sub.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SubOut(c *Context, other Tensor, out Tensor, options ...SubOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_sub_out(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -12360,8 +12024,11 @@ type SubOutOptions struct {
 //	aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
 func (t Tensor) Sub(c *Context, other Tensor, options ...SubOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_sub_Tensor(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.Alpha))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -12377,8 +12044,11 @@ type SubOptions struct {
 //	aten::sub_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
 func (t Tensor) Sub_(c *Context, other Tensor, options ...SubInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_sub__Tensor(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.Alpha)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -12428,8 +12098,11 @@ type SubScalarInPlaceOptions struct {
 //	aten::subtract.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SubtractOut(c *Context, other Tensor, out Tensor, options ...SubtractOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_subtract_out(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -12445,8 +12118,11 @@ type SubtractOutOptions struct {
 //	aten::subtract.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
 func (t Tensor) Subtract(c *Context, other Tensor, options ...SubtractOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_subtract_Tensor(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.Alpha))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -12462,8 +12138,11 @@ type SubtractOptions struct {
 //	aten::subtract_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
 func (t Tensor) Subtract_(c *Context, other Tensor, options ...SubtractInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_subtract__Tensor(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.Alpha)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -12513,8 +12192,11 @@ type SubtractScalarInPlaceOptions struct {
 //	aten::rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
 func (t Tensor) Rsub(c *Context, other Tensor, options ...RsubOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_rsub_Tensor(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.Alpha))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -12529,8 +12211,7 @@ type RsubOptions struct {
 //
 //	aten::heaviside.out(Tensor self, Tensor values, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) HeavisideOut(c *Context, values Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_heaviside_out(call.ID(), core.ID(t), core.ID(values), core.ID(out)) != 0)
 	core.KeepAlive(t, values, out)
 	return out
@@ -12540,8 +12221,7 @@ func (t Tensor) HeavisideOut(c *Context, values Tensor, out Tensor) Tensor {
 //
 //	aten::heaviside(Tensor self, Tensor values) -> Tensor
 func (t Tensor) Heaviside(c *Context, values Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_heaviside(call.ID(), core.ID(t), core.ID(values))
 	core.KeepAlive(t, values)
 	return Tensor(call.Own(result))
@@ -12551,8 +12231,7 @@ func (t Tensor) Heaviside(c *Context, values Tensor) Tensor {
 //
 //	aten::heaviside_(Tensor(a!) self, Tensor values) -> Tensor(a!)
 func (t Tensor) Heaviside_(c *Context, values Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_heaviside_(call.ID(), core.ID(t), core.ID(values)) != 0)
 	core.KeepAlive(t, values)
 	return t
@@ -12580,8 +12259,11 @@ type RsubScalarOptions struct {
 //	aten::sparse_sampled_addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SparseSampledAddmmOut(c *Context, mat1 Tensor, mat2 Tensor, out Tensor, options ...SparseSampledAddmmOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_sparse_sampled_addmm_out(call.ID(), core.ID(t), core.ID(mat1), core.ID(mat2), call.Scalar(o.Beta), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, mat1, mat2, out)
 	return out
@@ -12598,8 +12280,11 @@ type SparseSampledAddmmOutOptions struct {
 //	aten::sparse_sampled_addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 func (t Tensor) SparseSampledAddmm(c *Context, mat1 Tensor, mat2 Tensor, options ...SparseSampledAddmmOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_sparse_sampled_addmm(call.ID(), core.ID(t), core.ID(mat1), core.ID(mat2), call.Scalar(o.Beta), call.Scalar(o.Alpha))
 	core.KeepAlive(t, mat1, mat2)
 	return Tensor(call.Own(result))
@@ -12616,8 +12301,11 @@ type SparseSampledAddmmOptions struct {
 //	aten::addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AddmmOut(c *Context, mat1 Tensor, mat2 Tensor, out Tensor, options ...AddmmOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addmm_out(call.ID(), core.ID(t), core.ID(mat1), core.ID(mat2), call.Scalar(o.Beta), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, mat1, mat2, out)
 	return out
@@ -12634,8 +12322,11 @@ type AddmmOutOptions struct {
 //	aten::addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 func (t Tensor) Addmm(c *Context, mat1 Tensor, mat2 Tensor, options ...AddmmOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_addmm(call.ID(), core.ID(t), core.ID(mat1), core.ID(mat2), call.Scalar(o.Beta), call.Scalar(o.Alpha))
 	core.KeepAlive(t, mat1, mat2)
 	return Tensor(call.Own(result))
@@ -12652,8 +12343,11 @@ type AddmmOptions struct {
 //	aten::addmm.dtype(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 func (t Tensor) AddmmDtype(c *Context, mat1 Tensor, mat2 Tensor, outDtype Dtype, options ...AddmmDtypeOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_addmm_dtype(call.ID(), core.ID(t), core.ID(mat1), core.ID(mat2), int32(outDtype), call.Scalar(o.Beta), call.Scalar(o.Alpha))
 	core.KeepAlive(t, mat1, mat2)
 	return Tensor(call.Own(result))
@@ -12670,8 +12364,11 @@ type AddmmDtypeOptions struct {
 //	aten::addmm.dtype_out(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AddmmDtypeOut(c *Context, mat1 Tensor, mat2 Tensor, outDtype Dtype, out Tensor, options ...AddmmDtypeOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addmm_dtype_out(call.ID(), core.ID(t), core.ID(mat1), core.ID(mat2), int32(outDtype), call.Scalar(o.Beta), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, mat1, mat2, out)
 	return out
@@ -12688,8 +12385,11 @@ type AddmmDtypeOutOptions struct {
 //	aten::addmm_(Tensor(a!) self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
 func (t Tensor) Addmm_(c *Context, mat1 Tensor, mat2 Tensor, options ...AddmmInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addmm_(call.ID(), core.ID(t), core.ID(mat1), core.ID(mat2), call.Scalar(o.Beta), call.Scalar(o.Alpha)) != 0)
 	core.KeepAlive(t, mat1, mat2)
 	return t
@@ -12894,8 +12594,7 @@ func (t Tensor) SparseResizeAndClear_(c *Context, size []int, sparseDim int, den
 //
 //	aten::sparse_mask(Tensor self, Tensor mask) -> Tensor
 func (t Tensor) SparseMask(c *Context, mask Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_sparse_mask(call.ID(), core.ID(t), core.ID(mask))
 	core.KeepAlive(t, mask)
 	return Tensor(call.Own(result))
@@ -12964,8 +12663,7 @@ func (t Tensor) DenseDim(c *Context) int {
 //
 //	aten::coalesce(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Coalesce(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_coalesce(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -12987,8 +12685,7 @@ func (t Tensor) IsCoalesced(c *Context) bool {
 //
 //	aten::indices(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Indices(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_indices(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -12998,8 +12695,7 @@ func (t Tensor) Indices(c *Context) Tensor {
 //
 //	aten::values(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Values(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_values(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13009,8 +12705,7 @@ func (t Tensor) Values(c *Context) Tensor {
 //
 //	aten::crow_indices(Tensor(a) self) -> Tensor(a)
 func (t Tensor) CrowIndices(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_crow_indices(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13020,8 +12715,7 @@ func (t Tensor) CrowIndices(c *Context) Tensor {
 //
 //	aten::col_indices(Tensor(a) self) -> Tensor(a)
 func (t Tensor) ColIndices(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_col_indices(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13031,8 +12725,7 @@ func (t Tensor) ColIndices(c *Context) Tensor {
 //
 //	aten::ccol_indices(Tensor(a) self) -> Tensor(a)
 func (t Tensor) CcolIndices(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_ccol_indices(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13042,8 +12735,7 @@ func (t Tensor) CcolIndices(c *Context) Tensor {
 //
 //	aten::row_indices(Tensor(a) self) -> Tensor(a)
 func (t Tensor) RowIndices(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_row_indices(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13053,8 +12745,7 @@ func (t Tensor) RowIndices(c *Context) Tensor {
 //
 //	aten::hspmm.out(Tensor mat1, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) HspmmOut(c *Context, mat2 Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_hspmm_out(call.ID(), core.ID(t), core.ID(mat2), core.ID(out)) != 0)
 	core.KeepAlive(t, mat2, out)
 	return out
@@ -13064,8 +12755,7 @@ func (t Tensor) HspmmOut(c *Context, mat2 Tensor, out Tensor) Tensor {
 //
 //	aten::hspmm(Tensor mat1, Tensor mat2) -> Tensor
 func (t Tensor) Hspmm(c *Context, mat2 Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_hspmm(call.ID(), core.ID(t), core.ID(mat2))
 	core.KeepAlive(t, mat2)
 	return Tensor(call.Own(result))
@@ -13076,8 +12766,7 @@ func (t Tensor) Hspmm(c *Context, mat2 Tensor) Tensor {
 //	aten::copy_sparse_to_sparse_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
 func (t Tensor) CopySparseToSparse_(c *Context, src Tensor, options ...CopySparseToSparseInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_copy_sparse_to_sparse_(call.ID(), core.ID(t), core.ID(src), o.NonBlocking) != 0)
 	core.KeepAlive(t, src)
 	return t
@@ -13109,8 +12798,7 @@ type UnbindOptions struct {
 //
 //	aten::to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor
 func (t Tensor) ToSparseSparseDim(c *Context, sparseDim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_to_sparse_sparse_dim(call.ID(), core.ID(t), sparseDim)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13266,8 +12954,7 @@ type MkldnnReorderConv3dWeightOptions struct {
 //
 //	aten::to_mkldnn_backward(Tensor grad, Tensor input) -> Tensor
 func (t Tensor) ToMkldnnBackward(c *Context, input Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_to_mkldnn_backward(call.ID(), core.ID(t), core.ID(input))
 	core.KeepAlive(t, input)
 	return Tensor(call.Own(result))
@@ -13277,8 +12964,7 @@ func (t Tensor) ToMkldnnBackward(c *Context, input Tensor) Tensor {
 //
 //	aten::quantize_per_tensor_dynamic(Tensor self, ScalarType dtype, bool reduce_range) -> Tensor
 func (t Tensor) QuantizePerTensorDynamic(c *Context, dtype Dtype, reduceRange bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_quantize_per_tensor_dynamic(call.ID(), core.ID(t), int32(dtype), reduceRange)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13288,8 +12974,7 @@ func (t Tensor) QuantizePerTensorDynamic(c *Context, dtype Dtype, reduceRange bo
 //
 //	aten::quantize_per_tensor(Tensor self, float scale, int zero_point, ScalarType dtype) -> Tensor
 func (t Tensor) QuantizePerTensor(c *Context, scale float64, zeroPoint int, dtype Dtype) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_quantize_per_tensor(call.ID(), core.ID(t), scale, zeroPoint, int32(dtype))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13299,8 +12984,7 @@ func (t Tensor) QuantizePerTensor(c *Context, scale float64, zeroPoint int, dtyp
 //
 //	aten::quantize_per_tensor.tensor_qparams(Tensor self, Tensor scale, Tensor zero_point, ScalarType dtype) -> Tensor
 func (t Tensor) QuantizePerTensorTensorQparams(c *Context, scale Tensor, zeroPoint Tensor, dtype Dtype) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_quantize_per_tensor_tensor_qparams(call.ID(), core.ID(t), core.ID(scale), core.ID(zeroPoint), int32(dtype))
 	core.KeepAlive(t, scale, zeroPoint)
 	return Tensor(call.Own(result))
@@ -13321,8 +13005,7 @@ func QuantizePerTensorTensors(c *Context, tensors []Tensor, scales Tensor, zeroP
 //
 //	aten::quantize_per_channel(Tensor self, Tensor scales, Tensor zero_points, int axis, ScalarType dtype) -> Tensor
 func (t Tensor) QuantizePerChannel(c *Context, scales Tensor, zeroPoints Tensor, axis int, dtype Dtype) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_quantize_per_channel(call.ID(), core.ID(t), core.ID(scales), core.ID(zeroPoints), axis, int32(dtype))
 	core.KeepAlive(t, scales, zeroPoints)
 	return Tensor(call.Own(result))
@@ -13332,8 +13015,7 @@ func (t Tensor) QuantizePerChannel(c *Context, scales Tensor, zeroPoints Tensor,
 //
 //	aten::dequantize.self(Tensor self) -> Tensor
 func (t Tensor) Dequantize(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_dequantize_self(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13378,8 +13060,7 @@ func (t Tensor) QZeroPoint(c *Context) int {
 //
 //	aten::q_per_channel_scales(Tensor self) -> Tensor
 func (t Tensor) QPerChannelScales(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_q_per_channel_scales(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13389,8 +13070,7 @@ func (t Tensor) QPerChannelScales(c *Context) Tensor {
 //
 //	aten::q_per_channel_zero_points(Tensor self) -> Tensor
 func (t Tensor) QPerChannelZeroPoints(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_q_per_channel_zero_points(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13412,8 +13092,7 @@ func (t Tensor) QPerChannelAxis(c *Context) int {
 //
 //	aten::int_repr(Tensor self) -> Tensor
 func (t Tensor) IntRepr(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_int_repr(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13435,8 +13114,7 @@ func (t Tensor) Qscheme(c *Context) Quantization {
 //
 //	aten::fake_quantize_per_tensor_affine(Tensor self, float scale, int zero_point, int quant_min, int quant_max) -> Tensor
 func (t Tensor) FakeQuantizePerTensorAffine(c *Context, scale float64, zeroPoint int, quantMin int, quantMax int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fake_quantize_per_tensor_affine(call.ID(), core.ID(t), scale, zeroPoint, quantMin, quantMax)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13446,8 +13124,7 @@ func (t Tensor) FakeQuantizePerTensorAffine(c *Context, scale float64, zeroPoint
 //
 //	aten::fake_quantize_per_tensor_affine.tensor_qparams(Tensor self, Tensor scale, Tensor zero_point, int quant_min, int quant_max) -> Tensor
 func (t Tensor) FakeQuantizePerTensorAffineTensorQparams(c *Context, scale Tensor, zeroPoint Tensor, quantMin int, quantMax int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fake_quantize_per_tensor_affine_tensor_qparams(call.ID(), core.ID(t), core.ID(scale), core.ID(zeroPoint), quantMin, quantMax)
 	core.KeepAlive(t, scale, zeroPoint)
 	return Tensor(call.Own(result))
@@ -13470,8 +13147,7 @@ func (t Tensor) FakeQuantizePerTensorAffineCachemask(c *Context, scale float64, 
 //
 //	aten::fake_quantize_per_tensor_affine_cachemask_backward(Tensor grad, Tensor mask) -> Tensor
 func (t Tensor) FakeQuantizePerTensorAffineCachemaskBackward(c *Context, mask Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fake_quantize_per_tensor_affine_cachemask_backward(call.ID(), core.ID(t), core.ID(mask))
 	core.KeepAlive(t, mask)
 	return Tensor(call.Own(result))
@@ -13481,8 +13157,7 @@ func (t Tensor) FakeQuantizePerTensorAffineCachemaskBackward(c *Context, mask Te
 //
 //	aten::fake_quantize_per_channel_affine(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max) -> Tensor
 func (t Tensor) FakeQuantizePerChannelAffine(c *Context, scale Tensor, zeroPoint Tensor, axis int, quantMin int, quantMax int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fake_quantize_per_channel_affine(call.ID(), core.ID(t), core.ID(scale), core.ID(zeroPoint), axis, quantMin, quantMax)
 	core.KeepAlive(t, scale, zeroPoint)
 	return Tensor(call.Own(result))
@@ -13505,8 +13180,7 @@ func (t Tensor) FakeQuantizePerChannelAffineCachemask(c *Context, scale Tensor, 
 //
 //	aten::fake_quantize_per_channel_affine_cachemask_backward(Tensor grad, Tensor mask) -> Tensor
 func (t Tensor) FakeQuantizePerChannelAffineCachemaskBackward(c *Context, mask Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fake_quantize_per_channel_affine_cachemask_backward(call.ID(), core.ID(t), core.ID(mask))
 	core.KeepAlive(t, mask)
 	return Tensor(call.Own(result))
@@ -13517,8 +13191,7 @@ func (t Tensor) FakeQuantizePerChannelAffineCachemaskBackward(c *Context, mask T
 //	aten::fused_moving_avg_obs_fake_quant(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False) -> Tensor
 func (t Tensor) FusedMovingAvgObsFakeQuant(c *Context, observerOn Tensor, fakeQuantOn Tensor, runningMin Tensor, runningMax Tensor, scale Tensor, zeroPoint Tensor, averagingConst float64, quantMin int, quantMax int, chAxis int, options ...FusedMovingAvgObsFakeQuantOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fused_moving_avg_obs_fake_quant(call.ID(), core.ID(t), core.ID(observerOn), core.ID(fakeQuantOn), core.ID(runningMin), core.ID(runningMax), core.ID(scale), core.ID(zeroPoint), averagingConst, quantMin, quantMax, chAxis, o.PerRowFakeQuant, o.SymmetricQuant)
 	core.KeepAlive(t, observerOn, fakeQuantOn, runningMin, runningMax, scale, zeroPoint)
 	return Tensor(call.Own(result))
@@ -13658,8 +13331,7 @@ func CartesianProd(c *Context, tensors ...Tensor) Tensor {
 //	aten::combinations(Tensor self, int r=2, bool with_replacement=False) -> Tensor
 func (t Tensor) Combinations(c *Context, options ...CombinationsOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_combinations(call.ID(), core.ID(t), core.Or(o.R, 2), o.WithReplacement)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -13897,8 +13569,7 @@ type LstmCellOptions struct {
 //	aten::gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor
 func (t Tensor) GruCell(c *Context, hx Tensor, wIh Tensor, wHh Tensor, options ...GruCellOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_gru_cell(call.ID(), core.ID(t), core.ID(hx), core.ID(wIh), core.ID(wHh), core.ID(o.BIh), core.ID(o.BHh))
 	core.KeepAlive(t, hx, wIh, wHh, o.BIh, o.BHh)
 	return Tensor(call.Own(result))
@@ -13915,8 +13586,7 @@ type GruCellOptions struct {
 //	aten::rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor
 func (t Tensor) RnnTanhCell(c *Context, hx Tensor, wIh Tensor, wHh Tensor, options ...RnnTanhCellOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_rnn_tanh_cell(call.ID(), core.ID(t), core.ID(hx), core.ID(wIh), core.ID(wHh), core.ID(o.BIh), core.ID(o.BHh))
 	core.KeepAlive(t, hx, wIh, wHh, o.BIh, o.BHh)
 	return Tensor(call.Own(result))
@@ -13933,8 +13603,7 @@ type RnnTanhCellOptions struct {
 //	aten::rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor
 func (t Tensor) RnnReluCell(c *Context, hx Tensor, wIh Tensor, wHh Tensor, options ...RnnReluCellOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_rnn_relu_cell(call.ID(), core.ID(t), core.ID(hx), core.ID(wIh), core.ID(wHh), core.ID(o.BIh), core.ID(o.BHh))
 	core.KeepAlive(t, hx, wIh, wHh, o.BIh, o.BHh)
 	return Tensor(call.Own(result))
@@ -13996,8 +13665,7 @@ func (t Tensor) QuantizedRnnTanhCell(c *Context, hx Tensor, wIh Tensor, wHh Tens
 //
 //	aten::set_.source_Storage(Tensor(a!) self, Storage source) -> Tensor(a!)
 func (t Tensor) SetSourceStorage_(c *Context, source Storage) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_set__source_Storage(call.ID(), core.ID(t), core.ID(source)) != 0)
 	core.KeepAlive(t, source)
 	return t
@@ -14041,8 +13709,7 @@ type SetSourceTensorStorageOffsetInPlaceOptions struct {
 //
 //	aten::set_.source_Tensor(Tensor(a!) self, Tensor source) -> Tensor(a!)
 func (t Tensor) SetSourceTensor_(c *Context, source Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_set__source_Tensor(call.ID(), core.ID(t), core.ID(source)) != 0)
 	core.KeepAlive(t, source)
 	return t
@@ -14052,8 +13719,7 @@ func (t Tensor) SetSourceTensor_(c *Context, source Tensor) Tensor {
 //
 //	aten::set_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Set_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_set_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -14063,8 +13729,7 @@ func (t Tensor) Set_(c *Context) Tensor {
 //
 //	aten::lift(Tensor self) -> Tensor
 func (t Tensor) Lift(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lift(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -14074,8 +13739,7 @@ func (t Tensor) Lift(c *Context) Tensor {
 //
 //	aten::lift_fresh(Tensor(a) self) -> Tensor(a)
 func (t Tensor) LiftFresh(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lift_fresh(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -14085,8 +13749,7 @@ func (t Tensor) LiftFresh(c *Context) Tensor {
 //
 //	aten::lift_fresh_copy(Tensor self) -> Tensor
 func (t Tensor) LiftFreshCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lift_fresh_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -14130,8 +13793,7 @@ func (t Tensor) MaskedFillScalar(c *Context, mask Tensor, value Scalar) Tensor {
 //
 //	aten::masked_fill_.Tensor(Tensor(a!) self, Tensor mask, Tensor value) -> Tensor(a!)
 func (t Tensor) MaskedFill_(c *Context, mask Tensor, value Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_masked_fill__Tensor(call.ID(), core.ID(t), core.ID(mask), core.ID(value)) != 0)
 	core.KeepAlive(t, mask, value)
 	return t
@@ -14141,8 +13803,7 @@ func (t Tensor) MaskedFill_(c *Context, mask Tensor, value Tensor) Tensor {
 //
 //	aten::masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor
 func (t Tensor) MaskedFill(c *Context, mask Tensor, value Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_masked_fill_Tensor(call.ID(), core.ID(t), core.ID(mask), core.ID(value))
 	core.KeepAlive(t, mask, value)
 	return Tensor(call.Own(result))
@@ -14152,8 +13813,7 @@ func (t Tensor) MaskedFill(c *Context, mask Tensor, value Tensor) Tensor {
 //
 //	aten::masked_scatter_(Tensor(a!) self, Tensor mask, Tensor source) -> Tensor(a!)
 func (t Tensor) MaskedScatter_(c *Context, mask Tensor, source Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_masked_scatter_(call.ID(), core.ID(t), core.ID(mask), core.ID(source)) != 0)
 	core.KeepAlive(t, mask, source)
 	return t
@@ -14163,8 +13823,7 @@ func (t Tensor) MaskedScatter_(c *Context, mask Tensor, source Tensor) Tensor {
 //
 //	aten::masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor
 func (t Tensor) MaskedScatter(c *Context, mask Tensor, source Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_masked_scatter(call.ID(), core.ID(t), core.ID(mask), core.ID(source))
 	core.KeepAlive(t, mask, source)
 	return Tensor(call.Own(result))
@@ -14196,8 +13855,7 @@ func (t Tensor) View(c *Context, size ...int) Tensor {
 //
 //	aten::view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)
 func (t Tensor) ViewDtype(c *Context, dtype Dtype) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_view_dtype(call.ID(), core.ID(t), int32(dtype))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -14208,8 +13866,7 @@ func (t Tensor) ViewDtype(c *Context, dtype Dtype) Tensor {
 //	aten::put_(Tensor(a!) self, Tensor index, Tensor source, bool accumulate=False) -> Tensor(a!)
 func (t Tensor) Put_(c *Context, index Tensor, source Tensor, options ...PutInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_put_(call.ID(), core.ID(t), core.ID(index), core.ID(source), o.Accumulate) != 0)
 	core.KeepAlive(t, index, source)
 	return t
@@ -14225,8 +13882,7 @@ type PutInPlaceOptions struct {
 //	aten::put(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor
 func (t Tensor) Put(c *Context, index Tensor, source Tensor, options ...PutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_put(call.ID(), core.ID(t), core.ID(index), core.ID(source), o.Accumulate)
 	core.KeepAlive(t, index, source)
 	return Tensor(call.Own(result))
@@ -14242,8 +13898,11 @@ type PutOptions struct {
 //	aten::index_add.out(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) IndexAddOut(c *Context, dim int, index Tensor, source Tensor, out Tensor, options ...IndexAddOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_index_add_out(call.ID(), core.ID(t), dim, core.ID(index), core.ID(source), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, index, source, out)
 	return out
@@ -14259,8 +13918,11 @@ type IndexAddOutOptions struct {
 //	aten::index_add_(Tensor(a!) self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)
 func (t Tensor) IndexAdd_(c *Context, dim int, index Tensor, source Tensor, options ...IndexAddInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_index_add_(call.ID(), core.ID(t), dim, core.ID(index), core.ID(source), call.Scalar(o.Alpha)) != 0)
 	core.KeepAlive(t, index, source)
 	return t
@@ -14276,8 +13938,11 @@ type IndexAddInPlaceOptions struct {
 //	aten::index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
 func (t Tensor) IndexAdd(c *Context, dim int, index Tensor, source Tensor, options ...IndexAddOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_index_add(call.ID(), core.ID(t), dim, core.ID(index), core.ID(source), call.Scalar(o.Alpha))
 	core.KeepAlive(t, index, source)
 	return Tensor(call.Own(result))
@@ -14365,8 +14030,7 @@ func (t Tensor) IndexFillIntScalar(c *Context, dim int, index Tensor, value Scal
 //
 //	aten::index_fill_.int_Tensor(Tensor(a!) self, int dim, Tensor index, Tensor value) -> Tensor(a!)
 func (t Tensor) IndexFillIntTensor_(c *Context, dim int, index Tensor, value Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_index_fill__int_Tensor(call.ID(), core.ID(t), dim, core.ID(index), core.ID(value)) != 0)
 	core.KeepAlive(t, index, value)
 	return t
@@ -14376,8 +14040,7 @@ func (t Tensor) IndexFillIntTensor_(c *Context, dim int, index Tensor, value Ten
 //
 //	aten::index_fill.int_Tensor(Tensor self, int dim, Tensor index, Tensor value) -> Tensor
 func (t Tensor) IndexFillIntTensor(c *Context, dim int, index Tensor, value Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_index_fill_int_Tensor(call.ID(), core.ID(t), dim, core.ID(index), core.ID(value))
 	core.KeepAlive(t, index, value)
 	return Tensor(call.Own(result))
@@ -14387,8 +14050,7 @@ func (t Tensor) IndexFillIntTensor(c *Context, dim int, index Tensor, value Tens
 //
 //	aten::scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
 func (t Tensor) Scatter(c *Context, dim int, index Tensor, src Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_scatter_src(call.ID(), core.ID(t), dim, core.ID(index), core.ID(src))
 	core.KeepAlive(t, index, src)
 	return Tensor(call.Own(result))
@@ -14398,8 +14060,7 @@ func (t Tensor) Scatter(c *Context, dim int, index Tensor, src Tensor) Tensor {
 //
 //	aten::scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
 func (t Tensor) Scatter_(c *Context, dim int, index Tensor, src Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_scatter__src(call.ID(), core.ID(t), dim, core.ID(index), core.ID(src)) != 0)
 	core.KeepAlive(t, index, src)
 	return t
@@ -14409,8 +14070,7 @@ func (t Tensor) Scatter_(c *Context, dim int, index Tensor, src Tensor) Tensor {
 //
 //	aten::scatter.src_out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ScatterSrcOut(c *Context, dim int, index Tensor, src Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_scatter_src_out(call.ID(), core.ID(t), dim, core.ID(index), core.ID(src), core.ID(out)) != 0)
 	core.KeepAlive(t, index, src, out)
 	return out
@@ -14519,8 +14179,7 @@ func (t Tensor) ScatterValueReduceOut(c *Context, dim int, index Tensor, value S
 //
 //	aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
 func (t Tensor) ScatterAdd(c *Context, dim int, index Tensor, src Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_scatter_add(call.ID(), core.ID(t), dim, core.ID(index), core.ID(src))
 	core.KeepAlive(t, index, src)
 	return Tensor(call.Own(result))
@@ -14530,8 +14189,7 @@ func (t Tensor) ScatterAdd(c *Context, dim int, index Tensor, src Tensor) Tensor
 //
 //	aten::scatter_add_(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
 func (t Tensor) ScatterAdd_(c *Context, dim int, index Tensor, src Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_scatter_add_(call.ID(), core.ID(t), dim, core.ID(index), core.ID(src)) != 0)
 	core.KeepAlive(t, index, src)
 	return t
@@ -14541,8 +14199,7 @@ func (t Tensor) ScatterAdd_(c *Context, dim int, index Tensor, src Tensor) Tenso
 //
 //	aten::scatter_add.out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ScatterAddOut(c *Context, dim int, index Tensor, src Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_scatter_add_out(call.ID(), core.ID(t), dim, core.ID(index), core.ID(src), core.ID(out)) != 0)
 	core.KeepAlive(t, index, src, out)
 	return out
@@ -14614,8 +14271,7 @@ func (t Tensor) EqScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::eq_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Eq_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_eq__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -14625,8 +14281,7 @@ func (t Tensor) Eq_(c *Context, other Tensor) Tensor {
 //
 //	aten::bitwise_and.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BitwiseAndTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_and_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -14669,8 +14324,7 @@ func BitwiseAndScalarTensor(c *Context, self Scalar, other Tensor) Tensor {
 //
 //	aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) BitwiseAnd(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bitwise_and_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -14691,8 +14345,7 @@ func (t Tensor) BitwiseAndScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::bitwise_and_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) BitwiseAnd_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_and__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -14713,8 +14366,7 @@ func (t Tensor) AndScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::__and__.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) And(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc___and___Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -14735,8 +14387,7 @@ func (t Tensor) IandScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::__iand__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Iand(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc___iand___Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -14746,8 +14397,7 @@ func (t Tensor) Iand(c *Context, other Tensor) Tensor {
 //
 //	aten::bitwise_or.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BitwiseOrTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_or_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -14790,8 +14440,7 @@ func BitwiseOrScalarTensor(c *Context, self Scalar, other Tensor) Tensor {
 //
 //	aten::bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) BitwiseOr(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bitwise_or_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -14812,8 +14461,7 @@ func (t Tensor) BitwiseOrScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::bitwise_or_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) BitwiseOr_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_or__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -14834,8 +14482,7 @@ func (t Tensor) OrScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::__or__.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Or(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc___or___Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -14856,8 +14503,7 @@ func (t Tensor) IorScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::__ior__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Ior(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc___ior___Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -14867,8 +14513,7 @@ func (t Tensor) Ior(c *Context, other Tensor) Tensor {
 //
 //	aten::bitwise_xor.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BitwiseXorTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_xor_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -14911,8 +14556,7 @@ func BitwiseXorScalarTensor(c *Context, self Scalar, other Tensor) Tensor {
 //
 //	aten::bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) BitwiseXor(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bitwise_xor_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -14933,8 +14577,7 @@ func (t Tensor) BitwiseXorScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::bitwise_xor_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) BitwiseXor_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_xor__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -14955,8 +14598,7 @@ func (t Tensor) XorScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::__xor__.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Xor(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc___xor___Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -14977,8 +14619,7 @@ func (t Tensor) IxorScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::__ixor__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Ixor(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc___ixor___Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -14999,8 +14640,7 @@ func (t Tensor) LshiftScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::__lshift__.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Lshift(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc___lshift___Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -15021,8 +14661,7 @@ func (t Tensor) IlshiftScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::__ilshift__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Ilshift(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc___ilshift___Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -15032,8 +14671,7 @@ func (t Tensor) Ilshift(c *Context, other Tensor) Tensor {
 //
 //	aten::bitwise_left_shift.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) BitwiseLeftShift(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bitwise_left_shift_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -15043,8 +14681,7 @@ func (t Tensor) BitwiseLeftShift(c *Context, other Tensor) Tensor {
 //
 //	aten::bitwise_left_shift_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) BitwiseLeftShift_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_left_shift__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -15054,8 +14691,7 @@ func (t Tensor) BitwiseLeftShift_(c *Context, other Tensor) Tensor {
 //
 //	aten::bitwise_left_shift.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BitwiseLeftShiftTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_left_shift_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -15120,8 +14756,7 @@ func (t Tensor) RshiftScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::__rshift__.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Rshift(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc___rshift___Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -15142,8 +14777,7 @@ func (t Tensor) IrshiftScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::__irshift__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Irshift(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc___irshift___Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -15153,8 +14787,7 @@ func (t Tensor) Irshift(c *Context, other Tensor) Tensor {
 //
 //	aten::bitwise_right_shift.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) BitwiseRightShift(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bitwise_right_shift_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -15164,8 +14797,7 @@ func (t Tensor) BitwiseRightShift(c *Context, other Tensor) Tensor {
 //
 //	aten::bitwise_right_shift_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) BitwiseRightShift_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_right_shift__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -15175,8 +14807,7 @@ func (t Tensor) BitwiseRightShift_(c *Context, other Tensor) Tensor {
 //
 //	aten::bitwise_right_shift.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BitwiseRightShiftTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bitwise_right_shift_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -15231,8 +14862,7 @@ func BitwiseRightShiftScalarTensor(c *Context, self Scalar, other Tensor) Tensor
 //	aten::tril_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!)
 func (t Tensor) Tril_(c *Context, options ...TrilInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_tril_(call.ID(), core.ID(t), o.Diagonal) != 0)
 	core.KeepAlive(t)
 	return t
@@ -15248,8 +14878,7 @@ type TrilInPlaceOptions struct {
 //	aten::triu_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!)
 func (t Tensor) Triu_(c *Context, options ...TriuInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_triu_(call.ID(), core.ID(t), o.Diagonal) != 0)
 	core.KeepAlive(t)
 	return t
@@ -15264,8 +14893,7 @@ type TriuInPlaceOptions struct {
 //
 //	aten::digamma_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Digamma_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_digamma_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -15286,8 +14914,7 @@ func (t Tensor) LerpScalar_(c *Context, end Tensor, weight Scalar) Tensor {
 //
 //	aten::lerp_.Tensor(Tensor(a!) self, Tensor end, Tensor weight) -> Tensor(a!)
 func (t Tensor) Lerp_(c *Context, end Tensor, weight Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_lerp__Tensor(call.ID(), core.ID(t), core.ID(end), core.ID(weight)) != 0)
 	core.KeepAlive(t, end, weight)
 	return t
@@ -15298,8 +14925,11 @@ func (t Tensor) Lerp_(c *Context, end Tensor, weight Tensor) Tensor {
 //	aten::addbmm_(Tensor(a!) self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
 func (t Tensor) Addbmm_(c *Context, batch1 Tensor, batch2 Tensor, options ...AddbmmInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addbmm_(call.ID(), core.ID(t), core.ID(batch1), core.ID(batch2), call.Scalar(o.Beta), call.Scalar(o.Alpha)) != 0)
 	core.KeepAlive(t, batch1, batch2)
 	return t
@@ -15316,8 +14946,11 @@ type AddbmmInPlaceOptions struct {
 //	aten::addbmm.out(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AddbmmOut(c *Context, batch1 Tensor, batch2 Tensor, out Tensor, options ...AddbmmOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addbmm_out(call.ID(), core.ID(t), core.ID(batch1), core.ID(batch2), call.Scalar(o.Beta), call.Scalar(o.Alpha), core.ID(out)) != 0)
 	core.KeepAlive(t, batch1, batch2, out)
 	return out
@@ -15334,8 +14967,11 @@ type AddbmmOutOptions struct {
 //	aten::addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 func (t Tensor) Addbmm(c *Context, batch1 Tensor, batch2 Tensor, options ...AddbmmOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Alpha != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_addbmm(call.ID(), core.ID(t), core.ID(batch1), core.ID(batch2), call.Scalar(o.Beta), call.Scalar(o.Alpha))
 	core.KeepAlive(t, batch1, batch2)
 	return Tensor(call.Own(result))
@@ -15369,8 +15005,7 @@ type RandomFromInPlaceOptions struct {
 //	aten::random_.to(Tensor(a!) self, int to, *, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) RandomTo_(c *Context, to int, options ...RandomToInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_random__to(call.ID(), core.ID(t), to, core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, o.Generator)
 	return t
@@ -15386,8 +15021,7 @@ type RandomToInPlaceOptions struct {
 //	aten::random_(Tensor(a!) self, *, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) Random_(c *Context, options ...RandomInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_random_(call.ID(), core.ID(t), core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, o.Generator)
 	return t
@@ -15403,8 +15037,7 @@ type RandomInPlaceOptions struct {
 //	aten::uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) Uniform_(c *Context, options ...UniformInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_uniform_(call.ID(), core.ID(t), o.From, core.Or(o.To, 1), core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, o.Generator)
 	return t
@@ -15422,8 +15055,7 @@ type UniformInPlaceOptions struct {
 //	aten::cauchy_(Tensor(a!) self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) Cauchy_(c *Context, options ...CauchyInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cauchy_(call.ID(), core.ID(t), o.Median, core.Or(o.Sigma, 1), core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, o.Generator)
 	return t
@@ -15441,8 +15073,7 @@ type CauchyInPlaceOptions struct {
 //	aten::log_normal_(Tensor(a!) self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) LogNormal_(c *Context, options ...LogNormalInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log_normal_(call.ID(), core.ID(t), core.Or(o.Mean, 1), core.Or(o.Std, 2), core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, o.Generator)
 	return t
@@ -15460,8 +15091,7 @@ type LogNormalInPlaceOptions struct {
 //	aten::exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) Exponential_(c *Context, options ...ExponentialInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_exponential_(call.ID(), core.ID(t), core.Or(o.Lambd, 1), core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, o.Generator)
 	return t
@@ -15478,8 +15108,7 @@ type ExponentialInPlaceOptions struct {
 //	aten::geometric_(Tensor(a!) self, float p, *, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) Geometric_(c *Context, p float64, options ...GeometricInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_geometric_(call.ID(), core.ID(t), p, core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, o.Generator)
 	return t
@@ -15495,8 +15124,7 @@ type GeometricInPlaceOptions struct {
 //	aten::diag.out(Tensor self, int diagonal=0, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) DiagOut(c *Context, out Tensor, options ...DiagOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_diag_out(call.ID(), core.ID(t), o.Diagonal, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -15512,8 +15140,7 @@ type DiagOutOptions struct {
 //	aten::diag(Tensor self, int diagonal=0) -> Tensor
 func (t Tensor) Diag(c *Context, options ...DiagOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_diag(call.ID(), core.ID(t), o.Diagonal)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -15563,8 +15190,7 @@ type CrossOptions struct {
 //	aten::triu.out(Tensor self, SymInt diagonal=0, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) TriuOut(c *Context, out Tensor, options ...TriuOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_triu_out(call.ID(), core.ID(t), o.Diagonal, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -15580,8 +15206,7 @@ type TriuOutOptions struct {
 //	aten::triu(Tensor self, SymInt diagonal=0) -> Tensor
 func (t Tensor) Triu(c *Context, options ...TriuOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_triu(call.ID(), core.ID(t), o.Diagonal)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -15597,8 +15222,7 @@ type TriuOptions struct {
 //	aten::tril.out(Tensor self, SymInt diagonal=0, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) TrilOut(c *Context, out Tensor, options ...TrilOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_tril_out(call.ID(), core.ID(t), o.Diagonal, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -15614,8 +15238,7 @@ type TrilOutOptions struct {
 //	aten::tril(Tensor self, SymInt diagonal=0) -> Tensor
 func (t Tensor) Tril(c *Context, options ...TrilOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_tril(call.ID(), core.ID(t), o.Diagonal)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -15664,8 +15287,7 @@ type TriuIndicesOptions struct {
 //
 //	aten::trace(Tensor self) -> Tensor
 func (t Tensor) Trace(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_trace(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -15708,8 +15330,7 @@ func (t Tensor) NeScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::ne.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NeTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_ne_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -15719,8 +15340,7 @@ func (t Tensor) NeTensorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::ne.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Ne(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_ne_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -15741,8 +15361,7 @@ func (t Tensor) NeScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::ne_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Ne_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_ne__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -15774,8 +15393,7 @@ func (t Tensor) NotEqualScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::not_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NotEqualTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_not_equal_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -15785,8 +15403,7 @@ func (t Tensor) NotEqualTensorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::not_equal.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) NotEqual(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_not_equal_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -15807,8 +15424,7 @@ func (t Tensor) NotEqualScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::not_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) NotEqual_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_not_equal__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -15840,8 +15456,7 @@ func (t Tensor) EqScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::eq.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) EqTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_eq_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -15851,8 +15466,7 @@ func (t Tensor) EqTensorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::eq.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Eq(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_eq_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -15884,8 +15498,7 @@ func (t Tensor) GeScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::ge.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) GeTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_ge_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -15895,8 +15508,7 @@ func (t Tensor) GeTensorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::ge.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Ge(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_ge_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -15917,8 +15529,7 @@ func (t Tensor) GeScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::ge_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Ge_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_ge__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -15950,8 +15561,7 @@ func (t Tensor) GreaterEqualScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::greater_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) GreaterEqualTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_greater_equal_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -15961,8 +15571,7 @@ func (t Tensor) GreaterEqualTensorOut(c *Context, other Tensor, out Tensor) Tens
 //
 //	aten::greater_equal.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) GreaterEqual(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_greater_equal_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -15983,8 +15592,7 @@ func (t Tensor) GreaterEqualScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::greater_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) GreaterEqual_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_greater_equal__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -16016,8 +15624,7 @@ func (t Tensor) LeScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::le.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LeTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_le_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -16027,8 +15634,7 @@ func (t Tensor) LeTensorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::le.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Le(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_le_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -16049,8 +15655,7 @@ func (t Tensor) LeScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::le_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Le_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_le__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -16082,8 +15687,7 @@ func (t Tensor) LessEqualScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::less_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LessEqualTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_less_equal_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -16093,8 +15697,7 @@ func (t Tensor) LessEqualTensorOut(c *Context, other Tensor, out Tensor) Tensor 
 //
 //	aten::less_equal.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) LessEqual(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_less_equal_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -16115,8 +15718,7 @@ func (t Tensor) LessEqualScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::less_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) LessEqual_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_less_equal__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -16148,8 +15750,7 @@ func (t Tensor) GtScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::gt.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) GtTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_gt_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -16159,8 +15760,7 @@ func (t Tensor) GtTensorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::gt.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Gt(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_gt_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -16181,8 +15781,7 @@ func (t Tensor) GtScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::gt_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Gt_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_gt__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -16214,8 +15813,7 @@ func (t Tensor) GreaterScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::greater.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) GreaterTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_greater_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -16225,8 +15823,7 @@ func (t Tensor) GreaterTensorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::greater.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Greater(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_greater_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -16247,8 +15844,7 @@ func (t Tensor) GreaterScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::greater_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Greater_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_greater__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -16280,8 +15876,7 @@ func (t Tensor) LtScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::lt.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LtTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_lt_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -16291,8 +15886,7 @@ func (t Tensor) LtTensorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::lt.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Lt(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lt_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -16313,8 +15907,7 @@ func (t Tensor) LtScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::lt_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Lt_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_lt__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -16346,8 +15939,7 @@ func (t Tensor) LessScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::less.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LessTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_less_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -16357,8 +15949,7 @@ func (t Tensor) LessTensorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::less.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Less(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_less_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -16379,8 +15970,7 @@ func (t Tensor) LessScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::less_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Less_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_less__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -16390,8 +15980,7 @@ func (t Tensor) Less_(c *Context, other Tensor) Tensor {
 //
 //	aten::take.out(Tensor self, Tensor index, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) TakeOut(c *Context, index Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_take_out(call.ID(), core.ID(t), core.ID(index), core.ID(out)) != 0)
 	core.KeepAlive(t, index, out)
 	return out
@@ -16401,8 +15990,7 @@ func (t Tensor) TakeOut(c *Context, index Tensor, out Tensor) Tensor {
 //
 //	aten::take(Tensor self, Tensor index) -> Tensor
 func (t Tensor) Take(c *Context, index Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_take(call.ID(), core.ID(t), core.ID(index))
 	core.KeepAlive(t, index)
 	return Tensor(call.Own(result))
@@ -16446,8 +16034,7 @@ type TakeAlongDimOptions struct {
 //
 //	aten::index_select.out(Tensor self, int dim, Tensor index, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) IndexSelectOut(c *Context, dim int, index Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_index_select_out(call.ID(), core.ID(t), dim, core.ID(index), core.ID(out)) != 0)
 	core.KeepAlive(t, index, out)
 	return out
@@ -16457,8 +16044,7 @@ func (t Tensor) IndexSelectOut(c *Context, dim int, index Tensor, out Tensor) Te
 //
 //	aten::index_select(Tensor self, int dim, Tensor index) -> Tensor
 func (t Tensor) IndexSelect(c *Context, dim int, index Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_index_select(call.ID(), core.ID(t), dim, core.ID(index))
 	core.KeepAlive(t, index)
 	return Tensor(call.Own(result))
@@ -16479,8 +16065,7 @@ func (t Tensor) IndexSelectBackward(c *Context, selfSizes []int, dim int, index 
 //
 //	aten::masked_select.out(Tensor self, Tensor mask, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MaskedSelectOut(c *Context, mask Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_masked_select_out(call.ID(), core.ID(t), core.ID(mask), core.ID(out)) != 0)
 	core.KeepAlive(t, mask, out)
 	return out
@@ -16490,8 +16075,7 @@ func (t Tensor) MaskedSelectOut(c *Context, mask Tensor, out Tensor) Tensor {
 //
 //	aten::masked_select(Tensor self, Tensor mask) -> Tensor
 func (t Tensor) MaskedSelect(c *Context, mask Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_masked_select(call.ID(), core.ID(t), core.ID(mask))
 	core.KeepAlive(t, mask)
 	return Tensor(call.Own(result))
@@ -16501,8 +16085,7 @@ func (t Tensor) MaskedSelect(c *Context, mask Tensor) Tensor {
 //
 //	aten::masked_select_backward(Tensor grad, Tensor input, Tensor mask) -> Tensor
 func (t Tensor) MaskedSelectBackward(c *Context, input Tensor, mask Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_masked_select_backward(call.ID(), core.ID(t), core.ID(input), core.ID(mask))
 	core.KeepAlive(t, input, mask)
 	return Tensor(call.Own(result))
@@ -16512,8 +16095,7 @@ func (t Tensor) MaskedSelectBackward(c *Context, input Tensor, mask Tensor) Tens
 //
 //	aten::nonzero.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NonzeroOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nonzero_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -16523,8 +16105,7 @@ func (t Tensor) NonzeroOut(c *Context, out Tensor) Tensor {
 //
 //	aten::nonzero(Tensor self) -> Tensor
 func (t Tensor) Nonzero(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nonzero(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -16535,8 +16116,7 @@ func (t Tensor) Nonzero(c *Context) Tensor {
 //	aten::nonzero_static.out(Tensor self, *, SymInt size, int fill_value=-1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NonzeroStaticOut(c *Context, size int, out Tensor, options ...NonzeroStaticOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nonzero_static_out(call.ID(), core.ID(t), size, core.Or(o.FillValue, -1), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -16552,8 +16132,7 @@ type NonzeroStaticOutOptions struct {
 //	aten::nonzero_static(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor
 func (t Tensor) NonzeroStatic(c *Context, size int, options ...NonzeroStaticOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nonzero_static(call.ID(), core.ID(t), size, core.Or(o.FillValue, -1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -16579,8 +16158,7 @@ func (t Tensor) NonzeroNumpy(c *Context) []Tensor {
 //
 //	aten::argwhere(Tensor self) -> Tensor
 func (t Tensor) Argwhere(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_argwhere(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -16591,8 +16169,7 @@ func (t Tensor) Argwhere(c *Context) Tensor {
 //	aten::gather.out(Tensor self, int dim, Tensor index, *, bool sparse_grad=False, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) GatherOut(c *Context, dim int, index Tensor, out Tensor, options ...GatherOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_gather_out(call.ID(), core.ID(t), dim, core.ID(index), o.SparseGrad, core.ID(out)) != 0)
 	core.KeepAlive(t, index, out)
 	return out
@@ -16608,8 +16185,7 @@ type GatherOutOptions struct {
 //	aten::gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
 func (t Tensor) Gather(c *Context, dim int, index Tensor, options ...GatherOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_gather(call.ID(), core.ID(t), dim, core.ID(index), o.SparseGrad)
 	core.KeepAlive(t, index)
 	return Tensor(call.Own(result))
@@ -16624,8 +16200,7 @@ type GatherOptions struct {
 //
 //	aten::gather_backward(Tensor grad, Tensor self, int dim, Tensor index, bool sparse_grad) -> Tensor
 func (t Tensor) GatherBackward(c *Context, self Tensor, dim int, index Tensor, sparseGrad bool) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_gather_backward(call.ID(), core.ID(t), core.ID(self), dim, core.ID(index), sparseGrad)
 	core.KeepAlive(t, self, index)
 	return Tensor(call.Own(result))
@@ -16636,8 +16211,11 @@ func (t Tensor) GatherBackward(c *Context, self Tensor, dim int, index Tensor, s
 //	aten::addcmul.out(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AddcmulOut(c *Context, tensor1 Tensor, tensor2 Tensor, out Tensor, options ...AddcmulOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Value != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addcmul_out(call.ID(), core.ID(t), core.ID(tensor1), core.ID(tensor2), call.Scalar(o.Value), core.ID(out)) != 0)
 	core.KeepAlive(t, tensor1, tensor2, out)
 	return out
@@ -16653,8 +16231,11 @@ type AddcmulOutOptions struct {
 //	aten::addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
 func (t Tensor) Addcmul(c *Context, tensor1 Tensor, tensor2 Tensor, options ...AddcmulOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Value != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_addcmul(call.ID(), core.ID(t), core.ID(tensor1), core.ID(tensor2), call.Scalar(o.Value))
 	core.KeepAlive(t, tensor1, tensor2)
 	return Tensor(call.Own(result))
@@ -16670,8 +16251,11 @@ type AddcmulOptions struct {
 //	aten::addcmul_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor(a!)
 func (t Tensor) Addcmul_(c *Context, tensor1 Tensor, tensor2 Tensor, options ...AddcmulInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Value != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addcmul_(call.ID(), core.ID(t), core.ID(tensor1), core.ID(tensor2), call.Scalar(o.Value)) != 0)
 	core.KeepAlive(t, tensor1, tensor2)
 	return t
@@ -16687,8 +16271,11 @@ type AddcmulInPlaceOptions struct {
 //	aten::addcdiv.out(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AddcdivOut(c *Context, tensor1 Tensor, tensor2 Tensor, out Tensor, options ...AddcdivOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Value != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addcdiv_out(call.ID(), core.ID(t), core.ID(tensor1), core.ID(tensor2), call.Scalar(o.Value), core.ID(out)) != 0)
 	core.KeepAlive(t, tensor1, tensor2, out)
 	return out
@@ -16704,8 +16291,11 @@ type AddcdivOutOptions struct {
 //	aten::addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
 func (t Tensor) Addcdiv(c *Context, tensor1 Tensor, tensor2 Tensor, options ...AddcdivOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Value != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_addcdiv(call.ID(), core.ID(t), core.ID(tensor1), core.ID(tensor2), call.Scalar(o.Value))
 	core.KeepAlive(t, tensor1, tensor2)
 	return Tensor(call.Own(result))
@@ -16721,8 +16311,11 @@ type AddcdivOptions struct {
 //	aten::addcdiv_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor(a!)
 func (t Tensor) Addcdiv_(c *Context, tensor1 Tensor, tensor2 Tensor, options ...AddcdivInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Value != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_addcdiv_(call.ID(), core.ID(t), core.ID(tensor1), core.ID(tensor2), call.Scalar(o.Value)) != 0)
 	core.KeepAlive(t, tensor1, tensor2)
 	return t
@@ -16738,8 +16331,7 @@ type AddcdivInPlaceOptions struct {
 //	aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor
 func (t Tensor) CrossEntropyLoss(c *Context, target Tensor, options ...CrossEntropyLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cross_entropy_loss(call.ID(), core.ID(t), core.ID(target), core.ID(o.Weight), core.Or(o.Reduction, 1), core.Or(o.IgnoreIndex, -100), o.LabelSmoothing)
 	core.KeepAlive(t, target, o.Weight)
 	return Tensor(call.Own(result))
@@ -16758,8 +16350,7 @@ type CrossEntropyLossOptions struct {
 //	aten::triangular_solve.X(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False, *, Tensor(a!) X, Tensor(b!) M) -> (Tensor(a!) solution, Tensor(b!) cloned_coefficient)
 func (t Tensor) TriangularSolveX(c *Context, a Tensor, x Tensor, m Tensor, options ...TriangularSolveXOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_triangular_solve_X(call.ID(), core.ID(t), core.ID(a), core.Or(o.Upper, true), o.Transpose, o.Unitriangular, core.ID(x), core.ID(m)))
 	core.KeepAlive(t, a, x, m)
 	return x, m
@@ -16798,8 +16389,7 @@ type TriangularSolveOptions struct {
 //	aten::linalg_solve_triangular.out(Tensor self, Tensor B, *, bool upper, bool left=True, bool unitriangular=False, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgSolveTriangularOut(c *Context, b Tensor, upper bool, out Tensor, options ...LinalgSolveTriangularOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_solve_triangular_out(call.ID(), core.ID(t), core.ID(b), upper, core.Or(o.Left, true), o.Unitriangular, core.ID(out)) != 0)
 	core.KeepAlive(t, b, out)
 	return out
@@ -16816,8 +16406,7 @@ type LinalgSolveTriangularOutOptions struct {
 //	aten::linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, bool unitriangular=False) -> Tensor
 func (t Tensor) LinalgSolveTriangular(c *Context, b Tensor, upper bool, options ...LinalgSolveTriangularOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_solve_triangular(call.ID(), core.ID(t), core.ID(b), upper, core.Or(o.Left, true), o.Unitriangular)
 	core.KeepAlive(t, b)
 	return Tensor(call.Own(result))
@@ -16851,8 +16440,7 @@ type LinalgVanderOptions struct {
 //	aten::svd.U(Tensor self, bool some=True, bool compute_uv=True, *, Tensor(a!) U, Tensor(b!) S, Tensor(c!) V) -> (Tensor(a!) U, Tensor(b!) S, Tensor(c!) V)
 func (t Tensor) SvdU(c *Context, u Tensor, s Tensor, v Tensor, options ...SvdUOptions) (Tensor, Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_svd_U(call.ID(), core.ID(t), core.Or(o.Some, true), core.Or(o.ComputeUv, true), core.ID(u), core.ID(s), core.ID(v)))
 	core.KeepAlive(t, u, s, v)
 	return u, s, v
@@ -16889,8 +16477,7 @@ type SvdOptions struct {
 //
 //	aten::swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)
 func (t Tensor) Swapaxes(c *Context, axis0 int, axis1 int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_swapaxes(call.ID(), core.ID(t), axis0, axis1)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -16900,8 +16487,7 @@ func (t Tensor) Swapaxes(c *Context, axis0 int, axis1 int) Tensor {
 //
 //	aten::swapaxes_(Tensor(a!) self, int axis0, int axis1) -> Tensor(a!)
 func (t Tensor) Swapaxes_(c *Context, axis0 int, axis1 int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_swapaxes_(call.ID(), core.ID(t), axis0, axis1) != 0)
 	core.KeepAlive(t)
 	return t
@@ -16911,8 +16497,7 @@ func (t Tensor) Swapaxes_(c *Context, axis0 int, axis1 int) Tensor {
 //
 //	aten::swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)
 func (t Tensor) Swapdims(c *Context, dim0 int, dim1 int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_swapdims(call.ID(), core.ID(t), dim0, dim1)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -16922,8 +16507,7 @@ func (t Tensor) Swapdims(c *Context, dim0 int, dim1 int) Tensor {
 //
 //	aten::swapdims_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)
 func (t Tensor) Swapdims_(c *Context, dim0 int, dim1 int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_swapdims_(call.ID(), core.ID(t), dim0, dim1) != 0)
 	core.KeepAlive(t)
 	return t
@@ -16934,8 +16518,7 @@ func (t Tensor) Swapdims_(c *Context, dim0 int, dim1 int) Tensor {
 //	aten::cholesky_solve.out(Tensor self, Tensor input2, bool upper=False, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) CholeskySolveOut(c *Context, input2 Tensor, out Tensor, options ...CholeskySolveOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cholesky_solve_out(call.ID(), core.ID(t), core.ID(input2), o.Upper, core.ID(out)) != 0)
 	core.KeepAlive(t, input2, out)
 	return out
@@ -16951,8 +16534,7 @@ type CholeskySolveOutOptions struct {
 //	aten::cholesky_solve(Tensor self, Tensor input2, bool upper=False) -> Tensor
 func (t Tensor) CholeskySolve(c *Context, input2 Tensor, options ...CholeskySolveOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cholesky_solve(call.ID(), core.ID(t), core.ID(input2), o.Upper)
 	core.KeepAlive(t, input2)
 	return Tensor(call.Own(result))
@@ -16968,8 +16550,7 @@ type CholeskySolveOptions struct {
 //	aten::cholesky_inverse(Tensor self, bool upper=False) -> Tensor
 func (t Tensor) CholeskyInverse(c *Context, options ...CholeskyInverseOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_cholesky_inverse(call.ID(), core.ID(t), o.Upper)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -16985,8 +16566,7 @@ type CholeskyInverseOptions struct {
 //	aten::cholesky_inverse.out(Tensor self, bool upper=False, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) CholeskyInverseOut(c *Context, out Tensor, options ...CholeskyInverseOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cholesky_inverse_out(call.ID(), core.ID(t), o.Upper, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -17001,8 +16581,7 @@ type CholeskyInverseOutOptions struct {
 //
 //	aten::geqrf.a(Tensor self, *, Tensor(a!) a, Tensor(b!) tau) -> (Tensor(a!) a, Tensor(b!) tau)
 func (t Tensor) GeqrfA(c *Context, a Tensor, tau Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_geqrf_a(call.ID(), core.ID(t), core.ID(a), core.ID(tau)))
 	core.KeepAlive(t, a, tau)
 	return a, tau
@@ -17025,8 +16604,7 @@ func (t Tensor) Geqrf(c *Context) (Tensor, Tensor) {
 //
 //	aten::orgqr(Tensor self, Tensor input2) -> Tensor
 func (t Tensor) Orgqr(c *Context, input2 Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_orgqr(call.ID(), core.ID(t), core.ID(input2))
 	core.KeepAlive(t, input2)
 	return Tensor(call.Own(result))
@@ -17036,8 +16614,7 @@ func (t Tensor) Orgqr(c *Context, input2 Tensor) Tensor {
 //
 //	aten::orgqr.out(Tensor self, Tensor input2, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) OrgqrOut(c *Context, input2 Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_orgqr_out(call.ID(), core.ID(t), core.ID(input2), core.ID(out)) != 0)
 	core.KeepAlive(t, input2, out)
 	return out
@@ -17048,8 +16625,7 @@ func (t Tensor) OrgqrOut(c *Context, input2 Tensor, out Tensor) Tensor {
 //	aten::ormqr.out(Tensor self, Tensor input2, Tensor input3, bool left=True, bool transpose=False, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) OrmqrOut(c *Context, input2 Tensor, input3 Tensor, out Tensor, options ...OrmqrOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_ormqr_out(call.ID(), core.ID(t), core.ID(input2), core.ID(input3), core.Or(o.Left, true), o.Transpose, core.ID(out)) != 0)
 	core.KeepAlive(t, input2, input3, out)
 	return out
@@ -17066,8 +16642,7 @@ type OrmqrOutOptions struct {
 //	aten::ormqr(Tensor self, Tensor input2, Tensor input3, bool left=True, bool transpose=False) -> Tensor
 func (t Tensor) Ormqr(c *Context, input2 Tensor, input3 Tensor, options ...OrmqrOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_ormqr(call.ID(), core.ID(t), core.ID(input2), core.ID(input3), core.Or(o.Left, true), o.Transpose)
 	core.KeepAlive(t, input2, input3)
 	return Tensor(call.Own(result))
@@ -17083,8 +16658,7 @@ type OrmqrOptions struct {
 //
 //	aten::lu_solve.out(Tensor self, Tensor LU_data, Tensor LU_pivots, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LuSolveOut(c *Context, luData Tensor, luPivots Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_lu_solve_out(call.ID(), core.ID(t), core.ID(luData), core.ID(luPivots), core.ID(out)) != 0)
 	core.KeepAlive(t, luData, luPivots, out)
 	return out
@@ -17094,8 +16668,7 @@ func (t Tensor) LuSolveOut(c *Context, luData Tensor, luPivots Tensor, out Tenso
 //
 //	aten::lu_solve(Tensor self, Tensor LU_data, Tensor LU_pivots) -> Tensor
 func (t Tensor) LuSolve(c *Context, luData Tensor, luPivots Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lu_solve(call.ID(), core.ID(t), core.ID(luData), core.ID(luPivots))
 	core.KeepAlive(t, luData, luPivots)
 	return Tensor(call.Own(result))
@@ -17127,8 +16700,7 @@ type LuUnpackOptions struct {
 //	aten::lu_unpack.out(Tensor LU_data, Tensor LU_pivots, bool unpack_data=True, bool unpack_pivots=True, *, Tensor(a!) P, Tensor(b!) L, Tensor(c!) U) -> (Tensor(a!) P, Tensor(b!) L, Tensor(c!) U)
 func (t Tensor) LuUnpackOut(c *Context, luPivots Tensor, p Tensor, l Tensor, u Tensor, options ...LuUnpackOutOptions) (Tensor, Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_lu_unpack_out(call.ID(), core.ID(t), core.ID(luPivots), core.Or(o.UnpackData, true), core.Or(o.UnpackPivots, true), core.ID(p), core.ID(l), core.ID(u)))
 	core.KeepAlive(t, luPivots, p, l, u)
 	return p, l, u
@@ -17145,8 +16717,7 @@ type LuUnpackOutOptions struct {
 //	aten::multinomial.out(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MultinomialOut(c *Context, numSamples int, out Tensor, options ...MultinomialOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_multinomial_out(call.ID(), core.ID(t), numSamples, o.Replacement, core.ID(o.Generator), core.ID(out)) != 0)
 	core.KeepAlive(t, o.Generator, out)
 	return out
@@ -17163,8 +16734,7 @@ type MultinomialOutOptions struct {
 //	aten::multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor
 func (t Tensor) Multinomial(c *Context, numSamples int, options ...MultinomialOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_multinomial(call.ID(), core.ID(t), numSamples, o.Replacement, core.ID(o.Generator))
 	core.KeepAlive(t, o.Generator)
 	return Tensor(call.Own(result))
@@ -17180,8 +16750,7 @@ type MultinomialOptions struct {
 //
 //	aten::lgamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LgammaOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_lgamma_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -17191,8 +16760,7 @@ func (t Tensor) LgammaOut(c *Context, out Tensor) Tensor {
 //
 //	aten::lgamma_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Lgamma_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_lgamma_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -17202,8 +16770,7 @@ func (t Tensor) Lgamma_(c *Context) Tensor {
 //
 //	aten::lgamma(Tensor self) -> Tensor
 func (t Tensor) Lgamma(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lgamma(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -17213,8 +16780,7 @@ func (t Tensor) Lgamma(c *Context) Tensor {
 //
 //	aten::digamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) DigammaOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_digamma_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -17224,8 +16790,7 @@ func (t Tensor) DigammaOut(c *Context, out Tensor) Tensor {
 //
 //	aten::digamma(Tensor self) -> Tensor
 func (t Tensor) Digamma(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_digamma(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -17235,8 +16800,7 @@ func (t Tensor) Digamma(c *Context) Tensor {
 //
 //	aten::polygamma.out(int n, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func PolygammaOut(c *Context, n int, self Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_polygamma_out(call.ID(), n, core.ID(self), core.ID(out)) != 0)
 	core.KeepAlive(self, out)
 	return out
@@ -17246,8 +16810,7 @@ func PolygammaOut(c *Context, n int, self Tensor, out Tensor) Tensor {
 //
 //	aten::polygamma(int n, Tensor self) -> Tensor
 func Polygamma(c *Context, n int, self Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_polygamma(call.ID(), n, core.ID(self))
 	core.KeepAlive(self)
 	return Tensor(call.Own(result))
@@ -17257,8 +16820,7 @@ func Polygamma(c *Context, n int, self Tensor) Tensor {
 //
 //	aten::polygamma_(Tensor(a!) self, int n) -> Tensor(a!)
 func (t Tensor) Polygamma_(c *Context, n int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_polygamma_(call.ID(), core.ID(t), n) != 0)
 	core.KeepAlive(t)
 	return t
@@ -17268,8 +16830,7 @@ func (t Tensor) Polygamma_(c *Context, n int) Tensor {
 //
 //	aten::erfinv(Tensor self) -> Tensor
 func (t Tensor) Erfinv(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_erfinv(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -17279,8 +16840,7 @@ func (t Tensor) Erfinv(c *Context) Tensor {
 //
 //	aten::erfinv_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Erfinv_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_erfinv_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -17290,8 +16850,7 @@ func (t Tensor) Erfinv_(c *Context) Tensor {
 //
 //	aten::erfinv.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ErfinvOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_erfinv_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -17301,8 +16860,7 @@ func (t Tensor) ErfinvOut(c *Context, out Tensor) Tensor {
 //
 //	aten::i0(Tensor self) -> Tensor
 func (t Tensor) I0(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_i0(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -17312,8 +16870,7 @@ func (t Tensor) I0(c *Context) Tensor {
 //
 //	aten::i0_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) I0_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_i0_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -17323,8 +16880,7 @@ func (t Tensor) I0_(c *Context) Tensor {
 //
 //	aten::i0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) I0Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_i0_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -17334,8 +16890,7 @@ func (t Tensor) I0Out(c *Context, out Tensor) Tensor {
 //
 //	aten::sign(Tensor self) -> Tensor
 func (t Tensor) Sign(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_sign(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -17345,8 +16900,7 @@ func (t Tensor) Sign(c *Context) Tensor {
 //
 //	aten::sign_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Sign_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sign_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -17356,8 +16910,7 @@ func (t Tensor) Sign_(c *Context) Tensor {
 //
 //	aten::sign.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SignOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sign_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -17367,8 +16920,7 @@ func (t Tensor) SignOut(c *Context, out Tensor) Tensor {
 //
 //	aten::signbit(Tensor self) -> Tensor
 func (t Tensor) Signbit(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_signbit(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -17378,8 +16930,7 @@ func (t Tensor) Signbit(c *Context) Tensor {
 //
 //	aten::signbit.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SignbitOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_signbit_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -17390,8 +16941,11 @@ func (t Tensor) SignbitOut(c *Context, out Tensor) Tensor {
 //	aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor
 func (t Tensor) Dist(c *Context, other Tensor, options ...DistOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.P != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_dist(call.ID(), core.ID(t), core.ID(other), call.Scalar(o.P))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -17406,8 +16960,7 @@ type DistOptions struct {
 //
 //	aten::atan2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) Atan2Out(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_atan2_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -17417,8 +16970,7 @@ func (t Tensor) Atan2Out(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::atan2_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Atan2_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_atan2_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -17428,8 +16980,7 @@ func (t Tensor) Atan2_(c *Context, other Tensor) Tensor {
 //
 //	aten::atan2(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Atan2(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_atan2(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -17439,8 +16990,7 @@ func (t Tensor) Atan2(c *Context, other Tensor) Tensor {
 //
 //	aten::arctan2(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Arctan2(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_arctan2(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -17450,8 +17000,7 @@ func (t Tensor) Arctan2(c *Context, other Tensor) Tensor {
 //
 //	aten::arctan2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) Arctan2Out(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arctan2_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -17461,8 +17010,7 @@ func (t Tensor) Arctan2Out(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::arctan2_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Arctan2_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_arctan2_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -17483,8 +17031,7 @@ func (t Tensor) LerpScalarOut(c *Context, end Tensor, weight Scalar, out Tensor)
 //
 //	aten::lerp.Tensor_out(Tensor self, Tensor end, Tensor weight, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LerpTensorOut(c *Context, end Tensor, weight Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_lerp_Tensor_out(call.ID(), core.ID(t), core.ID(end), core.ID(weight), core.ID(out)) != 0)
 	core.KeepAlive(t, end, weight, out)
 	return out
@@ -17505,8 +17052,7 @@ func (t Tensor) LerpScalar(c *Context, end Tensor, weight Scalar) Tensor {
 //
 //	aten::lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor
 func (t Tensor) Lerp(c *Context, end Tensor, weight Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lerp_Tensor(call.ID(), core.ID(t), core.ID(end), core.ID(weight))
 	core.KeepAlive(t, end, weight)
 	return Tensor(call.Own(result))
@@ -17517,8 +17063,11 @@ func (t Tensor) Lerp(c *Context, end Tensor, weight Tensor) Tensor {
 //	aten::histc.out(Tensor self, int bins=100, Scalar min=0, Scalar max=0, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) HistcOut(c *Context, out Tensor, options ...HistcOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Min != nil || o.Max != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_histc_out(call.ID(), core.ID(t), core.Or(o.Bins, 100), call.Scalar(o.Min), call.Scalar(o.Max), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -17536,8 +17085,11 @@ type HistcOutOptions struct {
 //	aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor
 func (t Tensor) Histc(c *Context, options ...HistcOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Min != nil || o.Max != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_histc(call.ID(), core.ID(t), core.Or(o.Bins, 100), call.Scalar(o.Min), call.Scalar(o.Max))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -17555,8 +17107,7 @@ type HistcOptions struct {
 //	aten::histogram.bins_tensor_out(Tensor self, Tensor bins, *, Tensor? weight=None, bool density=False, Tensor(a!) hist, Tensor(b!) bin_edges) -> (Tensor(a!) hist, Tensor(b!) bin_edges)
 func (t Tensor) HistogramBinsTensorOut(c *Context, bins Tensor, hist Tensor, binEdges Tensor, options ...HistogramBinsTensorOutOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_histogram_bins_tensor_out(call.ID(), core.ID(t), core.ID(bins), core.ID(o.Weight), o.Density, core.ID(hist), core.ID(binEdges)))
 	core.KeepAlive(t, bins, o.Weight, hist, binEdges)
 	return hist, binEdges
@@ -17730,8 +17281,7 @@ func (t Tensor) FmodScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::fmod.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) FmodTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_fmod_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -17741,8 +17291,7 @@ func (t Tensor) FmodTensorOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Fmod(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fmod_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -17752,8 +17301,7 @@ func (t Tensor) Fmod(c *Context, other Tensor) Tensor {
 //
 //	aten::fmod_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Fmod_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_fmod__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -17763,8 +17311,7 @@ func (t Tensor) Fmod_(c *Context, other Tensor) Tensor {
 //
 //	aten::hypot.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) HypotOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_hypot_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -17774,8 +17321,7 @@ func (t Tensor) HypotOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::hypot(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Hypot(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_hypot(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -17785,8 +17331,7 @@ func (t Tensor) Hypot(c *Context, other Tensor) Tensor {
 //
 //	aten::hypot_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Hypot_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_hypot_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -17796,8 +17341,7 @@ func (t Tensor) Hypot_(c *Context, other Tensor) Tensor {
 //
 //	aten::igamma.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) IgammaOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_igamma_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -17807,8 +17351,7 @@ func (t Tensor) IgammaOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::igamma(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Igamma(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_igamma(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -17818,8 +17361,7 @@ func (t Tensor) Igamma(c *Context, other Tensor) Tensor {
 //
 //	aten::igamma_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Igamma_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_igamma_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -17829,8 +17371,7 @@ func (t Tensor) Igamma_(c *Context, other Tensor) Tensor {
 //
 //	aten::igammac.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) IgammacOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_igammac_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -17840,8 +17381,7 @@ func (t Tensor) IgammacOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::igammac(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Igammac(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_igammac(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -17851,8 +17391,7 @@ func (t Tensor) Igammac(c *Context, other Tensor) Tensor {
 //
 //	aten::igammac_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Igammac_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_igammac_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -17862,8 +17401,7 @@ func (t Tensor) Igammac_(c *Context, other Tensor) Tensor {
 //
 //	aten::nextafter.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NextafterOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nextafter_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -17873,8 +17411,7 @@ func (t Tensor) NextafterOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::nextafter(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Nextafter(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nextafter(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -17884,8 +17421,7 @@ func (t Tensor) Nextafter(c *Context, other Tensor) Tensor {
 //
 //	aten::nextafter_(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Nextafter_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nextafter_(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -17928,8 +17464,7 @@ func (t Tensor) RemainderScalar_(c *Context, other Scalar) Tensor {
 //
 //	aten::remainder.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) RemainderTensorOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_remainder_Tensor_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -17939,8 +17474,7 @@ func (t Tensor) RemainderTensorOut(c *Context, other Tensor, out Tensor) Tensor 
 //
 //	aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Remainder(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_remainder_Tensor(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -17950,8 +17484,7 @@ func (t Tensor) Remainder(c *Context, other Tensor) Tensor {
 //
 //	aten::remainder_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
 func (t Tensor) Remainder_(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_remainder__Tensor(call.ID(), core.ID(t), core.ID(other)) != 0)
 	core.KeepAlive(t, other)
 	return t
@@ -17972,8 +17505,7 @@ func RemainderScalarTensor(c *Context, self Scalar, other Tensor) Tensor {
 //
 //	aten::min(Tensor self) -> Tensor
 func (t Tensor) Min(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_min(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -17983,8 +17515,7 @@ func (t Tensor) Min(c *Context) Tensor {
 //
 //	aten::min.unary_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MinUnaryOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_min_unary_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -17994,8 +17525,7 @@ func (t Tensor) MinUnaryOut(c *Context, out Tensor) Tensor {
 //
 //	aten::fmin(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Fmin(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fmin(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -18005,8 +17535,7 @@ func (t Tensor) Fmin(c *Context, other Tensor) Tensor {
 //
 //	aten::fmin.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) FminOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_fmin_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -18016,8 +17545,7 @@ func (t Tensor) FminOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::max(Tensor self) -> Tensor
 func (t Tensor) Max(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_max(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -18027,8 +17555,7 @@ func (t Tensor) Max(c *Context) Tensor {
 //
 //	aten::fmax(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Fmax(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_fmax(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -18038,8 +17565,7 @@ func (t Tensor) Fmax(c *Context, other Tensor) Tensor {
 //
 //	aten::fmax.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) FmaxOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_fmax_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -18049,8 +17575,7 @@ func (t Tensor) FmaxOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::maximum(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Maximum(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_maximum(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -18060,8 +17585,7 @@ func (t Tensor) Maximum(c *Context, other Tensor) Tensor {
 //
 //	aten::maximum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MaximumOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_maximum_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -18071,8 +17595,7 @@ func (t Tensor) MaximumOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::max.other(Tensor self, Tensor other) -> Tensor
 func (t Tensor) MaxOther(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_max_other(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -18082,8 +17605,7 @@ func (t Tensor) MaxOther(c *Context, other Tensor) Tensor {
 //
 //	aten::max.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MaxOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_max_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -18093,8 +17615,7 @@ func (t Tensor) MaxOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::max.unary_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MaxUnaryOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_max_unary_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -18104,8 +17625,7 @@ func (t Tensor) MaxUnaryOut(c *Context, out Tensor) Tensor {
 //
 //	aten::minimum(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Minimum(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_minimum(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -18115,8 +17635,7 @@ func (t Tensor) Minimum(c *Context, other Tensor) Tensor {
 //
 //	aten::minimum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MinimumOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_minimum_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -18126,8 +17645,7 @@ func (t Tensor) MinimumOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::min.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MinOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_min_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -18137,8 +17655,7 @@ func (t Tensor) MinOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::min.other(Tensor self, Tensor other) -> Tensor
 func (t Tensor) MinOther(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_min_other(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -18301,8 +17818,7 @@ type NanquantileScalarOutOptions struct {
 //	aten::sort.values(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 func (t Tensor) SortValues(c *Context, values Tensor, indices Tensor, options ...SortValuesOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sort_values(call.ID(), core.ID(t), core.Or(o.Dim, -1), o.Descending, core.ID(values), core.ID(indices)))
 	core.KeepAlive(t, values, indices)
 	return values, indices
@@ -18376,8 +17892,7 @@ type SortStableOptions struct {
 //
 //	aten::msort.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MsortOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_msort_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -18387,8 +17902,7 @@ func (t Tensor) MsortOut(c *Context, out Tensor) Tensor {
 //
 //	aten::msort(Tensor self) -> Tensor
 func (t Tensor) Msort(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_msort(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -18399,8 +17913,7 @@ func (t Tensor) Msort(c *Context) Tensor {
 //	aten::argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor
 func (t Tensor) Argsort(c *Context, options ...ArgsortOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_argsort(call.ID(), core.ID(t), core.Or(o.Dim, -1), o.Descending)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -18417,8 +17930,7 @@ type ArgsortOptions struct {
 //	aten::argsort.stable(Tensor self, *, bool stable, int dim=-1, bool descending=False) -> Tensor
 func (t Tensor) ArgsortStable(c *Context, stable bool, options ...ArgsortStableOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_argsort_stable(call.ID(), core.ID(t), stable, core.Or(o.Dim, -1), o.Descending)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -18435,8 +17947,7 @@ type ArgsortStableOptions struct {
 //	aten::argsort.stable_out(Tensor self, *, bool stable, int dim=-1, bool descending=False, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) ArgsortStableOut(c *Context, stable bool, out Tensor, options ...ArgsortStableOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_argsort_stable_out(call.ID(), core.ID(t), stable, core.Or(o.Dim, -1), o.Descending, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -18453,8 +17964,7 @@ type ArgsortStableOutOptions struct {
 //	aten::topk.values(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 func (t Tensor) TopkValues(c *Context, k int, values Tensor, indices Tensor, options ...TopkValuesOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_topk_values(call.ID(), core.ID(t), k, core.Or(o.Dim, -1), core.Or(o.Largest, true), core.Or(o.Sorted, true), core.ID(values), core.ID(indices)))
 	core.KeepAlive(t, values, indices)
 	return values, indices
@@ -18492,8 +18002,7 @@ type TopkOptions struct {
 //
 //	aten::all(Tensor self) -> Tensor
 func (t Tensor) All(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_all(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -18503,8 +18012,7 @@ func (t Tensor) All(c *Context) Tensor {
 //
 //	aten::all.all_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AllAllOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_all_all_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -18514,8 +18022,7 @@ func (t Tensor) AllAllOut(c *Context, out Tensor) Tensor {
 //
 //	aten::any(Tensor self) -> Tensor
 func (t Tensor) Any(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_any(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -18525,8 +18032,7 @@ func (t Tensor) Any(c *Context) Tensor {
 //
 //	aten::any.all_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) AnyAllOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_any_all_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -18569,8 +18075,7 @@ func (t Tensor) Renorm_(c *Context, p Scalar, dim int, maxnorm Scalar) Tensor {
 //
 //	aten::unfold(Tensor(a) self, int dimension, int size, int step) -> Tensor(a)
 func (t Tensor) Unfold(c *Context, dimension int, size int, step int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_unfold(call.ID(), core.ID(t), dimension, size, step)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -18603,8 +18108,7 @@ func (t Tensor) Equal(c *Context, other Tensor) bool {
 //
 //	aten::pow.Tensor_Tensor_out(Tensor self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) PowTensorTensorOut(c *Context, exponent Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_pow_Tensor_Tensor_out(call.ID(), core.ID(t), core.ID(exponent), core.ID(out)) != 0)
 	core.KeepAlive(t, exponent, out)
 	return out
@@ -18614,8 +18118,7 @@ func (t Tensor) PowTensorTensorOut(c *Context, exponent Tensor, out Tensor) Tens
 //
 //	aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor
 func (t Tensor) Pow(c *Context, exponent Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_pow_Tensor_Tensor(call.ID(), core.ID(t), core.ID(exponent))
 	core.KeepAlive(t, exponent)
 	return Tensor(call.Own(result))
@@ -18680,8 +18183,7 @@ func (t Tensor) PowScalar_(c *Context, exponent Scalar) Tensor {
 //
 //	aten::pow_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!)
 func (t Tensor) Pow_(c *Context, exponent Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_pow__Tensor(call.ID(), core.ID(t), core.ID(exponent)) != 0)
 	core.KeepAlive(t, exponent)
 	return t
@@ -18691,8 +18193,7 @@ func (t Tensor) Pow_(c *Context, exponent Tensor) Tensor {
 //
 //	aten::float_power.Tensor_Tensor_out(Tensor self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) FloatPowerTensorTensorOut(c *Context, exponent Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_float_power_Tensor_Tensor_out(call.ID(), core.ID(t), core.ID(exponent), core.ID(out)) != 0)
 	core.KeepAlive(t, exponent, out)
 	return out
@@ -18702,8 +18203,7 @@ func (t Tensor) FloatPowerTensorTensorOut(c *Context, exponent Tensor, out Tenso
 //
 //	aten::float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor
 func (t Tensor) FloatPower(c *Context, exponent Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_float_power_Tensor_Tensor(call.ID(), core.ID(t), core.ID(exponent))
 	core.KeepAlive(t, exponent)
 	return Tensor(call.Own(result))
@@ -18768,8 +18268,7 @@ func (t Tensor) FloatPowerScalar_(c *Context, exponent Scalar) Tensor {
 //
 //	aten::float_power_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!)
 func (t Tensor) FloatPower_(c *Context, exponent Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_float_power__Tensor(call.ID(), core.ID(t), core.ID(exponent)) != 0)
 	core.KeepAlive(t, exponent)
 	return t
@@ -18780,8 +18279,7 @@ func (t Tensor) FloatPower_(c *Context, exponent Tensor) Tensor {
 //	aten::normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) Normal_(c *Context, options ...NormalInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_normal_(call.ID(), core.ID(t), o.Mean, core.Or(o.Std, 1), core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, o.Generator)
 	return t
@@ -18799,8 +18297,7 @@ type NormalInPlaceOptions struct {
 //	aten::normal_functional(Tensor self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor
 func (t Tensor) NormalFunctional(c *Context, options ...NormalFunctionalOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_normal_functional(call.ID(), core.ID(t), o.Mean, core.Or(o.Std, 1), core.ID(o.Generator))
 	core.KeepAlive(t, o.Generator)
 	return Tensor(call.Own(result))
@@ -18818,8 +18315,7 @@ type NormalFunctionalOptions struct {
 //	aten::normal.Tensor_float_out(Tensor mean, float std=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NormalTensorFloatOut(c *Context, out Tensor, options ...NormalTensorFloatOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_normal_Tensor_float_out(call.ID(), core.ID(t), core.Or(o.Std, 1), core.ID(o.Generator), core.ID(out)) != 0)
 	core.KeepAlive(t, o.Generator, out)
 	return out
@@ -18836,8 +18332,7 @@ type NormalTensorFloatOutOptions struct {
 //	aten::normal.Tensor_float(Tensor mean, float std=1, *, Generator? generator=None) -> Tensor
 func (t Tensor) NormalTensorFloat(c *Context, options ...NormalTensorFloatOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_normal_Tensor_float(call.ID(), core.ID(t), core.Or(o.Std, 1), core.ID(o.Generator))
 	core.KeepAlive(t, o.Generator)
 	return Tensor(call.Own(result))
@@ -18854,8 +18349,7 @@ type NormalTensorFloatOptions struct {
 //	aten::normal.float_Tensor_out(float mean, Tensor std, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 func NormalFloatTensorOut(c *Context, mean float64, std Tensor, out Tensor, options ...NormalFloatTensorOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_normal_float_Tensor_out(call.ID(), mean, core.ID(std), core.ID(o.Generator), core.ID(out)) != 0)
 	core.KeepAlive(std, o.Generator, out)
 	return out
@@ -18871,8 +18365,7 @@ type NormalFloatTensorOutOptions struct {
 //	aten::normal.float_Tensor(float mean, Tensor std, *, Generator? generator=None) -> Tensor
 func NormalFloatTensor(c *Context, mean float64, std Tensor, options ...NormalFloatTensorOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_normal_float_Tensor(call.ID(), mean, core.ID(std), core.ID(o.Generator))
 	core.KeepAlive(std, o.Generator)
 	return Tensor(call.Own(result))
@@ -18888,8 +18381,7 @@ type NormalFloatTensorOptions struct {
 //	aten::normal.Tensor_Tensor_out(Tensor mean, Tensor std, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NormalTensorTensorOut(c *Context, std Tensor, out Tensor, options ...NormalTensorTensorOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_normal_Tensor_Tensor_out(call.ID(), core.ID(t), core.ID(std), core.ID(o.Generator), core.ID(out)) != 0)
 	core.KeepAlive(t, std, o.Generator, out)
 	return out
@@ -18905,8 +18397,7 @@ type NormalTensorTensorOutOptions struct {
 //	aten::normal.Tensor_Tensor(Tensor mean, Tensor std, *, Generator? generator=None) -> Tensor
 func (t Tensor) Normal(c *Context, std Tensor, options ...NormalOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_normal_Tensor_Tensor(call.ID(), core.ID(t), core.ID(std), core.ID(o.Generator))
 	core.KeepAlive(t, std, o.Generator)
 	return Tensor(call.Own(result))
@@ -18956,8 +18447,7 @@ type NormalFloatFloatOutOptions struct {
 //
 //	aten::alias(Tensor(a) self) -> Tensor(a)
 func (t Tensor) Alias(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_alias(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -18968,8 +18458,7 @@ func (t Tensor) Alias(c *Context) Tensor {
 //	aten::bucketize.Tensor(Tensor self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor
 func (t Tensor) Bucketize(c *Context, boundaries Tensor, options ...BucketizeOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_bucketize_Tensor(call.ID(), core.ID(t), core.ID(boundaries), o.OutInt32, o.Right)
 	core.KeepAlive(t, boundaries)
 	return Tensor(call.Own(result))
@@ -18986,8 +18475,7 @@ type BucketizeOptions struct {
 //	aten::bucketize.Tensor_out(Tensor self, Tensor boundaries, *, bool out_int32=False, bool right=False, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) BucketizeTensorOut(c *Context, boundaries Tensor, out Tensor, options ...BucketizeTensorOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_bucketize_Tensor_out(call.ID(), core.ID(t), core.ID(boundaries), o.OutInt32, o.Right, core.ID(out)) != 0)
 	core.KeepAlive(t, boundaries, out)
 	return out
@@ -19102,8 +18590,7 @@ type SearchsortedScalarOutOptions struct {
 //	aten::mse_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MseLossOut(c *Context, target Tensor, out Tensor, options ...MseLossOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mse_loss_out(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1), core.ID(out)) != 0)
 	core.KeepAlive(t, target, out)
 	return out
@@ -19119,8 +18606,7 @@ type MseLossOutOptions struct {
 //	aten::mse_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
 func (t Tensor) MseLoss(c *Context, target Tensor, options ...MseLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mse_loss(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1))
 	core.KeepAlive(t, target)
 	return Tensor(call.Own(result))
@@ -19135,8 +18621,7 @@ type MseLossOptions struct {
 //
 //	aten::mse_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) MseLossBackwardGradInput(c *Context, self Tensor, target Tensor, reduction int, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_mse_loss_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(target), reduction, core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, target, gradInput)
 	return gradInput
@@ -19146,8 +18631,7 @@ func (t Tensor) MseLossBackwardGradInput(c *Context, self Tensor, target Tensor,
 //
 //	aten::mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
 func (t Tensor) MseLossBackward(c *Context, self Tensor, target Tensor, reduction int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mse_loss_backward(call.ID(), core.ID(t), core.ID(self), core.ID(target), reduction)
 	core.KeepAlive(t, self, target)
 	return Tensor(call.Own(result))
@@ -19158,8 +18642,7 @@ func (t Tensor) MseLossBackward(c *Context, self Tensor, target Tensor, reductio
 //	aten::l1_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
 func (t Tensor) L1Loss(c *Context, target Tensor, options ...L1LossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_l1_loss(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1))
 	core.KeepAlive(t, target)
 	return Tensor(call.Own(result))
@@ -19175,8 +18658,11 @@ type L1LossOptions struct {
 //	aten::multi_margin_loss.out(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MultiMarginLossOut(c *Context, target Tensor, out Tensor, options ...MultiMarginLossOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.P != nil || o.Margin != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_multi_margin_loss_out(call.ID(), core.ID(t), core.ID(target), call.Scalar(o.P), call.Scalar(o.Margin), core.ID(o.Weight), core.Or(o.Reduction, 1), core.ID(out)) != 0)
 	core.KeepAlive(t, target, o.Weight, out)
 	return out
@@ -19195,8 +18681,11 @@ type MultiMarginLossOutOptions struct {
 //	aten::multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean) -> Tensor
 func (t Tensor) MultiMarginLoss(c *Context, target Tensor, options ...MultiMarginLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.P != nil || o.Margin != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_multi_margin_loss(call.ID(), core.ID(t), core.ID(target), call.Scalar(o.P), call.Scalar(o.Margin), core.ID(o.Weight), core.Or(o.Reduction, 1))
 	core.KeepAlive(t, target, o.Weight)
 	return Tensor(call.Own(result))
@@ -19251,8 +18740,7 @@ type MultiMarginLossBackwardOptions struct {
 //	aten::multilabel_margin_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) MultilabelMarginLossOut(c *Context, target Tensor, out Tensor, options ...MultilabelMarginLossOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_multilabel_margin_loss_out(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1), core.ID(out)) != 0)
 	core.KeepAlive(t, target, out)
 	return out
@@ -19268,8 +18756,7 @@ type MultilabelMarginLossOutOptions struct {
 //	aten::multilabel_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
 func (t Tensor) MultilabelMarginLoss(c *Context, target Tensor, options ...MultilabelMarginLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_multilabel_margin_loss(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1))
 	core.KeepAlive(t, target)
 	return Tensor(call.Own(result))
@@ -19284,8 +18771,7 @@ type MultilabelMarginLossOptions struct {
 //
 //	aten::multilabel_margin_loss_forward.output(Tensor self, Tensor target, int reduction, *, Tensor(a!) output, Tensor(b!) is_target) -> (Tensor(a!), Tensor(b!))
 func (t Tensor) MultilabelMarginLossForwardOutput(c *Context, target Tensor, reduction int, output Tensor, isTarget Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_multilabel_margin_loss_forward_output(call.ID(), core.ID(t), core.ID(target), reduction, core.ID(output), core.ID(isTarget)))
 	core.KeepAlive(t, target, output, isTarget)
 	return output, isTarget
@@ -19308,8 +18794,7 @@ func (t Tensor) MultilabelMarginLossForward(c *Context, target Tensor, reduction
 //
 //	aten::multilabel_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, Tensor is_target, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) MultilabelMarginLossBackwardGradInput(c *Context, self Tensor, target Tensor, reduction int, isTarget Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_multilabel_margin_loss_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(target), reduction, core.ID(isTarget), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, target, isTarget, gradInput)
 	return gradInput
@@ -19319,8 +18804,7 @@ func (t Tensor) MultilabelMarginLossBackwardGradInput(c *Context, self Tensor, t
 //
 //	aten::multilabel_margin_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction, Tensor is_target) -> Tensor
 func (t Tensor) MultilabelMarginLossBackward(c *Context, self Tensor, target Tensor, reduction int, isTarget Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_multilabel_margin_loss_backward(call.ID(), core.ID(t), core.ID(self), core.ID(target), reduction, core.ID(isTarget))
 	core.KeepAlive(t, self, target, isTarget)
 	return Tensor(call.Own(result))
@@ -19331,8 +18815,7 @@ func (t Tensor) MultilabelMarginLossBackward(c *Context, self Tensor, target Ten
 //	aten::nll_loss.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NllLossOut(c *Context, target Tensor, out Tensor, options ...NllLossOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nll_loss_out(call.ID(), core.ID(t), core.ID(target), core.ID(o.Weight), core.Or(o.Reduction, 1), core.Or(o.IgnoreIndex, -100), core.ID(out)) != 0)
 	core.KeepAlive(t, target, o.Weight, out)
 	return out
@@ -19350,8 +18833,7 @@ type NllLossOutOptions struct {
 //	aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
 func (t Tensor) NllLossNd(c *Context, target Tensor, options ...NllLossNdOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nll_loss_nd(call.ID(), core.ID(t), core.ID(target), core.ID(o.Weight), core.Or(o.Reduction, 1), core.Or(o.IgnoreIndex, -100))
 	core.KeepAlive(t, target, o.Weight)
 	return Tensor(call.Own(result))
@@ -19369,8 +18851,7 @@ type NllLossNdOptions struct {
 //	aten::nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
 func (t Tensor) NllLoss(c *Context, target Tensor, options ...NllLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nll_loss(call.ID(), core.ID(t), core.ID(target), core.ID(o.Weight), core.Or(o.Reduction, 1), core.Or(o.IgnoreIndex, -100))
 	core.KeepAlive(t, target, o.Weight)
 	return Tensor(call.Own(result))
@@ -19387,8 +18868,7 @@ type NllLossOptions struct {
 //
 //	aten::nll_loss_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, *, Tensor(a!) output, Tensor(b!) total_weight) -> (Tensor(a!), Tensor(b!))
 func (t Tensor) NllLossForwardOutput(c *Context, target Tensor, weight Tensor, reduction int, ignoreIndex int, output Tensor, totalWeight Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nll_loss_forward_output(call.ID(), core.ID(t), core.ID(target), core.ID(weight), reduction, ignoreIndex, core.ID(output), core.ID(totalWeight)))
 	core.KeepAlive(t, target, weight, output, totalWeight)
 	return output, totalWeight
@@ -19411,8 +18891,7 @@ func (t Tensor) NllLossForward(c *Context, target Tensor, weight Tensor, reducti
 //
 //	aten::nll_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) NllLossBackwardGradInput(c *Context, self Tensor, target Tensor, weight Tensor, reduction int, ignoreIndex int, totalWeight Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nll_loss_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(target), core.ID(weight), reduction, ignoreIndex, core.ID(totalWeight), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, target, weight, totalWeight, gradInput)
 	return gradInput
@@ -19422,8 +18901,7 @@ func (t Tensor) NllLossBackwardGradInput(c *Context, self Tensor, target Tensor,
 //
 //	aten::nll_loss_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight) -> Tensor
 func (t Tensor) NllLossBackward(c *Context, self Tensor, target Tensor, weight Tensor, reduction int, ignoreIndex int, totalWeight Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nll_loss_backward(call.ID(), core.ID(t), core.ID(self), core.ID(target), core.ID(weight), reduction, ignoreIndex, core.ID(totalWeight))
 	core.KeepAlive(t, self, target, weight, totalWeight)
 	return Tensor(call.Own(result))
@@ -19434,8 +18912,7 @@ func (t Tensor) NllLossBackward(c *Context, self Tensor, target Tensor, weight T
 //	aten::nll_loss2d.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) NllLoss2dOut(c *Context, target Tensor, out Tensor, options ...NllLoss2dOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nll_loss2d_out(call.ID(), core.ID(t), core.ID(target), core.ID(o.Weight), core.Or(o.Reduction, 1), core.Or(o.IgnoreIndex, -100), core.ID(out)) != 0)
 	core.KeepAlive(t, target, o.Weight, out)
 	return out
@@ -19453,8 +18930,7 @@ type NllLoss2dOutOptions struct {
 //	aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
 func (t Tensor) NllLoss2d(c *Context, target Tensor, options ...NllLoss2dOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nll_loss2d(call.ID(), core.ID(t), core.ID(target), core.ID(o.Weight), core.Or(o.Reduction, 1), core.Or(o.IgnoreIndex, -100))
 	core.KeepAlive(t, target, o.Weight)
 	return Tensor(call.Own(result))
@@ -19471,8 +18947,7 @@ type NllLoss2dOptions struct {
 //
 //	aten::nll_loss2d_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, *, Tensor(a!) output, Tensor(b!) total_weight) -> (Tensor(a!), Tensor(b!))
 func (t Tensor) NllLoss2dForwardOutput(c *Context, target Tensor, weight Tensor, reduction int, ignoreIndex int, output Tensor, totalWeight Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nll_loss2d_forward_output(call.ID(), core.ID(t), core.ID(target), core.ID(weight), reduction, ignoreIndex, core.ID(output), core.ID(totalWeight)))
 	core.KeepAlive(t, target, weight, output, totalWeight)
 	return output, totalWeight
@@ -19495,8 +18970,7 @@ func (t Tensor) NllLoss2dForward(c *Context, target Tensor, weight Tensor, reduc
 //
 //	aten::nll_loss2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) NllLoss2dBackwardGradInput(c *Context, self Tensor, target Tensor, weight Tensor, reduction int, ignoreIndex int, totalWeight Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nll_loss2d_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(target), core.ID(weight), reduction, ignoreIndex, core.ID(totalWeight), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, target, weight, totalWeight, gradInput)
 	return gradInput
@@ -19506,8 +18980,7 @@ func (t Tensor) NllLoss2dBackwardGradInput(c *Context, self Tensor, target Tenso
 //
 //	aten::nll_loss2d_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight) -> Tensor
 func (t Tensor) NllLoss2dBackward(c *Context, self Tensor, target Tensor, weight Tensor, reduction int, ignoreIndex int, totalWeight Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nll_loss2d_backward(call.ID(), core.ID(t), core.ID(self), core.ID(target), core.ID(weight), reduction, ignoreIndex, core.ID(totalWeight))
 	core.KeepAlive(t, self, target, weight, totalWeight)
 	return Tensor(call.Own(result))
@@ -19518,8 +18991,7 @@ func (t Tensor) NllLoss2dBackward(c *Context, self Tensor, target Tensor, weight
 //	aten::smooth_l1_loss.out(Tensor self, Tensor target, int reduction=Mean, float beta=1.0, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SmoothL1LossOut(c *Context, target Tensor, out Tensor, options ...SmoothL1LossOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_smooth_l1_loss_out(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1), core.Or(o.Beta, 1.0), core.ID(out)) != 0)
 	core.KeepAlive(t, target, out)
 	return out
@@ -19536,8 +19008,7 @@ type SmoothL1LossOutOptions struct {
 //	aten::smooth_l1_loss(Tensor self, Tensor target, int reduction=Mean, float beta=1.0) -> Tensor
 func (t Tensor) SmoothL1Loss(c *Context, target Tensor, options ...SmoothL1LossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_smooth_l1_loss(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1), core.Or(o.Beta, 1.0))
 	core.KeepAlive(t, target)
 	return Tensor(call.Own(result))
@@ -19553,8 +19024,7 @@ type SmoothL1LossOptions struct {
 //
 //	aten::smooth_l1_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, float beta, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) SmoothL1LossBackwardGradInput(c *Context, self Tensor, target Tensor, reduction int, beta float64, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_smooth_l1_loss_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(target), reduction, beta, core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, target, gradInput)
 	return gradInput
@@ -19564,8 +19034,7 @@ func (t Tensor) SmoothL1LossBackwardGradInput(c *Context, self Tensor, target Te
 //
 //	aten::smooth_l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction, float beta) -> Tensor
 func (t Tensor) SmoothL1LossBackward(c *Context, self Tensor, target Tensor, reduction int, beta float64) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_smooth_l1_loss_backward(call.ID(), core.ID(t), core.ID(self), core.ID(target), reduction, beta)
 	core.KeepAlive(t, self, target)
 	return Tensor(call.Own(result))
@@ -19576,8 +19045,7 @@ func (t Tensor) SmoothL1LossBackward(c *Context, self Tensor, target Tensor, red
 //	aten::huber_loss.out(Tensor self, Tensor target, int reduction=Mean, float delta=1.0, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) HuberLossOut(c *Context, target Tensor, out Tensor, options ...HuberLossOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_huber_loss_out(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1), core.Or(o.Delta, 1.0), core.ID(out)) != 0)
 	core.KeepAlive(t, target, out)
 	return out
@@ -19594,8 +19062,7 @@ type HuberLossOutOptions struct {
 //	aten::huber_loss(Tensor self, Tensor target, int reduction=Mean, float delta=1.0) -> Tensor
 func (t Tensor) HuberLoss(c *Context, target Tensor, options ...HuberLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_huber_loss(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1), core.Or(o.Delta, 1.0))
 	core.KeepAlive(t, target)
 	return Tensor(call.Own(result))
@@ -19611,8 +19078,7 @@ type HuberLossOptions struct {
 //
 //	aten::huber_loss_backward.out(Tensor grad_output, Tensor self, Tensor target, int reduction, float delta, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) HuberLossBackwardOut(c *Context, self Tensor, target Tensor, reduction int, delta float64, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_huber_loss_backward_out(call.ID(), core.ID(t), core.ID(self), core.ID(target), reduction, delta, core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, target, gradInput)
 	return gradInput
@@ -19622,8 +19088,7 @@ func (t Tensor) HuberLossBackwardOut(c *Context, self Tensor, target Tensor, red
 //
 //	aten::huber_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction, float delta) -> Tensor
 func (t Tensor) HuberLossBackward(c *Context, self Tensor, target Tensor, reduction int, delta float64) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_huber_loss_backward(call.ID(), core.ID(t), core.ID(self), core.ID(target), reduction, delta)
 	core.KeepAlive(t, self, target)
 	return Tensor(call.Own(result))
@@ -19634,8 +19099,7 @@ func (t Tensor) HuberLossBackward(c *Context, self Tensor, target Tensor, reduct
 //	aten::soft_margin_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SoftMarginLossOut(c *Context, target Tensor, out Tensor, options ...SoftMarginLossOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_soft_margin_loss_out(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1), core.ID(out)) != 0)
 	core.KeepAlive(t, target, out)
 	return out
@@ -19651,8 +19115,7 @@ type SoftMarginLossOutOptions struct {
 //	aten::soft_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
 func (t Tensor) SoftMarginLoss(c *Context, target Tensor, options ...SoftMarginLossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_soft_margin_loss(call.ID(), core.ID(t), core.ID(target), core.Or(o.Reduction, 1))
 	core.KeepAlive(t, target)
 	return Tensor(call.Own(result))
@@ -19667,8 +19130,7 @@ type SoftMarginLossOptions struct {
 //
 //	aten::soft_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) SoftMarginLossBackwardGradInput(c *Context, self Tensor, target Tensor, reduction int, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_soft_margin_loss_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(target), reduction, core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, target, gradInput)
 	return gradInput
@@ -19678,8 +19140,7 @@ func (t Tensor) SoftMarginLossBackwardGradInput(c *Context, self Tensor, target 
 //
 //	aten::soft_margin_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
 func (t Tensor) SoftMarginLossBackward(c *Context, self Tensor, target Tensor, reduction int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_soft_margin_loss_backward(call.ID(), core.ID(t), core.ID(self), core.ID(target), reduction)
 	core.KeepAlive(t, self, target)
 	return Tensor(call.Own(result))
@@ -19690,8 +19151,11 @@ func (t Tensor) SoftMarginLossBackward(c *Context, self Tensor, target Tensor, r
 //	aten::elu.out(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) EluOut(c *Context, out Tensor, options ...EluOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil || o.Scale != nil || o.InputScale != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_elu_out(call.ID(), core.ID(t), call.Scalar(o.Alpha), call.Scalar(o.Scale), call.Scalar(o.InputScale), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -19709,8 +19173,11 @@ type EluOutOptions struct {
 //	aten::elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor
 func (t Tensor) Elu(c *Context, options ...EluOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil || o.Scale != nil || o.InputScale != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_elu(call.ID(), core.ID(t), call.Scalar(o.Alpha), call.Scalar(o.Scale), call.Scalar(o.InputScale))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -19750,8 +19217,11 @@ func (t Tensor) EluBackward(c *Context, alpha Scalar, scale Scalar, inputScale S
 //	aten::elu_(Tensor(a!) self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor(a!)
 func (t Tensor) Elu_(c *Context, options ...EluInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Alpha != nil || o.Scale != nil || o.InputScale != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_elu_(call.ID(), core.ID(t), call.Scalar(o.Alpha), call.Scalar(o.Scale), call.Scalar(o.InputScale)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -19769,8 +19239,7 @@ type EluInPlaceOptions struct {
 //	aten::glu.out(Tensor self, int dim=-1, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) GluOut(c *Context, out Tensor, options ...GluOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_glu_out(call.ID(), core.ID(t), core.Or(o.Dim, -1), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -19786,8 +19255,7 @@ type GluOutOptions struct {
 //	aten::glu(Tensor self, int dim=-1) -> Tensor
 func (t Tensor) Glu(c *Context, options ...GluOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_glu(call.ID(), core.ID(t), core.Or(o.Dim, -1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -19802,8 +19270,7 @@ type GluOptions struct {
 //
 //	aten::glu_backward.grad_input(Tensor grad_output, Tensor self, int dim, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) GluBackwardGradInput(c *Context, self Tensor, dim int, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_glu_backward_grad_input(call.ID(), core.ID(t), core.ID(self), dim, core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, gradInput)
 	return gradInput
@@ -19813,8 +19280,7 @@ func (t Tensor) GluBackwardGradInput(c *Context, self Tensor, dim int, gradInput
 //
 //	aten::glu_backward(Tensor grad_output, Tensor self, int dim) -> Tensor
 func (t Tensor) GluBackward(c *Context, self Tensor, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_glu_backward(call.ID(), core.ID(t), core.ID(self), dim)
 	core.KeepAlive(t, self)
 	return Tensor(call.Own(result))
@@ -19824,8 +19290,7 @@ func (t Tensor) GluBackward(c *Context, self Tensor, dim int) Tensor {
 //
 //	aten::glu_jvp(Tensor glu, Tensor x, Tensor dx, int dim) -> Tensor
 func (t Tensor) GluJvp(c *Context, x Tensor, dx Tensor, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_glu_jvp(call.ID(), core.ID(t), core.ID(x), core.ID(dx), dim)
 	core.KeepAlive(t, x, dx)
 	return Tensor(call.Own(result))
@@ -19835,8 +19300,7 @@ func (t Tensor) GluJvp(c *Context, x Tensor, dx Tensor, dim int) Tensor {
 //
 //	aten::glu_backward_jvp(Tensor grad_x, Tensor grad_glu, Tensor x, Tensor dgrad_glu, Tensor dx, int dim) -> Tensor
 func (t Tensor) GluBackwardJvp(c *Context, gradGlu Tensor, x Tensor, dgradGlu Tensor, dx Tensor, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_glu_backward_jvp(call.ID(), core.ID(t), core.ID(gradGlu), core.ID(x), core.ID(dgradGlu), core.ID(dx), dim)
 	core.KeepAlive(t, gradGlu, x, dgradGlu, dx)
 	return Tensor(call.Own(result))
@@ -19846,8 +19310,7 @@ func (t Tensor) GluBackwardJvp(c *Context, gradGlu Tensor, x Tensor, dgradGlu Te
 //
 //	aten::hardsigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) HardsigmoidOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_hardsigmoid_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -19857,8 +19320,7 @@ func (t Tensor) HardsigmoidOut(c *Context, out Tensor) Tensor {
 //
 //	aten::hardsigmoid(Tensor self) -> Tensor
 func (t Tensor) Hardsigmoid(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_hardsigmoid(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -19868,8 +19330,7 @@ func (t Tensor) Hardsigmoid(c *Context) Tensor {
 //
 //	aten::hardsigmoid_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Hardsigmoid_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_hardsigmoid_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -19879,8 +19340,7 @@ func (t Tensor) Hardsigmoid_(c *Context) Tensor {
 //
 //	aten::hardsigmoid_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) HardsigmoidBackwardGradInput(c *Context, self Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_hardsigmoid_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, gradInput)
 	return gradInput
@@ -19890,8 +19350,7 @@ func (t Tensor) HardsigmoidBackwardGradInput(c *Context, self Tensor, gradInput 
 //
 //	aten::hardsigmoid_backward(Tensor grad_output, Tensor self) -> Tensor
 func (t Tensor) HardsigmoidBackward(c *Context, self Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_hardsigmoid_backward(call.ID(), core.ID(t), core.ID(self))
 	core.KeepAlive(t, self)
 	return Tensor(call.Own(result))
@@ -19902,8 +19361,11 @@ func (t Tensor) HardsigmoidBackward(c *Context, self Tensor) Tensor {
 //	aten::hardtanh.out(Tensor self, Scalar min_val=-1, Scalar max_val=1, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) HardtanhOut(c *Context, out Tensor, options ...HardtanhOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.MinVal != nil || o.MaxVal != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_hardtanh_out(call.ID(), core.ID(t), call.Scalar(o.MinVal), call.Scalar(o.MaxVal), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -19920,8 +19382,11 @@ type HardtanhOutOptions struct {
 //	aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor
 func (t Tensor) Hardtanh(c *Context, options ...HardtanhOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.MinVal != nil || o.MaxVal != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_hardtanh(call.ID(), core.ID(t), call.Scalar(o.MinVal), call.Scalar(o.MaxVal))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -19960,8 +19425,11 @@ func (t Tensor) HardtanhBackward(c *Context, self Tensor, minVal Scalar, maxVal 
 //	aten::hardtanh_(Tensor(a!) self, Scalar min_val=-1, Scalar max_val=1) -> Tensor(a!)
 func (t Tensor) Hardtanh_(c *Context, options ...HardtanhInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.MinVal != nil || o.MaxVal != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_hardtanh_(call.ID(), core.ID(t), call.Scalar(o.MinVal), call.Scalar(o.MaxVal)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -19977,8 +19445,7 @@ type HardtanhInPlaceOptions struct {
 //
 //	aten::hardswish.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) HardswishOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_hardswish_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -19988,8 +19455,7 @@ func (t Tensor) HardswishOut(c *Context, out Tensor) Tensor {
 //
 //	aten::hardswish(Tensor self) -> Tensor
 func (t Tensor) Hardswish(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_hardswish(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -19999,8 +19465,7 @@ func (t Tensor) Hardswish(c *Context) Tensor {
 //
 //	aten::hardswish_(Tensor(a!) self) -> Tensor(a!)
 func (t Tensor) Hardswish_(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_hardswish_(call.ID(), core.ID(t)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -20010,8 +19475,7 @@ func (t Tensor) Hardswish_(c *Context) Tensor {
 //
 //	aten::hardswish_backward(Tensor grad_output, Tensor self) -> Tensor
 func (t Tensor) HardswishBackward(c *Context, self Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_hardswish_backward(call.ID(), core.ID(t), core.ID(self))
 	core.KeepAlive(t, self)
 	return Tensor(call.Own(result))
@@ -20022,8 +19486,11 @@ func (t Tensor) HardswishBackward(c *Context, self Tensor) Tensor {
 //	aten::leaky_relu.out(Tensor self, Scalar negative_slope=0.01, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LeakyReluOut(c *Context, out Tensor, options ...LeakyReluOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.NegativeSlope != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_leaky_relu_out(call.ID(), core.ID(t), call.Scalar(o.NegativeSlope), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -20039,8 +19506,11 @@ type LeakyReluOutOptions struct {
 //	aten::leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor
 func (t Tensor) LeakyRelu(c *Context, options ...LeakyReluOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.NegativeSlope != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_leaky_relu(call.ID(), core.ID(t), call.Scalar(o.NegativeSlope))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -20078,8 +19548,11 @@ func (t Tensor) LeakyReluBackward(c *Context, self Tensor, negativeSlope Scalar,
 //	aten::leaky_relu_(Tensor(a!) self, Scalar negative_slope=0.01) -> Tensor(a!)
 func (t Tensor) LeakyRelu_(c *Context, options ...LeakyReluInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.NegativeSlope != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_leaky_relu_(call.ID(), core.ID(t), call.Scalar(o.NegativeSlope)) != 0)
 	core.KeepAlive(t)
 	return t
@@ -20094,8 +19567,7 @@ type LeakyReluInPlaceOptions struct {
 //
 //	aten::log_sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LogSigmoidOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log_sigmoid_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -20105,8 +19577,7 @@ func (t Tensor) LogSigmoidOut(c *Context, out Tensor) Tensor {
 //
 //	aten::log_sigmoid(Tensor self) -> Tensor
 func (t Tensor) LogSigmoid(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_log_sigmoid(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -20116,8 +19587,7 @@ func (t Tensor) LogSigmoid(c *Context) Tensor {
 //
 //	aten::log_sigmoid_forward.output(Tensor self, *, Tensor(a!) output, Tensor(b!) buffer) -> (Tensor(a!), Tensor(b!))
 func (t Tensor) LogSigmoidForwardOutput(c *Context, output Tensor, buffer Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log_sigmoid_forward_output(call.ID(), core.ID(t), core.ID(output), core.ID(buffer)))
 	core.KeepAlive(t, output, buffer)
 	return output, buffer
@@ -20140,8 +19610,7 @@ func (t Tensor) LogSigmoidForward(c *Context) (Tensor, Tensor) {
 //
 //	aten::log_sigmoid_backward.grad_input(Tensor grad_output, Tensor self, Tensor buffer, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) LogSigmoidBackwardGradInput(c *Context, self Tensor, buffer Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_log_sigmoid_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(buffer), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, buffer, gradInput)
 	return gradInput
@@ -20151,8 +19620,7 @@ func (t Tensor) LogSigmoidBackwardGradInput(c *Context, self Tensor, buffer Tens
 //
 //	aten::log_sigmoid_backward(Tensor grad_output, Tensor self, Tensor buffer) -> Tensor
 func (t Tensor) LogSigmoidBackward(c *Context, self Tensor, buffer Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_log_sigmoid_backward(call.ID(), core.ID(t), core.ID(self), core.ID(buffer))
 	core.KeepAlive(t, self, buffer)
 	return Tensor(call.Own(result))
@@ -20163,8 +19631,11 @@ func (t Tensor) LogSigmoidBackward(c *Context, self Tensor, buffer Tensor) Tenso
 //	aten::rrelu_with_noise.out(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) RreluWithNoiseOut(c *Context, noise Tensor, out Tensor, options ...RreluWithNoiseOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Lower != nil || o.Upper != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_rrelu_with_noise_out(call.ID(), core.ID(t), core.ID(noise), call.Scalar(o.Lower), call.Scalar(o.Upper), o.Training, core.ID(o.Generator), core.ID(out)) != 0)
 	core.KeepAlive(t, noise, o.Generator, out)
 	return out
@@ -20183,8 +19654,11 @@ type RreluWithNoiseOutOptions struct {
 //	aten::rrelu_with_noise(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor
 func (t Tensor) RreluWithNoise(c *Context, noise Tensor, options ...RreluWithNoiseOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Lower != nil || o.Upper != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_rrelu_with_noise(call.ID(), core.ID(t), core.ID(noise), call.Scalar(o.Lower), call.Scalar(o.Upper), o.Training, core.ID(o.Generator))
 	core.KeepAlive(t, noise, o.Generator)
 	return Tensor(call.Own(result))
@@ -20214,8 +19688,11 @@ func (t Tensor) RreluWithNoiseBackward(c *Context, self Tensor, noise Tensor, lo
 //	aten::rrelu_with_noise_(Tensor(a!) self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)
 func (t Tensor) RreluWithNoise_(c *Context, noise Tensor, options ...RreluWithNoiseInPlaceOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Lower != nil || o.Upper != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_rrelu_with_noise_(call.ID(), core.ID(t), core.ID(noise), call.Scalar(o.Lower), call.Scalar(o.Upper), o.Training, core.ID(o.Generator)) != 0)
 	core.KeepAlive(t, noise, o.Generator)
 	return t
@@ -20234,8 +19711,11 @@ type RreluWithNoiseInPlaceOptions struct {
 //	aten::softplus.out(Tensor self, Scalar beta=1, Scalar threshold=20, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SoftplusOut(c *Context, out Tensor, options ...SoftplusOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Threshold != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_softplus_out(call.ID(), core.ID(t), call.Scalar(o.Beta), call.Scalar(o.Threshold), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -20252,8 +19732,11 @@ type SoftplusOutOptions struct {
 //	aten::softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor
 func (t Tensor) Softplus(c *Context, options ...SoftplusOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Beta != nil || o.Threshold != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_softplus(call.ID(), core.ID(t), call.Scalar(o.Beta), call.Scalar(o.Threshold))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -20292,8 +19775,11 @@ func (t Tensor) SoftplusBackward(c *Context, self Tensor, beta Scalar, threshold
 //	aten::softshrink.out(Tensor self, Scalar lambd=0.5, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SoftshrinkOut(c *Context, out Tensor, options ...SoftshrinkOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Lambd != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_softshrink_out(call.ID(), core.ID(t), call.Scalar(o.Lambd), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -20309,8 +19795,11 @@ type SoftshrinkOutOptions struct {
 //	aten::softshrink(Tensor self, Scalar lambd=0.5) -> Tensor
 func (t Tensor) Softshrink(c *Context, options ...SoftshrinkOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.Lambd != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_softshrink(call.ID(), core.ID(t), call.Scalar(o.Lambd))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -20391,8 +19880,7 @@ func (t Tensor) MkldnnAdaptiveAvgPool2dOut(c *Context, outputSize []int, out Ten
 //
 //	aten::mkldnn_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor
 func (t Tensor) MkldnnAdaptiveAvgPool2dBackward(c *Context, self Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_mkldnn_adaptive_avg_pool2d_backward(call.ID(), core.ID(t), core.ID(self))
 	core.KeepAlive(t, self)
 	return Tensor(call.Own(result))
@@ -20424,8 +19912,7 @@ func (t Tensor) AdaptiveAvgPool3d(c *Context, outputSize ...int) Tensor {
 //
 //	aten::adaptive_avg_pool3d_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) AdaptiveAvgPool3dBackwardGradInput(c *Context, self Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_adaptive_avg_pool3d_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, gradInput)
 	return gradInput
@@ -20459,8 +19946,7 @@ func (t Tensor) AdaptiveMaxPool2d(c *Context, outputSize ...int) (Tensor, Tensor
 //
 //	aten::adaptive_max_pool2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) AdaptiveMaxPool2dBackwardGradInput(c *Context, self Tensor, indices Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_adaptive_max_pool2d_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(indices), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, indices, gradInput)
 	return gradInput
@@ -20470,8 +19956,7 @@ func (t Tensor) AdaptiveMaxPool2dBackwardGradInput(c *Context, self Tensor, indi
 //
 //	aten::adaptive_max_pool2d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor
 func (t Tensor) AdaptiveMaxPool2dBackward(c *Context, self Tensor, indices Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_adaptive_max_pool2d_backward(call.ID(), core.ID(t), core.ID(self), core.ID(indices))
 	core.KeepAlive(t, self, indices)
 	return Tensor(call.Own(result))
@@ -20505,8 +19990,7 @@ func (t Tensor) AdaptiveMaxPool3d(c *Context, outputSize ...int) (Tensor, Tensor
 //
 //	aten::adaptive_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) AdaptiveMaxPool3dBackwardGradInput(c *Context, self Tensor, indices Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_adaptive_max_pool3d_backward_grad_input(call.ID(), core.ID(t), core.ID(self), core.ID(indices), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, self, indices, gradInput)
 	return gradInput
@@ -20516,8 +20000,7 @@ func (t Tensor) AdaptiveMaxPool3dBackwardGradInput(c *Context, self Tensor, indi
 //
 //	aten::adaptive_max_pool3d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor
 func (t Tensor) AdaptiveMaxPool3dBackward(c *Context, self Tensor, indices Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_adaptive_max_pool3d_backward(call.ID(), core.ID(t), core.ID(self), core.ID(indices))
 	core.KeepAlive(t, self, indices)
 	return Tensor(call.Own(result))
@@ -21782,8 +21265,7 @@ type UpsampleNearest3dBackwardOptions struct {
 //
 //	aten::sigmoid_backward.grad_input(Tensor grad_output, Tensor output, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) SigmoidBackwardGradInput(c *Context, output Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_sigmoid_backward_grad_input(call.ID(), core.ID(t), core.ID(output), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, output, gradInput)
 	return gradInput
@@ -21793,8 +21275,7 @@ func (t Tensor) SigmoidBackwardGradInput(c *Context, output Tensor, gradInput Te
 //
 //	aten::sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor
 func (t Tensor) SigmoidBackward(c *Context, output Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_sigmoid_backward(call.ID(), core.ID(t), core.ID(output))
 	core.KeepAlive(t, output)
 	return Tensor(call.Own(result))
@@ -21838,8 +21319,7 @@ type LogitBackwardOptions struct {
 //
 //	aten::tanh_backward.grad_input(Tensor grad_output, Tensor output, *, Tensor(a!) grad_input) -> Tensor(a!)
 func (t Tensor) TanhBackwardGradInput(c *Context, output Tensor, gradInput Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_tanh_backward_grad_input(call.ID(), core.ID(t), core.ID(output), core.ID(gradInput)) != 0)
 	core.KeepAlive(t, output, gradInput)
 	return gradInput
@@ -21849,8 +21329,7 @@ func (t Tensor) TanhBackwardGradInput(c *Context, output Tensor, gradInput Tenso
 //
 //	aten::tanh_backward(Tensor grad_output, Tensor output) -> Tensor
 func (t Tensor) TanhBackward(c *Context, output Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_tanh_backward(call.ID(), core.ID(t), core.ID(output))
 	core.KeepAlive(t, output)
 	return Tensor(call.Own(result))
@@ -22159,8 +21638,7 @@ func (t Tensor) Im2col(c *Context, kernelSize []int, dilation []int, padding []i
 //
 //	aten::isfinite(Tensor self) -> Tensor
 func (t Tensor) Isfinite(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_isfinite(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22170,8 +21648,7 @@ func (t Tensor) Isfinite(c *Context) Tensor {
 //
 //	aten::isinf(Tensor self) -> Tensor
 func (t Tensor) Isinf(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_isinf(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22181,8 +21658,7 @@ func (t Tensor) Isinf(c *Context) Tensor {
 //
 //	aten::record_stream(Tensor(a!) self, Stream s) -> ()
 func (t Tensor) RecordStream(c *Context, s Stream) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_record_stream(call.ID(), core.ID(t), core.ID(s)))
 	core.KeepAlive(t, s)
 	return c.Err()
@@ -22192,8 +21668,7 @@ func (t Tensor) RecordStream(c *Context, s Stream) error {
 //
 //	aten::isposinf(Tensor self) -> Tensor
 func (t Tensor) Isposinf(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_isposinf(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22203,8 +21678,7 @@ func (t Tensor) Isposinf(c *Context) Tensor {
 //
 //	aten::isposinf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) IsposinfOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_isposinf_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22214,8 +21688,7 @@ func (t Tensor) IsposinfOut(c *Context, out Tensor) Tensor {
 //
 //	aten::isneginf(Tensor self) -> Tensor
 func (t Tensor) Isneginf(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_isneginf(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22225,8 +21698,7 @@ func (t Tensor) Isneginf(c *Context) Tensor {
 //
 //	aten::isneginf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) IsneginfOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_isneginf_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22236,8 +21708,7 @@ func (t Tensor) IsneginfOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_entr(Tensor self) -> Tensor
 func (t Tensor) SpecialEntr(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_entr(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22247,8 +21718,7 @@ func (t Tensor) SpecialEntr(c *Context) Tensor {
 //
 //	aten::special_entr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialEntrOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_entr_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22258,8 +21728,7 @@ func (t Tensor) SpecialEntrOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_ndtri(Tensor self) -> Tensor
 func (t Tensor) SpecialNdtri(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_ndtri(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22269,8 +21738,7 @@ func (t Tensor) SpecialNdtri(c *Context) Tensor {
 //
 //	aten::special_ndtri.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialNdtriOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_ndtri_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22280,8 +21748,7 @@ func (t Tensor) SpecialNdtriOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_log_ndtr(Tensor self) -> Tensor
 func (t Tensor) SpecialLogNdtr(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_log_ndtr(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22291,8 +21758,7 @@ func (t Tensor) SpecialLogNdtr(c *Context) Tensor {
 //
 //	aten::special_log_ndtr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialLogNdtrOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_log_ndtr_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22302,8 +21768,7 @@ func (t Tensor) SpecialLogNdtrOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_expm1(Tensor self) -> Tensor
 func (t Tensor) SpecialExpm1(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_expm1(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22313,8 +21778,7 @@ func (t Tensor) SpecialExpm1(c *Context) Tensor {
 //
 //	aten::special_expm1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialExpm1Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_expm1_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22324,8 +21788,7 @@ func (t Tensor) SpecialExpm1Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_exp2(Tensor self) -> Tensor
 func (t Tensor) SpecialExp2(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_exp2(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22335,8 +21798,7 @@ func (t Tensor) SpecialExp2(c *Context) Tensor {
 //
 //	aten::special_exp2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialExp2Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_exp2_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22346,8 +21808,7 @@ func (t Tensor) SpecialExp2Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_psi(Tensor self) -> Tensor
 func (t Tensor) SpecialPsi(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_psi(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22357,8 +21818,7 @@ func (t Tensor) SpecialPsi(c *Context) Tensor {
 //
 //	aten::special_psi.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialPsiOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_psi_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22368,8 +21828,7 @@ func (t Tensor) SpecialPsiOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_digamma(Tensor self) -> Tensor
 func (t Tensor) SpecialDigamma(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_digamma(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22379,8 +21838,7 @@ func (t Tensor) SpecialDigamma(c *Context) Tensor {
 //
 //	aten::special_digamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialDigammaOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_digamma_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22390,8 +21848,7 @@ func (t Tensor) SpecialDigammaOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_gammaln(Tensor self) -> Tensor
 func (t Tensor) SpecialGammaln(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_gammaln(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22401,8 +21858,7 @@ func (t Tensor) SpecialGammaln(c *Context) Tensor {
 //
 //	aten::special_gammaln.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialGammalnOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_gammaln_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22412,8 +21868,7 @@ func (t Tensor) SpecialGammalnOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_erf(Tensor self) -> Tensor
 func (t Tensor) SpecialErf(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_erf(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22423,8 +21878,7 @@ func (t Tensor) SpecialErf(c *Context) Tensor {
 //
 //	aten::special_erf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialErfOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_erf_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22434,8 +21888,7 @@ func (t Tensor) SpecialErfOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_erfc(Tensor self) -> Tensor
 func (t Tensor) SpecialErfc(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_erfc(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22445,8 +21898,7 @@ func (t Tensor) SpecialErfc(c *Context) Tensor {
 //
 //	aten::special_erfc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialErfcOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_erfc_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22456,8 +21908,7 @@ func (t Tensor) SpecialErfcOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_erfcx(Tensor self) -> Tensor
 func (t Tensor) SpecialErfcx(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_erfcx(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22467,8 +21918,7 @@ func (t Tensor) SpecialErfcx(c *Context) Tensor {
 //
 //	aten::special_erfcx.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialErfcxOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_erfcx_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22478,8 +21928,7 @@ func (t Tensor) SpecialErfcxOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_erfinv(Tensor self) -> Tensor
 func (t Tensor) SpecialErfinv(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_erfinv(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22489,8 +21938,7 @@ func (t Tensor) SpecialErfinv(c *Context) Tensor {
 //
 //	aten::special_erfinv.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialErfinvOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_erfinv_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22500,8 +21948,7 @@ func (t Tensor) SpecialErfinvOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_ndtr(Tensor self) -> Tensor
 func (t Tensor) SpecialNdtr(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_ndtr(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22511,8 +21958,7 @@ func (t Tensor) SpecialNdtr(c *Context) Tensor {
 //
 //	aten::special_ndtr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialNdtrOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_ndtr_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22522,8 +21968,7 @@ func (t Tensor) SpecialNdtrOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_xlog1py(Tensor self, Tensor other) -> Tensor
 func (t Tensor) SpecialXlog1py(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_xlog1py(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -22555,8 +22000,7 @@ func (t Tensor) SpecialXlog1pyOtherScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::special_xlog1py.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialXlog1pyOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_xlog1py_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -22588,8 +22032,7 @@ func (t Tensor) SpecialXlog1pyOtherScalarOut(c *Context, other Scalar, out Tenso
 //
 //	aten::special_xlogy(Tensor self, Tensor other) -> Tensor
 func (t Tensor) SpecialXlogy(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_xlogy(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -22621,8 +22064,7 @@ func (t Tensor) SpecialXlogyOtherScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::special_xlogy.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialXlogyOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_xlogy_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -22654,8 +22096,7 @@ func (t Tensor) SpecialXlogyOtherScalarOut(c *Context, other Scalar, out Tensor)
 //
 //	aten::special_zeta(Tensor self, Tensor other) -> Tensor
 func (t Tensor) SpecialZeta(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_zeta(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -22687,8 +22128,7 @@ func (t Tensor) SpecialZetaOtherScalar(c *Context, other Scalar) Tensor {
 //
 //	aten::special_zeta.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialZetaOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_zeta_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -22720,8 +22160,7 @@ func (t Tensor) SpecialZetaOtherScalarOut(c *Context, other Scalar, out Tensor) 
 //
 //	aten::special_i0(Tensor self) -> Tensor
 func (t Tensor) SpecialI0(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_i0(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22731,8 +22170,7 @@ func (t Tensor) SpecialI0(c *Context) Tensor {
 //
 //	aten::special_i0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialI0Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_i0_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22742,8 +22180,7 @@ func (t Tensor) SpecialI0Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_i0e(Tensor self) -> Tensor
 func (t Tensor) SpecialI0e(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_i0e(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22753,8 +22190,7 @@ func (t Tensor) SpecialI0e(c *Context) Tensor {
 //
 //	aten::special_i0e.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialI0eOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_i0e_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22764,8 +22200,7 @@ func (t Tensor) SpecialI0eOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_i1(Tensor self) -> Tensor
 func (t Tensor) SpecialI1(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_i1(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22775,8 +22210,7 @@ func (t Tensor) SpecialI1(c *Context) Tensor {
 //
 //	aten::special_i1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialI1Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_i1_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22786,8 +22220,7 @@ func (t Tensor) SpecialI1Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_i1e(Tensor self) -> Tensor
 func (t Tensor) SpecialI1e(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_i1e(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22797,8 +22230,7 @@ func (t Tensor) SpecialI1e(c *Context) Tensor {
 //
 //	aten::special_i1e.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialI1eOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_i1e_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22842,8 +22274,7 @@ type SpecialLogitOutOptions struct {
 //
 //	aten::special_polygamma(int n, Tensor self) -> Tensor
 func SpecialPolygamma(c *Context, n int, self Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_polygamma(call.ID(), n, core.ID(self))
 	core.KeepAlive(self)
 	return Tensor(call.Own(result))
@@ -22853,8 +22284,7 @@ func SpecialPolygamma(c *Context, n int, self Tensor) Tensor {
 //
 //	aten::special_polygamma.out(int n, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func SpecialPolygammaOut(c *Context, n int, self Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_polygamma_out(call.ID(), n, core.ID(self), core.ID(out)) != 0)
 	core.KeepAlive(self, out)
 	return out
@@ -22898,8 +22328,7 @@ type SpecialLogsumexpOutOptions struct {
 //
 //	aten::special_expit(Tensor self) -> Tensor
 func (t Tensor) SpecialExpit(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_expit(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22909,8 +22338,7 @@ func (t Tensor) SpecialExpit(c *Context) Tensor {
 //
 //	aten::special_expit.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialExpitOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_expit_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22920,8 +22348,7 @@ func (t Tensor) SpecialExpitOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_sinc(Tensor self) -> Tensor
 func (t Tensor) SpecialSinc(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_sinc(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22931,8 +22358,7 @@ func (t Tensor) SpecialSinc(c *Context) Tensor {
 //
 //	aten::special_sinc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialSincOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_sinc_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22943,8 +22369,7 @@ func (t Tensor) SpecialSincOut(c *Context, out Tensor) Tensor {
 //	aten::special_round(Tensor self, *, int decimals=0) -> Tensor
 func (t Tensor) SpecialRound(c *Context, options ...SpecialRoundOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_round(call.ID(), core.ID(t), o.Decimals)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22960,8 +22385,7 @@ type SpecialRoundOptions struct {
 //	aten::special_round.out(Tensor self, *, int decimals=0, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialRoundOut(c *Context, out Tensor, options ...SpecialRoundOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_round_out(call.ID(), core.ID(t), o.Decimals, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -22976,8 +22400,7 @@ type SpecialRoundOutOptions struct {
 //
 //	aten::special_log1p(Tensor self) -> Tensor
 func (t Tensor) SpecialLog1p(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_log1p(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -22987,8 +22410,7 @@ func (t Tensor) SpecialLog1p(c *Context) Tensor {
 //
 //	aten::special_log1p.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialLog1pOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_log1p_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -23015,8 +22437,7 @@ type SpecialLogSoftmaxOptions struct {
 //
 //	aten::special_gammainc.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialGammaincOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_gammainc_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -23026,8 +22447,7 @@ func (t Tensor) SpecialGammaincOut(c *Context, other Tensor, out Tensor) Tensor 
 //
 //	aten::special_gammainc(Tensor self, Tensor other) -> Tensor
 func (t Tensor) SpecialGammainc(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_gammainc(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -23037,8 +22457,7 @@ func (t Tensor) SpecialGammainc(c *Context, other Tensor) Tensor {
 //
 //	aten::special_gammaincc.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialGammainccOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_gammaincc_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -23048,8 +22467,7 @@ func (t Tensor) SpecialGammainccOut(c *Context, other Tensor, out Tensor) Tensor
 //
 //	aten::special_gammaincc(Tensor self, Tensor other) -> Tensor
 func (t Tensor) SpecialGammaincc(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_gammaincc(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -23059,8 +22477,7 @@ func (t Tensor) SpecialGammaincc(c *Context, other Tensor) Tensor {
 //
 //	aten::special_multigammaln(Tensor self, int p) -> Tensor
 func (t Tensor) SpecialMultigammaln(c *Context, p int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_multigammaln(call.ID(), core.ID(t), p)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -23070,8 +22487,7 @@ func (t Tensor) SpecialMultigammaln(c *Context, p int) Tensor {
 //
 //	aten::special_multigammaln.out(Tensor self, int p, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialMultigammalnOut(c *Context, p int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_multigammaln_out(call.ID(), core.ID(t), p, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -23800,8 +23216,7 @@ type FftFftfreqOptions struct {
 //	aten::fft_fftfreq.out(int n, float d=1.0, *, Tensor(a!) out) -> Tensor(a!)
 func FftFftfreqOut(c *Context, n int, out Tensor, options ...FftFftfreqOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_fft_fftfreq_out(call.ID(), n, core.Or(o.D, 1.0), core.ID(out)) != 0)
 	core.KeepAlive(out)
 	return out
@@ -23834,8 +23249,7 @@ type FftRfftfreqOptions struct {
 //	aten::fft_rfftfreq.out(int n, float d=1.0, *, Tensor(a!) out) -> Tensor(a!)
 func FftRfftfreqOut(c *Context, n int, out Tensor, options ...FftRfftfreqOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_fft_rfftfreq_out(call.ID(), n, core.Or(o.D, 1.0), core.ID(out)) != 0)
 	core.KeepAlive(out)
 	return out
@@ -23905,8 +23319,7 @@ type LinalgCholeskyExOptions struct {
 //	aten::linalg_cholesky_ex.L(Tensor self, *, bool upper=False, bool check_errors=False, Tensor(a!) L, Tensor(b!) info) -> (Tensor(a!) L, Tensor(b!) info)
 func (t Tensor) LinalgCholeskyExL(c *Context, l Tensor, info Tensor, options ...LinalgCholeskyExLOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_cholesky_ex_L(call.ID(), core.ID(t), o.Upper, o.CheckErrors, core.ID(l), core.ID(info)))
 	core.KeepAlive(t, l, info)
 	return l, info
@@ -23923,8 +23336,7 @@ type LinalgCholeskyExLOptions struct {
 //	aten::linalg_cholesky(Tensor self, *, bool upper=False) -> Tensor
 func (t Tensor) LinalgCholesky(c *Context, options ...LinalgCholeskyOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_cholesky(call.ID(), core.ID(t), o.Upper)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -23940,8 +23352,7 @@ type LinalgCholeskyOptions struct {
 //	aten::linalg_cholesky.out(Tensor self, *, bool upper=False, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgCholeskyOut(c *Context, out Tensor, options ...LinalgCholeskyOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_cholesky_out(call.ID(), core.ID(t), o.Upper, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -23957,8 +23368,7 @@ type LinalgCholeskyOutOptions struct {
 //	aten::linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor
 func (t Tensor) LinalgCross(c *Context, other Tensor, options ...LinalgCrossOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_cross(call.ID(), core.ID(t), core.ID(other), core.Or(o.Dim, -1))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -23974,8 +23384,7 @@ type LinalgCrossOptions struct {
 //	aten::linalg_cross.out(Tensor self, Tensor other, *, int dim=-1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgCrossOut(c *Context, other Tensor, out Tensor, options ...LinalgCrossOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_cross_out(call.ID(), core.ID(t), core.ID(other), core.Or(o.Dim, -1), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -24010,8 +23419,7 @@ type LinalgLuFactorOptions struct {
 //	aten::linalg_lu_factor.out(Tensor A, *, bool pivot=True, Tensor(a!) LU, Tensor(b!) pivots) -> (Tensor(a!) LU, Tensor(b!) pivots)
 func (t Tensor) LinalgLuFactorOut(c *Context, lu Tensor, pivots Tensor, options ...LinalgLuFactorOutOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_lu_factor_out(call.ID(), core.ID(t), core.Or(o.Pivot, true), core.ID(lu), core.ID(pivots)))
 	core.KeepAlive(t, lu, pivots)
 	return lu, pivots
@@ -24048,8 +23456,7 @@ type LinalgLuFactorExOptions struct {
 //	aten::linalg_lu_factor_ex.out(Tensor A, *, bool pivot=True, bool check_errors=False, Tensor(a!) LU, Tensor(b!) pivots, Tensor(c!) info) -> (Tensor(a!) LU, Tensor(b!) pivots, Tensor(c!) info)
 func (t Tensor) LinalgLuFactorExOut(c *Context, lu Tensor, pivots Tensor, info Tensor, options ...LinalgLuFactorExOutOptions) (Tensor, Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_lu_factor_ex_out(call.ID(), core.ID(t), core.Or(o.Pivot, true), o.CheckErrors, core.ID(lu), core.ID(pivots), core.ID(info)))
 	core.KeepAlive(t, lu, pivots, info)
 	return lu, pivots, info
@@ -24086,8 +23493,7 @@ type LinalgLuOptions struct {
 //	aten::linalg_lu.out(Tensor A, *, bool pivot=True, Tensor(a!) P, Tensor(b!) L, Tensor(c!) U) -> (Tensor(a!) P, Tensor(b!) L, Tensor(c!) U)
 func (t Tensor) LinalgLuOut(c *Context, p Tensor, l Tensor, u Tensor, options ...LinalgLuOutOptions) (Tensor, Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_lu_out(call.ID(), core.ID(t), core.Or(o.Pivot, true), core.ID(p), core.ID(l), core.ID(u)))
 	core.KeepAlive(t, p, l, u)
 	return p, l, u
@@ -24103,8 +23509,7 @@ type LinalgLuOutOptions struct {
 //	aten::linalg_lu_solve(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, bool adjoint=False) -> Tensor
 func (t Tensor) LinalgLuSolve(c *Context, pivots Tensor, b Tensor, options ...LinalgLuSolveOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_lu_solve(call.ID(), core.ID(t), core.ID(pivots), core.ID(b), core.Or(o.Left, true), o.Adjoint)
 	core.KeepAlive(t, pivots, b)
 	return Tensor(call.Own(result))
@@ -24121,8 +23526,7 @@ type LinalgLuSolveOptions struct {
 //	aten::linalg_lu_solve.out(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, bool adjoint=False, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgLuSolveOut(c *Context, pivots Tensor, b Tensor, out Tensor, options ...LinalgLuSolveOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_lu_solve_out(call.ID(), core.ID(t), core.ID(pivots), core.ID(b), core.Or(o.Left, true), o.Adjoint, core.ID(out)) != 0)
 	core.KeepAlive(t, pivots, b, out)
 	return out
@@ -24138,8 +23542,7 @@ type LinalgLuSolveOutOptions struct {
 //
 //	aten::linalg_det(Tensor A) -> Tensor
 func (t Tensor) LinalgDet(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_det(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -24149,8 +23552,7 @@ func (t Tensor) LinalgDet(c *Context) Tensor {
 //
 //	aten::linalg_det.out(Tensor A, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgDetOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_det_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -24160,8 +23562,7 @@ func (t Tensor) LinalgDetOut(c *Context, out Tensor) Tensor {
 //
 //	aten::det(Tensor self) -> Tensor
 func (t Tensor) Det(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_det(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -24193,8 +23594,7 @@ type LinalgLdlFactorExOptions struct {
 //	aten::linalg_ldl_factor_ex.out(Tensor self, *, bool hermitian=False, bool check_errors=False, Tensor(a!) LD, Tensor(b!) pivots, Tensor(c!) info) -> (Tensor(a!) LD, Tensor(b!) pivots, Tensor(c!) info)
 func (t Tensor) LinalgLdlFactorExOut(c *Context, ld Tensor, pivots Tensor, info Tensor, options ...LinalgLdlFactorExOutOptions) (Tensor, Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_ldl_factor_ex_out(call.ID(), core.ID(t), o.Hermitian, o.CheckErrors, core.ID(ld), core.ID(pivots), core.ID(info)))
 	core.KeepAlive(t, ld, pivots, info)
 	return ld, pivots, info
@@ -24230,8 +23630,7 @@ type LinalgLdlFactorOptions struct {
 //	aten::linalg_ldl_factor.out(Tensor self, *, bool hermitian=False, Tensor(a!) LD, Tensor(b!) pivots) -> (Tensor(a!) LD, Tensor(b!) pivots)
 func (t Tensor) LinalgLdlFactorOut(c *Context, ld Tensor, pivots Tensor, options ...LinalgLdlFactorOutOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_ldl_factor_out(call.ID(), core.ID(t), o.Hermitian, core.ID(ld), core.ID(pivots)))
 	core.KeepAlive(t, ld, pivots)
 	return ld, pivots
@@ -24247,8 +23646,7 @@ type LinalgLdlFactorOutOptions struct {
 //	aten::linalg_ldl_solve(Tensor LD, Tensor pivots, Tensor B, *, bool hermitian=False) -> Tensor
 func (t Tensor) LinalgLdlSolve(c *Context, pivots Tensor, b Tensor, options ...LinalgLdlSolveOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_ldl_solve(call.ID(), core.ID(t), core.ID(pivots), core.ID(b), o.Hermitian)
 	core.KeepAlive(t, pivots, b)
 	return Tensor(call.Own(result))
@@ -24264,8 +23662,7 @@ type LinalgLdlSolveOptions struct {
 //	aten::linalg_ldl_solve.out(Tensor LD, Tensor pivots, Tensor B, *, bool hermitian=False, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgLdlSolveOut(c *Context, pivots Tensor, b Tensor, out Tensor, options ...LinalgLdlSolveOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_ldl_solve_out(call.ID(), core.ID(t), core.ID(pivots), core.ID(b), o.Hermitian, core.ID(out)) != 0)
 	core.KeepAlive(t, pivots, b, out)
 	return out
@@ -24320,8 +23717,7 @@ type LinalgLstsqOutOptions struct {
 //
 //	aten::linalg_matmul(Tensor self, Tensor other) -> Tensor
 func (t Tensor) LinalgMatmul(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_matmul(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -24331,8 +23727,7 @@ func (t Tensor) LinalgMatmul(c *Context, other Tensor) Tensor {
 //
 //	aten::linalg_matmul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgMatmulOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_matmul_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -24343,8 +23738,7 @@ func (t Tensor) LinalgMatmulOut(c *Context, other Tensor, out Tensor) Tensor {
 //	aten::linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor
 func (t Tensor) LinalgVecdot(c *Context, y Tensor, options ...LinalgVecdotOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_vecdot(call.ID(), core.ID(t), core.ID(y), core.Or(o.Dim, -1))
 	core.KeepAlive(t, y)
 	return Tensor(call.Own(result))
@@ -24360,8 +23754,7 @@ type LinalgVecdotOptions struct {
 //	aten::linalg_vecdot.out(Tensor x, Tensor y, *, int dim=-1, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgVecdotOut(c *Context, y Tensor, out Tensor, options ...LinalgVecdotOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_vecdot_out(call.ID(), core.ID(t), core.ID(y), core.Or(o.Dim, -1), core.ID(out)) != 0)
 	core.KeepAlive(t, y, out)
 	return out
@@ -24376,8 +23769,7 @@ type LinalgVecdotOutOptions struct {
 //
 //	aten::linalg_matrix_exp(Tensor self) -> Tensor
 func (t Tensor) LinalgMatrixExp(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_matrix_exp(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -24387,8 +23779,7 @@ func (t Tensor) LinalgMatrixExp(c *Context) Tensor {
 //
 //	aten::linalg_matrix_sqrth(Tensor self) -> Tensor
 func (t Tensor) LinalgMatrixSqrth(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_matrix_sqrth(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -24411,8 +23802,7 @@ func (t Tensor) LinalgSlogdet(c *Context) (Tensor, Tensor) {
 //
 //	aten::linalg_slogdet.out(Tensor A, *, Tensor(a!) sign, Tensor(b!) logabsdet) -> (Tensor(a!) sign, Tensor(b!) logabsdet)
 func (t Tensor) LinalgSlogdetOut(c *Context, sign Tensor, logabsdet Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_slogdet_out(call.ID(), core.ID(t), core.ID(sign), core.ID(logabsdet)))
 	core.KeepAlive(t, sign, logabsdet)
 	return sign, logabsdet
@@ -24435,8 +23825,7 @@ func (t Tensor) Slogdet(c *Context) (Tensor, Tensor) {
 //
 //	aten::slogdet.out(Tensor self, *, Tensor(a!) sign, Tensor(b!) logabsdet) -> (Tensor(a!) sign, Tensor(b!) logabsdet)
 func (t Tensor) SlogdetOut(c *Context, sign Tensor, logabsdet Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_slogdet_out(call.ID(), core.ID(t), core.ID(sign), core.ID(logabsdet)))
 	core.KeepAlive(t, sign, logabsdet)
 	return sign, logabsdet
@@ -24446,8 +23835,7 @@ func (t Tensor) SlogdetOut(c *Context, sign Tensor, logabsdet Tensor) (Tensor, T
 //
 //	aten::logdet(Tensor self) -> Tensor
 func (t Tensor) Logdet(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_logdet(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -24470,8 +23858,7 @@ func (t Tensor) LinalgEig(c *Context) (Tensor, Tensor) {
 //
 //	aten::linalg_eig.out(Tensor self, *, Tensor(a!) eigenvalues, Tensor(b!) eigenvectors) -> (Tensor(a!) eigenvalues, Tensor(b!) eigenvectors)
 func (t Tensor) LinalgEigOut(c *Context, eigenvalues Tensor, eigenvectors Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_eig_out(call.ID(), core.ID(t), core.ID(eigenvalues), core.ID(eigenvectors)))
 	core.KeepAlive(t, eigenvalues, eigenvectors)
 	return eigenvalues, eigenvectors
@@ -24481,8 +23868,7 @@ func (t Tensor) LinalgEigOut(c *Context, eigenvalues Tensor, eigenvectors Tensor
 //
 //	aten::linalg_eigvals(Tensor self) -> Tensor
 func (t Tensor) LinalgEigvals(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_eigvals(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -24492,8 +23878,7 @@ func (t Tensor) LinalgEigvals(c *Context) Tensor {
 //
 //	aten::linalg_eigvals.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgEigvalsOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_eigvals_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -24573,8 +23958,7 @@ type LinalgEigvalshOutOptions struct {
 //
 //	aten::linalg_householder_product(Tensor input, Tensor tau) -> Tensor
 func (t Tensor) LinalgHouseholderProduct(c *Context, tau Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_householder_product(call.ID(), core.ID(t), core.ID(tau))
 	core.KeepAlive(t, tau)
 	return Tensor(call.Own(result))
@@ -24584,8 +23968,7 @@ func (t Tensor) LinalgHouseholderProduct(c *Context, tau Tensor) Tensor {
 //
 //	aten::linalg_householder_product.out(Tensor input, Tensor tau, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgHouseholderProductOut(c *Context, tau Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_householder_product_out(call.ID(), core.ID(t), core.ID(tau), core.ID(out)) != 0)
 	core.KeepAlive(t, tau, out)
 	return out
@@ -24615,8 +23998,7 @@ type LinalgInvExOptions struct {
 //	aten::linalg_inv_ex.inverse(Tensor A, *, bool check_errors=False, Tensor(a!) inverse, Tensor(b!) info) -> (Tensor(a!) inverse, Tensor(b!) info)
 func (t Tensor) LinalgInvExInverse(c *Context, inverse Tensor, info Tensor, options ...LinalgInvExInverseOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_inv_ex_inverse(call.ID(), core.ID(t), o.CheckErrors, core.ID(inverse), core.ID(info)))
 	core.KeepAlive(t, inverse, info)
 	return inverse, info
@@ -24631,8 +24013,7 @@ type LinalgInvExInverseOptions struct {
 //
 //	aten::linalg_inv(Tensor A) -> Tensor
 func (t Tensor) LinalgInv(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_inv(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -24642,8 +24023,7 @@ func (t Tensor) LinalgInv(c *Context) Tensor {
 //
 //	aten::linalg_inv.out(Tensor A, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgInvOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_inv_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -24653,8 +24033,7 @@ func (t Tensor) LinalgInvOut(c *Context, out Tensor) Tensor {
 //
 //	aten::inverse(Tensor self) -> Tensor
 func (t Tensor) Inverse(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_inverse(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -24664,8 +24043,7 @@ func (t Tensor) Inverse(c *Context) Tensor {
 //
 //	aten::inverse.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) InverseOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_inverse_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -24675,8 +24053,7 @@ func (t Tensor) InverseOut(c *Context, out Tensor) Tensor {
 //
 //	aten::inner(Tensor self, Tensor other) -> Tensor
 func (t Tensor) Inner(c *Context, other Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_inner(call.ID(), core.ID(t), core.ID(other))
 	core.KeepAlive(t, other)
 	return Tensor(call.Own(result))
@@ -24686,8 +24063,7 @@ func (t Tensor) Inner(c *Context, other Tensor) Tensor {
 //
 //	aten::inner.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) InnerOut(c *Context, other Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_inner_out(call.ID(), core.ID(t), core.ID(other), core.ID(out)) != 0)
 	core.KeepAlive(t, other, out)
 	return out
@@ -24697,8 +24073,7 @@ func (t Tensor) InnerOut(c *Context, other Tensor, out Tensor) Tensor {
 //
 //	aten::outer(Tensor self, Tensor vec2) -> Tensor
 func (t Tensor) Outer(c *Context, vec2 Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_outer(call.ID(), core.ID(t), core.ID(vec2))
 	core.KeepAlive(t, vec2)
 	return Tensor(call.Own(result))
@@ -24708,8 +24083,7 @@ func (t Tensor) Outer(c *Context, vec2 Tensor) Tensor {
 //
 //	aten::outer.out(Tensor self, Tensor vec2, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) OuterOut(c *Context, vec2 Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_outer_out(call.ID(), core.ID(t), core.ID(vec2), core.ID(out)) != 0)
 	core.KeepAlive(t, vec2, out)
 	return out
@@ -24719,8 +24093,7 @@ func (t Tensor) OuterOut(c *Context, vec2 Tensor, out Tensor) Tensor {
 //
 //	aten::ger(Tensor self, Tensor vec2) -> Tensor
 func (t Tensor) Ger(c *Context, vec2 Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_ger(call.ID(), core.ID(t), core.ID(vec2))
 	core.KeepAlive(t, vec2)
 	return Tensor(call.Own(result))
@@ -24730,8 +24103,7 @@ func (t Tensor) Ger(c *Context, vec2 Tensor) Tensor {
 //
 //	aten::ger.out(Tensor self, Tensor vec2, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) GerOut(c *Context, vec2 Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_ger_out(call.ID(), core.ID(t), core.ID(vec2), core.ID(out)) != 0)
 	core.KeepAlive(t, vec2, out)
 	return out
@@ -25031,8 +24403,11 @@ type LinalgSvdvalsOutOptions struct {
 //	aten::linalg_cond(Tensor self, Scalar? p=None) -> Tensor
 func (t Tensor) LinalgCond(c *Context, options ...LinalgCondOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.P != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	result := abi.Torchc_linalg_cond(call.ID(), core.ID(t), call.Scalar(o.P))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25048,8 +24423,11 @@ type LinalgCondOptions struct {
 //	aten::linalg_cond.out(Tensor self, Scalar? p=None, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgCondOut(c *Context, out Tensor, options ...LinalgCondOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
+	if o.P != nil {
+		call = core.Begin(call)
+		defer call.End()
+	}
 	call.Check(abi.Torchc_linalg_cond_out(call.ID(), core.ID(t), call.Scalar(o.P), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -25087,8 +24465,7 @@ func (t Tensor) LinalgCondPStrOut(c *Context, p string, out Tensor) Tensor {
 //	aten::linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor
 func (t Tensor) LinalgPinvAtolRtolTensor(c *Context, options ...LinalgPinvAtolRtolTensorOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_pinv_atol_rtol_tensor(call.ID(), core.ID(t), core.ID(o.Atol), core.ID(o.Rtol), o.Hermitian)
 	core.KeepAlive(t, o.Atol, o.Rtol)
 	return Tensor(call.Own(result))
@@ -25106,8 +24483,7 @@ type LinalgPinvAtolRtolTensorOptions struct {
 //	aten::linalg_pinv.atol_rtol_tensor_out(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgPinvAtolRtolTensorOut(c *Context, out Tensor, options ...LinalgPinvAtolRtolTensorOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_pinv_atol_rtol_tensor_out(call.ID(), core.ID(t), core.ID(o.Atol), core.ID(o.Rtol), o.Hermitian, core.ID(out)) != 0)
 	core.KeepAlive(t, o.Atol, o.Rtol, out)
 	return out
@@ -25163,8 +24539,7 @@ type LinalgPinvAtolRtolFloatOutOptions struct {
 //	aten::linalg_pinv(Tensor self, float rcond, bool hermitian=False) -> Tensor
 func (t Tensor) LinalgPinv(c *Context, rcond float64, options ...LinalgPinvOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_pinv(call.ID(), core.ID(t), rcond, o.Hermitian)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25180,8 +24555,7 @@ type LinalgPinvOptions struct {
 //	aten::linalg_pinv.rcond_tensor(Tensor self, Tensor rcond, bool hermitian=False) -> Tensor
 func (t Tensor) LinalgPinvRcondTensor(c *Context, rcond Tensor, options ...LinalgPinvRcondTensorOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_pinv_rcond_tensor(call.ID(), core.ID(t), core.ID(rcond), o.Hermitian)
 	core.KeepAlive(t, rcond)
 	return Tensor(call.Own(result))
@@ -25197,8 +24571,7 @@ type LinalgPinvRcondTensorOptions struct {
 //	aten::linalg_pinv.out(Tensor self, float rcond, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgPinvOut(c *Context, rcond float64, out Tensor, options ...LinalgPinvOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_pinv_out(call.ID(), core.ID(t), rcond, o.Hermitian, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -25214,8 +24587,7 @@ type LinalgPinvOutOptions struct {
 //	aten::linalg_pinv.out_rcond_tensor(Tensor self, Tensor rcond, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgPinvOutRcondTensor(c *Context, rcond Tensor, out Tensor, options ...LinalgPinvOutRcondTensorOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_pinv_out_rcond_tensor(call.ID(), core.ID(t), core.ID(rcond), o.Hermitian, core.ID(out)) != 0)
 	core.KeepAlive(t, rcond, out)
 	return out
@@ -25251,8 +24623,7 @@ type LinalgSolveExOptions struct {
 //	aten::linalg_solve_ex.out(Tensor A, Tensor B, *, bool left=True, bool check_errors=False, Tensor(a!) result, Tensor(b!) info) -> (Tensor(a!) result, Tensor(b!) info)
 func (t Tensor) LinalgSolveExOut(c *Context, b Tensor, resultArg Tensor, info Tensor, options ...LinalgSolveExOutOptions) (Tensor, Tensor) {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_solve_ex_out(call.ID(), core.ID(t), core.ID(b), core.Or(o.Left, true), o.CheckErrors, core.ID(resultArg), core.ID(info)))
 	core.KeepAlive(t, b, resultArg, info)
 	return resultArg, info
@@ -25269,8 +24640,7 @@ type LinalgSolveExOutOptions struct {
 //	aten::linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor
 func (t Tensor) LinalgSolve(c *Context, b Tensor, options ...LinalgSolveOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_solve(call.ID(), core.ID(t), core.ID(b), core.Or(o.Left, true))
 	core.KeepAlive(t, b)
 	return Tensor(call.Own(result))
@@ -25286,8 +24656,7 @@ type LinalgSolveOptions struct {
 //	aten::linalg_solve.out(Tensor A, Tensor B, *, bool left=True, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgSolveOut(c *Context, b Tensor, out Tensor, options ...LinalgSolveOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_solve_out(call.ID(), core.ID(t), core.ID(b), core.Or(o.Left, true), core.ID(out)) != 0)
 	core.KeepAlive(t, b, out)
 	return out
@@ -25303,8 +24672,7 @@ type LinalgSolveOutOptions struct {
 //	aten::linalg_tensorinv(Tensor self, int ind=2) -> Tensor
 func (t Tensor) LinalgTensorinv(c *Context, options ...LinalgTensorinvOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_tensorinv(call.ID(), core.ID(t), core.Or(o.Ind, 2))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25320,8 +24688,7 @@ type LinalgTensorinvOptions struct {
 //	aten::linalg_tensorinv.out(Tensor self, int ind=2, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgTensorinvOut(c *Context, out Tensor, options ...LinalgTensorinvOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_tensorinv_out(call.ID(), core.ID(t), core.Or(o.Ind, 2), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -25419,8 +24786,7 @@ func (t Tensor) LinalgPolar(c *Context) (Tensor, Tensor) {
 //
 //	aten::linalg_polar.out(Tensor A, *, Tensor(a!) U, Tensor(b!) H) -> (Tensor(a!) U, Tensor(b!) H)
 func (t Tensor) LinalgPolarOut(c *Context, u Tensor, h Tensor) (Tensor, Tensor) {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_polar_out(call.ID(), core.ID(t), core.ID(u), core.ID(h)))
 	core.KeepAlive(t, u, h)
 	return u, h
@@ -25430,8 +24796,7 @@ func (t Tensor) LinalgPolarOut(c *Context, u Tensor, h Tensor) (Tensor, Tensor) 
 //
 //	aten::linalg_matrix_power(Tensor self, int n) -> Tensor
 func (t Tensor) LinalgMatrixPower(c *Context, n int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_matrix_power(call.ID(), core.ID(t), n)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25441,8 +24806,7 @@ func (t Tensor) LinalgMatrixPower(c *Context, n int) Tensor {
 //
 //	aten::linalg_matrix_power.out(Tensor self, int n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgMatrixPowerOut(c *Context, n int, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_matrix_power_out(call.ID(), core.ID(t), n, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -25453,8 +24817,7 @@ func (t Tensor) LinalgMatrixPowerOut(c *Context, n int, out Tensor) Tensor {
 //	aten::linalg_matrix_rank.atol_rtol_tensor(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor
 func (t Tensor) LinalgMatrixRankAtolRtolTensor(c *Context, options ...LinalgMatrixRankAtolRtolTensorOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_matrix_rank_atol_rtol_tensor(call.ID(), core.ID(t), core.ID(o.Atol), core.ID(o.Rtol), o.Hermitian)
 	core.KeepAlive(t, o.Atol, o.Rtol)
 	return Tensor(call.Own(result))
@@ -25472,8 +24835,7 @@ type LinalgMatrixRankAtolRtolTensorOptions struct {
 //	aten::linalg_matrix_rank.atol_rtol_tensor_out(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgMatrixRankAtolRtolTensorOut(c *Context, out Tensor, options ...LinalgMatrixRankAtolRtolTensorOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_matrix_rank_atol_rtol_tensor_out(call.ID(), core.ID(t), core.ID(o.Atol), core.ID(o.Rtol), o.Hermitian, core.ID(out)) != 0)
 	core.KeepAlive(t, o.Atol, o.Rtol, out)
 	return out
@@ -25529,8 +24891,7 @@ type LinalgMatrixRankAtolRtolFloatOutOptions struct {
 //	aten::linalg_matrix_rank(Tensor self, float tol, bool hermitian=False) -> Tensor
 func (t Tensor) LinalgMatrixRank(c *Context, tol float64, options ...LinalgMatrixRankOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_matrix_rank(call.ID(), core.ID(t), tol, o.Hermitian)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25546,8 +24907,7 @@ type LinalgMatrixRankOptions struct {
 //	aten::linalg_matrix_rank.out(Tensor self, float tol, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgMatrixRankOut(c *Context, tol float64, out Tensor, options ...LinalgMatrixRankOutOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_matrix_rank_out(call.ID(), core.ID(t), tol, o.Hermitian, core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -25563,8 +24923,7 @@ type LinalgMatrixRankOutOptions struct {
 //	aten::linalg_matrix_rank.tol_tensor(Tensor input, Tensor tol, bool hermitian=False) -> Tensor
 func (t Tensor) LinalgMatrixRankTolTensor(c *Context, tol Tensor, options ...LinalgMatrixRankTolTensorOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_linalg_matrix_rank_tol_tensor(call.ID(), core.ID(t), core.ID(tol), o.Hermitian)
 	core.KeepAlive(t, tol)
 	return Tensor(call.Own(result))
@@ -25580,8 +24939,7 @@ type LinalgMatrixRankTolTensorOptions struct {
 //	aten::linalg_matrix_rank.out_tol_tensor(Tensor input, Tensor tol, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) LinalgMatrixRankOutTolTensor(c *Context, tol Tensor, out Tensor, options ...LinalgMatrixRankOutTolTensorOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_linalg_matrix_rank_out_tol_tensor(call.ID(), core.ID(t), core.ID(tol), o.Hermitian, core.ID(out)) != 0)
 	core.KeepAlive(t, tol, out)
 	return out
@@ -25698,8 +25056,7 @@ func (t Tensor) UnflattenDenseTensors(c *Context, tensors ...Tensor) []Tensor {
 //
 //	aten::view_as_real_copy(Tensor self) -> Tensor
 func (t Tensor) ViewAsRealCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_view_as_real_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25709,8 +25066,7 @@ func (t Tensor) ViewAsRealCopy(c *Context) Tensor {
 //
 //	aten::view_as_complex_copy(Tensor self) -> Tensor
 func (t Tensor) ViewAsComplexCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_view_as_complex_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25738,8 +25094,7 @@ type AsStridedCopyOptions struct {
 //	aten::diagonal_copy(Tensor self, int offset=0, int dim1=0, int dim2=1) -> Tensor
 func (t Tensor) DiagonalCopy(c *Context, options ...DiagonalCopyOptions) Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_diagonal_copy(call.ID(), core.ID(t), o.Offset, o.Dim1, core.Or(o.Dim2, 1))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25784,8 +25139,7 @@ func (t Tensor) PermuteCopy(c *Context, dims ...int) Tensor {
 //
 //	aten::select_copy.int(Tensor self, int dim, SymInt index) -> Tensor
 func (t Tensor) SelectCopy(c *Context, dim int, index int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_select_copy_int(call.ID(), core.ID(t), dim, index)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25795,8 +25149,7 @@ func (t Tensor) SelectCopy(c *Context, dim int, index int) Tensor {
 //
 //	aten::detach_copy(Tensor self) -> Tensor
 func (t Tensor) DetachCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_detach_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25860,8 +25213,7 @@ type SplitWithSizesCopyOptions struct {
 //
 //	aten::squeeze_copy(Tensor self) -> Tensor
 func (t Tensor) SqueezeCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_squeeze_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25871,8 +25223,7 @@ func (t Tensor) SqueezeCopy(c *Context) Tensor {
 //
 //	aten::squeeze_copy.dim(Tensor self, int dim) -> Tensor
 func (t Tensor) SqueezeCopyDim(c *Context, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_squeeze_copy_dim(call.ID(), core.ID(t), dim)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25893,8 +25244,7 @@ func (t Tensor) SqueezeCopyDims(c *Context, dim ...int) Tensor {
 //
 //	aten::t_copy(Tensor self) -> Tensor
 func (t Tensor) TCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_t_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25904,8 +25254,7 @@ func (t Tensor) TCopy(c *Context) Tensor {
 //
 //	aten::transpose_copy.int(Tensor self, int dim0, int dim1) -> Tensor
 func (t Tensor) TransposeCopy(c *Context, dim0 int, dim1 int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_transpose_copy_int(call.ID(), core.ID(t), dim0, dim1)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25915,8 +25264,7 @@ func (t Tensor) TransposeCopy(c *Context, dim0 int, dim1 int) Tensor {
 //
 //	aten::unsqueeze_copy(Tensor self, int dim) -> Tensor
 func (t Tensor) UnsqueezeCopy(c *Context, dim int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_unsqueeze_copy(call.ID(), core.ID(t), dim)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25926,8 +25274,7 @@ func (t Tensor) UnsqueezeCopy(c *Context, dim int) Tensor {
 //
 //	aten::indices_copy(Tensor self) -> Tensor
 func (t Tensor) IndicesCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_indices_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25937,8 +25284,7 @@ func (t Tensor) IndicesCopy(c *Context) Tensor {
 //
 //	aten::values_copy(Tensor self) -> Tensor
 func (t Tensor) ValuesCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_values_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25948,8 +25294,7 @@ func (t Tensor) ValuesCopy(c *Context) Tensor {
 //
 //	aten::crow_indices_copy(Tensor self) -> Tensor
 func (t Tensor) CrowIndicesCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_crow_indices_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25959,8 +25304,7 @@ func (t Tensor) CrowIndicesCopy(c *Context) Tensor {
 //
 //	aten::col_indices_copy(Tensor self) -> Tensor
 func (t Tensor) ColIndicesCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_col_indices_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25970,8 +25314,7 @@ func (t Tensor) ColIndicesCopy(c *Context) Tensor {
 //
 //	aten::ccol_indices_copy(Tensor self) -> Tensor
 func (t Tensor) CcolIndicesCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_ccol_indices_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -25981,8 +25324,7 @@ func (t Tensor) CcolIndicesCopy(c *Context) Tensor {
 //
 //	aten::row_indices_copy(Tensor self) -> Tensor
 func (t Tensor) RowIndicesCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_row_indices_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26071,8 +25413,7 @@ func (t Tensor) ViewCopy(c *Context, size ...int) Tensor {
 //
 //	aten::view_copy.dtype(Tensor self, ScalarType dtype) -> Tensor
 func (t Tensor) ViewCopyDtype(c *Context, dtype Dtype) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_view_copy_dtype(call.ID(), core.ID(t), int32(dtype))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26082,8 +25423,7 @@ func (t Tensor) ViewCopyDtype(c *Context, dtype Dtype) Tensor {
 //
 //	aten::unfold_copy(Tensor self, int dimension, int size, int step) -> Tensor
 func (t Tensor) UnfoldCopy(c *Context, dimension int, size int, step int) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_unfold_copy(call.ID(), core.ID(t), dimension, size, step)
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26093,8 +25433,7 @@ func (t Tensor) UnfoldCopy(c *Context, dimension int, size int, step int) Tensor
 //
 //	aten::alias_copy(Tensor self) -> Tensor
 func (t Tensor) AliasCopy(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_alias_copy(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26142,8 +25481,7 @@ type ScaledDotProductAttentionOptions struct {
 //
 //	aten::special_airy_ai(Tensor x) -> Tensor
 func (t Tensor) SpecialAiryAi(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_airy_ai(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26153,8 +25491,7 @@ func (t Tensor) SpecialAiryAi(c *Context) Tensor {
 //
 //	aten::special_airy_ai.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialAiryAiOut(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_airy_ai_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26164,8 +25501,7 @@ func (t Tensor) SpecialAiryAiOut(c *Context, out Tensor) Tensor {
 //
 //	aten::special_bessel_j0(Tensor self) -> Tensor
 func (t Tensor) SpecialBesselJ0(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_bessel_j0(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26175,8 +25511,7 @@ func (t Tensor) SpecialBesselJ0(c *Context) Tensor {
 //
 //	aten::special_bessel_j0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialBesselJ0Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_bessel_j0_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26186,8 +25521,7 @@ func (t Tensor) SpecialBesselJ0Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_bessel_j1(Tensor self) -> Tensor
 func (t Tensor) SpecialBesselJ1(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_bessel_j1(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26197,8 +25531,7 @@ func (t Tensor) SpecialBesselJ1(c *Context) Tensor {
 //
 //	aten::special_bessel_j1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialBesselJ1Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_bessel_j1_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26208,8 +25541,7 @@ func (t Tensor) SpecialBesselJ1Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_bessel_y0(Tensor self) -> Tensor
 func (t Tensor) SpecialBesselY0(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_bessel_y0(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26219,8 +25551,7 @@ func (t Tensor) SpecialBesselY0(c *Context) Tensor {
 //
 //	aten::special_bessel_y0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialBesselY0Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_bessel_y0_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26230,8 +25561,7 @@ func (t Tensor) SpecialBesselY0Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_bessel_y1(Tensor self) -> Tensor
 func (t Tensor) SpecialBesselY1(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_bessel_y1(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26241,8 +25571,7 @@ func (t Tensor) SpecialBesselY1(c *Context) Tensor {
 //
 //	aten::special_bessel_y1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialBesselY1Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_bessel_y1_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26252,8 +25581,7 @@ func (t Tensor) SpecialBesselY1Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_chebyshev_polynomial_t(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialChebyshevPolynomialT(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_chebyshev_polynomial_t(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -26285,8 +25613,7 @@ func (t Tensor) SpecialChebyshevPolynomialTNScalar(c *Context, n Scalar) Tensor 
 //
 //	aten::special_chebyshev_polynomial_t.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialChebyshevPolynomialTOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_chebyshev_polynomial_t_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -26318,8 +25645,7 @@ func (t Tensor) SpecialChebyshevPolynomialTNScalarOut(c *Context, n Scalar, out 
 //
 //	aten::special_chebyshev_polynomial_u(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialChebyshevPolynomialU(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_chebyshev_polynomial_u(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -26351,8 +25677,7 @@ func (t Tensor) SpecialChebyshevPolynomialUNScalar(c *Context, n Scalar) Tensor 
 //
 //	aten::special_chebyshev_polynomial_u.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialChebyshevPolynomialUOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_chebyshev_polynomial_u_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -26384,8 +25709,7 @@ func (t Tensor) SpecialChebyshevPolynomialUNScalarOut(c *Context, n Scalar, out 
 //
 //	aten::special_chebyshev_polynomial_v(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialChebyshevPolynomialV(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_chebyshev_polynomial_v(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -26417,8 +25741,7 @@ func (t Tensor) SpecialChebyshevPolynomialVNScalar(c *Context, n Scalar) Tensor 
 //
 //	aten::special_chebyshev_polynomial_v.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialChebyshevPolynomialVOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_chebyshev_polynomial_v_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -26450,8 +25773,7 @@ func (t Tensor) SpecialChebyshevPolynomialVNScalarOut(c *Context, n Scalar, out 
 //
 //	aten::special_chebyshev_polynomial_w(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialChebyshevPolynomialW(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_chebyshev_polynomial_w(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -26483,8 +25805,7 @@ func (t Tensor) SpecialChebyshevPolynomialWNScalar(c *Context, n Scalar) Tensor 
 //
 //	aten::special_chebyshev_polynomial_w.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialChebyshevPolynomialWOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_chebyshev_polynomial_w_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -26516,8 +25837,7 @@ func (t Tensor) SpecialChebyshevPolynomialWNScalarOut(c *Context, n Scalar, out 
 //
 //	aten::special_hermite_polynomial_h(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialHermitePolynomialH(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_hermite_polynomial_h(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -26549,8 +25869,7 @@ func (t Tensor) SpecialHermitePolynomialHNScalar(c *Context, n Scalar) Tensor {
 //
 //	aten::special_hermite_polynomial_h.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialHermitePolynomialHOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_hermite_polynomial_h_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -26582,8 +25901,7 @@ func (t Tensor) SpecialHermitePolynomialHNScalarOut(c *Context, n Scalar, out Te
 //
 //	aten::special_hermite_polynomial_he(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialHermitePolynomialHe(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_hermite_polynomial_he(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -26615,8 +25933,7 @@ func (t Tensor) SpecialHermitePolynomialHeNScalar(c *Context, n Scalar) Tensor {
 //
 //	aten::special_hermite_polynomial_he.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialHermitePolynomialHeOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_hermite_polynomial_he_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -26648,8 +25965,7 @@ func (t Tensor) SpecialHermitePolynomialHeNScalarOut(c *Context, n Scalar, out T
 //
 //	aten::special_laguerre_polynomial_l(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialLaguerrePolynomialL(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_laguerre_polynomial_l(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -26681,8 +25997,7 @@ func (t Tensor) SpecialLaguerrePolynomialLNScalar(c *Context, n Scalar) Tensor {
 //
 //	aten::special_laguerre_polynomial_l.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialLaguerrePolynomialLOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_laguerre_polynomial_l_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -26714,8 +26029,7 @@ func (t Tensor) SpecialLaguerrePolynomialLNScalarOut(c *Context, n Scalar, out T
 //
 //	aten::special_legendre_polynomial_p(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialLegendrePolynomialP(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_legendre_polynomial_p(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -26747,8 +26061,7 @@ func (t Tensor) SpecialLegendrePolynomialPNScalar(c *Context, n Scalar) Tensor {
 //
 //	aten::special_legendre_polynomial_p.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialLegendrePolynomialPOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_legendre_polynomial_p_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -26780,8 +26093,7 @@ func (t Tensor) SpecialLegendrePolynomialPNScalarOut(c *Context, n Scalar, out T
 //
 //	aten::special_modified_bessel_i0(Tensor self) -> Tensor
 func (t Tensor) SpecialModifiedBesselI0(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_modified_bessel_i0(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26791,8 +26103,7 @@ func (t Tensor) SpecialModifiedBesselI0(c *Context) Tensor {
 //
 //	aten::special_modified_bessel_i0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialModifiedBesselI0Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_modified_bessel_i0_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26802,8 +26113,7 @@ func (t Tensor) SpecialModifiedBesselI0Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_modified_bessel_i1(Tensor self) -> Tensor
 func (t Tensor) SpecialModifiedBesselI1(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_modified_bessel_i1(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26813,8 +26123,7 @@ func (t Tensor) SpecialModifiedBesselI1(c *Context) Tensor {
 //
 //	aten::special_modified_bessel_i1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialModifiedBesselI1Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_modified_bessel_i1_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26824,8 +26133,7 @@ func (t Tensor) SpecialModifiedBesselI1Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_modified_bessel_k0(Tensor self) -> Tensor
 func (t Tensor) SpecialModifiedBesselK0(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_modified_bessel_k0(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26835,8 +26143,7 @@ func (t Tensor) SpecialModifiedBesselK0(c *Context) Tensor {
 //
 //	aten::special_modified_bessel_k0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialModifiedBesselK0Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_modified_bessel_k0_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26846,8 +26153,7 @@ func (t Tensor) SpecialModifiedBesselK0Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_modified_bessel_k1(Tensor self) -> Tensor
 func (t Tensor) SpecialModifiedBesselK1(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_modified_bessel_k1(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26857,8 +26163,7 @@ func (t Tensor) SpecialModifiedBesselK1(c *Context) Tensor {
 //
 //	aten::special_modified_bessel_k1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialModifiedBesselK1Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_modified_bessel_k1_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26868,8 +26173,7 @@ func (t Tensor) SpecialModifiedBesselK1Out(c *Context, out Tensor) Tensor {
 //
 //	aten::special_scaled_modified_bessel_k0(Tensor x) -> Tensor
 func (t Tensor) SpecialScaledModifiedBesselK0(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_scaled_modified_bessel_k0(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26879,8 +26183,7 @@ func (t Tensor) SpecialScaledModifiedBesselK0(c *Context) Tensor {
 //
 //	aten::special_scaled_modified_bessel_k0.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialScaledModifiedBesselK0Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_scaled_modified_bessel_k0_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26890,8 +26193,7 @@ func (t Tensor) SpecialScaledModifiedBesselK0Out(c *Context, out Tensor) Tensor 
 //
 //	aten::special_scaled_modified_bessel_k1(Tensor x) -> Tensor
 func (t Tensor) SpecialScaledModifiedBesselK1(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_scaled_modified_bessel_k1(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -26901,8 +26203,7 @@ func (t Tensor) SpecialScaledModifiedBesselK1(c *Context) Tensor {
 //
 //	aten::special_scaled_modified_bessel_k1.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialScaledModifiedBesselK1Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_scaled_modified_bessel_k1_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out
@@ -26912,8 +26213,7 @@ func (t Tensor) SpecialScaledModifiedBesselK1Out(c *Context, out Tensor) Tensor 
 //
 //	aten::special_shifted_chebyshev_polynomial_t(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialShiftedChebyshevPolynomialT(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_shifted_chebyshev_polynomial_t(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -26945,8 +26245,7 @@ func (t Tensor) SpecialShiftedChebyshevPolynomialTNScalar(c *Context, n Scalar) 
 //
 //	aten::special_shifted_chebyshev_polynomial_t.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialShiftedChebyshevPolynomialTOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_shifted_chebyshev_polynomial_t_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -26978,8 +26277,7 @@ func (t Tensor) SpecialShiftedChebyshevPolynomialTNScalarOut(c *Context, n Scala
 //
 //	aten::special_shifted_chebyshev_polynomial_u(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialShiftedChebyshevPolynomialU(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_shifted_chebyshev_polynomial_u(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -27011,8 +26309,7 @@ func (t Tensor) SpecialShiftedChebyshevPolynomialUNScalar(c *Context, n Scalar) 
 //
 //	aten::special_shifted_chebyshev_polynomial_u.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialShiftedChebyshevPolynomialUOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_shifted_chebyshev_polynomial_u_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -27044,8 +26341,7 @@ func (t Tensor) SpecialShiftedChebyshevPolynomialUNScalarOut(c *Context, n Scala
 //
 //	aten::special_shifted_chebyshev_polynomial_v(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialShiftedChebyshevPolynomialV(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_shifted_chebyshev_polynomial_v(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -27077,8 +26373,7 @@ func (t Tensor) SpecialShiftedChebyshevPolynomialVNScalar(c *Context, n Scalar) 
 //
 //	aten::special_shifted_chebyshev_polynomial_v.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialShiftedChebyshevPolynomialVOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_shifted_chebyshev_polynomial_v_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -27110,8 +26405,7 @@ func (t Tensor) SpecialShiftedChebyshevPolynomialVNScalarOut(c *Context, n Scala
 //
 //	aten::special_shifted_chebyshev_polynomial_w(Tensor x, Tensor n) -> Tensor
 func (t Tensor) SpecialShiftedChebyshevPolynomialW(c *Context, n Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_shifted_chebyshev_polynomial_w(call.ID(), core.ID(t), core.ID(n))
 	core.KeepAlive(t, n)
 	return Tensor(call.Own(result))
@@ -27143,8 +26437,7 @@ func (t Tensor) SpecialShiftedChebyshevPolynomialWNScalar(c *Context, n Scalar) 
 //
 //	aten::special_shifted_chebyshev_polynomial_w.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialShiftedChebyshevPolynomialWOut(c *Context, n Tensor, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_shifted_chebyshev_polynomial_w_out(call.ID(), core.ID(t), core.ID(n), core.ID(out)) != 0)
 	core.KeepAlive(t, n, out)
 	return out
@@ -27176,8 +26469,7 @@ func (t Tensor) SpecialShiftedChebyshevPolynomialWNScalarOut(c *Context, n Scala
 //
 //	aten::special_spherical_bessel_j0(Tensor x) -> Tensor
 func (t Tensor) SpecialSphericalBesselJ0(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_special_spherical_bessel_j0(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Tensor(call.Own(result))
@@ -27187,8 +26479,7 @@ func (t Tensor) SpecialSphericalBesselJ0(c *Context) Tensor {
 //
 //	aten::special_spherical_bessel_j0.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)
 func (t Tensor) SpecialSphericalBesselJ0Out(c *Context, out Tensor) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_special_spherical_bessel_j0_out(call.ID(), core.ID(t), core.ID(out)) != 0)
 	core.KeepAlive(t, out)
 	return out

@@ -13,8 +13,7 @@ import (
 //
 // Updates each parameter that has a gradient. If one of them is refused, none changes.
 func (opt Optimizer) Step(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_optimizer_step(call.ID(), core.ID(opt)))
 	core.KeepAlive(opt)
 	return c.Err()
@@ -29,8 +28,7 @@ func (opt Optimizer) Step(c *Context) error {
 func (opt Optimizer) StepClosure(c *Context, closure Func) Value {
 	closureHandle := NewCallback(c, closure)
 	defer closureHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_optimizer_step_closure(call.ID(), core.ID(opt), core.ID(closureHandle))
 	core.KeepAlive(opt)
 	return Value(call.Own(result))
@@ -41,8 +39,7 @@ func (opt Optimizer) StepClosure(c *Context, closure Func) Value {
 //	optimizer::zero_grad(Optimizer self, bool set_to_none=True) -> ()
 func (opt Optimizer) ZeroGrad(c *Context, options ...OptimizerZeroGradOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_optimizer_zero_grad(call.ID(), core.ID(opt), core.Or(o.SetToNone, true)))
 	core.KeepAlive(opt)
 	return c.Err()
@@ -68,8 +65,7 @@ func (opt Optimizer) Name(c *Context) string {
 //
 //	optimizer::defaults(Optimizer self) -> Value
 func (opt Optimizer) Defaults(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_optimizer_defaults(call.ID(), core.ID(opt))
 	core.KeepAlive(opt)
 	return Value(call.Own(result))
@@ -81,8 +77,7 @@ func (opt Optimizer) Defaults(c *Context) Value {
 //
 // A dict for each group, with its options as they are now and its "params".
 func (opt Optimizer) ParamGroups(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_optimizer_param_groups(call.ID(), core.ID(opt))
 	core.KeepAlive(opt)
 	return Value(call.Own(result))
@@ -94,8 +89,7 @@ func (opt Optimizer) ParamGroups(c *Context) Value {
 func (opt Optimizer) AddParamGroup(c *Context, paramGroup any) error {
 	paramGroupHandle := ValueOf(c, paramGroup)
 	defer paramGroupHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_optimizer_add_param_group(call.ID(), core.ID(opt), core.ID(paramGroupHandle)))
 	core.KeepAlive(opt)
 	return c.Err()
@@ -146,8 +140,7 @@ type OptimizerSetOptionOptions struct {
 //
 // In Python's layout. As there, it shares its tensors with the optimizer.
 func (opt Optimizer) StateDict(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_optimizer_state_dict(call.ID(), core.ID(opt))
 	core.KeepAlive(opt)
 	return Value(call.Own(result))
@@ -161,8 +154,7 @@ func (opt Optimizer) StateDict(c *Context) Value {
 func (opt Optimizer) LoadStateDict(c *Context, stateDict any) error {
 	stateDictHandle := ValueOf(c, stateDict)
 	defer stateDictHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_optimizer_load_state_dict(call.ID(), core.ID(opt), core.ID(stateDictHandle)))
 	core.KeepAlive(opt)
 	return c.Err()

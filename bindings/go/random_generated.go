@@ -14,8 +14,7 @@ import (
 //
 // Seeds the default generator of every device.
 func ManualSeed(c *Context, seed int) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_random_manual_seed(call.ID(), seed))
 	return c.Err()
 }
@@ -58,8 +57,7 @@ type GeneratorDefaultOptions struct {
 //
 //	generator::manual_seed(Generator self, int seed) -> ()
 func (g Generator) ManualSeed(c *Context, seed int) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_generator_manual_seed(call.ID(), core.ID(g), seed))
 	core.KeepAlive(g)
 	return c.Err()
@@ -95,8 +93,7 @@ func (g Generator) InitialSeed(c *Context) int {
 //
 //	generator::get_state(Generator self) -> Tensor
 func (g Generator) GetState(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_generator_get_state(call.ID(), core.ID(g))
 	core.KeepAlive(g)
 	return Tensor(call.Own(result))
@@ -106,8 +103,7 @@ func (g Generator) GetState(c *Context) Tensor {
 //
 //	generator::set_state(Generator self, Tensor state) -> ()
 func (g Generator) SetState(c *Context, state Tensor) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_generator_set_state(call.ID(), core.ID(g), core.ID(state)))
 	core.KeepAlive(g, state)
 	return c.Err()

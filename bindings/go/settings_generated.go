@@ -34,8 +34,7 @@ func LibtorchVersion(c *Context) string {
 //
 // A dict of the versions, the back ends that LibTorch has, and the tuned paths in use.
 func BuildInfo(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_runtime_build_info(call.ID())
 	return Value(call.Own(result))
 }
@@ -77,8 +76,7 @@ func ThreadCount(c *Context) int {
 //
 // How many threads one operator may use. It holds on every calling thread.
 func SetThreadCount(c *Context, count int) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_runtime_set_thread_count(call.ID(), count))
 	return c.Err()
 }
@@ -98,8 +96,7 @@ func DefaultDtype(c *Context) Dtype {
 //
 //	runtime::set_default_dtype(ScalarType dtype) -> ()
 func SetDefaultDtype(c *Context, dtype Dtype) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_runtime_set_default_dtype(call.ID(), int32(dtype)))
 	return c.Err()
 }
@@ -122,8 +119,7 @@ func IsDeterministic(c *Context) bool {
 // Python's use_deterministic_algorithms.
 func SetDeterministic(c *Context, enabled bool, options ...SetDeterministicOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_runtime_set_deterministic(call.ID(), enabled, o.WarnOnly))
 	return c.Err()
 }
@@ -150,8 +146,7 @@ func AreSparseInvariantsChecked(c *Context) bool {
 //
 // On by default. Without the checks, an index out of range can crash the process.
 func SetSparseInvariantsChecked(c *Context, enabled bool) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_runtime_set_sparse_invariants_checked(call.ID(), enabled))
 	return c.Err()
 }
@@ -184,8 +179,7 @@ func IsCudnnTf32Allowed(c *Context) bool {
 //
 // Whether float32 products and convolutions may use TF32 on GPUs.
 func SetTf32Allowed(c *Context, matmul bool, cudnn bool) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_runtime_set_tf32_allowed(call.ID(), matmul, cudnn))
 	return c.Err()
 }
@@ -208,8 +202,7 @@ func IsTuned(c *Context) bool {
 // False restores stock LibTorch: the system's malloc, LibTorch's own choice of kernels, and plain
 // optimizer steps. So does TORCHC_STOCK_KERNELS=1 in the environment.
 func SetTuned(c *Context, enabled bool) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_runtime_set_tuned(call.ID(), enabled))
 	return c.Err()
 }

@@ -132,8 +132,7 @@ type SummaryWriterAddTextOptions struct {
 //
 // Waits until the events have reached the disk.
 func (s SummaryWriter) Flush(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_summary_writer_flush(call.ID(), core.ID(s)))
 	core.KeepAlive(s)
 	return c.Err()
@@ -145,8 +144,7 @@ func (s SummaryWriter) Flush(c *Context) error {
 //
 // Flushes and closes the file. A second close does nothing.
 func (s SummaryWriter) Close(c *Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_summary_writer_close(call.ID(), core.ID(s)))
 	core.KeepAlive(s)
 	return c.Err()

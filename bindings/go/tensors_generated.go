@@ -42,8 +42,7 @@ func TensorFromNumber(c *Context, number Scalar) Tensor {
 //
 // Python's tolist.
 func (t Tensor) ToValue(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_tensor_to_value(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Value(call.Own(result))
@@ -100,8 +99,7 @@ func (t Tensor) ElementSize(c *Context) int {
 //
 //	tensor::storage(Tensor self) -> Storage
 func (t Tensor) Storage(c *Context) Storage {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_tensor_storage(call.ID(), core.ID(t))
 	core.KeepAlive(t)
 	return Storage(call.Own(result))

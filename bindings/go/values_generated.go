@@ -12,8 +12,7 @@ import (
 //
 //	value::none() -> Value
 func ValueNone(c *Context) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_none(call.ID())
 	return Value(call.Own(result))
 }
@@ -22,8 +21,7 @@ func ValueNone(c *Context) Value {
 //
 //	value::from_bool(bool flag) -> Value
 func ValueFromBool(c *Context, flag bool) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_from_bool(call.ID(), flag)
 	return Value(call.Own(result))
 }
@@ -32,8 +30,7 @@ func ValueFromBool(c *Context, flag bool) Value {
 //
 //	value::from_int(int number) -> Value
 func ValueFromInt(c *Context, number int) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_from_int(call.ID(), number)
 	return Value(call.Own(result))
 }
@@ -42,8 +39,7 @@ func ValueFromInt(c *Context, number int) Value {
 //
 //	value::from_float(float number) -> Value
 func ValueFromFloat(c *Context, number float64) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_from_float(call.ID(), number)
 	return Value(call.Own(result))
 }
@@ -72,8 +68,7 @@ func ValueFromString(c *Context, text string) Value {
 //
 //	value::from_tensor(Tensor tensor) -> Value
 func ValueFromTensor(c *Context, tensor Tensor) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_from_tensor(call.ID(), core.ID(tensor))
 	core.KeepAlive(tensor)
 	return Value(call.Own(result))
@@ -83,8 +78,7 @@ func ValueFromTensor(c *Context, tensor Tensor) Value {
 //
 //	value::from_dtype(ScalarType dtype) -> Value
 func ValueFromDtype(c *Context, dtype Dtype) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_from_dtype(call.ID(), int32(dtype))
 	return Value(call.Own(result))
 }
@@ -93,8 +87,7 @@ func ValueFromDtype(c *Context, dtype Dtype) Value {
 //
 //	value::from_layout(Layout layout) -> Value
 func ValueFromLayout(c *Context, layout Layout) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_from_layout(call.ID(), int32(layout))
 	return Value(call.Own(result))
 }
@@ -103,8 +96,7 @@ func ValueFromLayout(c *Context, layout Layout) Value {
 //
 //	value::from_memory_format(MemoryFormat memory_format) -> Value
 func ValueFromMemoryFormat(c *Context, memoryFormat MemoryFormat) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_from_memory_format(call.ID(), int32(memoryFormat))
 	return Value(call.Own(result))
 }
@@ -255,8 +247,7 @@ func (v Value) ToScalar(c *Context) Scalar {
 //
 //	value::to_tensor(Value self) -> Tensor
 func (v Value) ToTensor(c *Context) Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_to_tensor(call.ID(), core.ID(v))
 	core.KeepAlive(v)
 	return Tensor(call.Own(result))
@@ -318,8 +309,7 @@ func (v Value) Length(c *Context) int {
 //
 // The item at that place in a list, a tuple or a dict. A negative index counts from the end.
 func (v Value) At(c *Context, index int) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_at(call.ID(), core.ID(v), index)
 	core.KeepAlive(v)
 	return Value(call.Own(result))
@@ -329,8 +319,7 @@ func (v Value) At(c *Context, index int) Value {
 //
 //	value::key_at(Value self, int index) -> Value
 func (v Value) KeyAt(c *Context, index int) Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_key_at(call.ID(), core.ID(v), index)
 	core.KeepAlive(v)
 	return Value(call.Own(result))
@@ -357,8 +346,7 @@ func (v Value) Get(c *Context, key string) Value {
 func (v Value) Find(c *Context, key any) Value {
 	keyHandle := ValueOf(c, key)
 	defer keyHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_value_find(call.ID(), core.ID(v), core.ID(keyHandle))
 	core.KeepAlive(v)
 	return Value(call.Own(result))

@@ -280,6 +280,32 @@ class Writer {
     return written.name == "Scalar" ? "core.Scalar" : item_type(written);
   }
 
+  // Takes the context. Only a call that needs its scratch memory has to lock it.
+  [[nodiscard]] std::string beginning() const {
+    const Function& function = *wrapper_.function;
+    bool always = std::ranges::any_of(function.results, [&](const Result& result) {
+      const Type& type = result.declared.type;
+      return result.delivery == Result::Delivery::Written || type.list ||
+             info(type).passing != Handle;
+    });
+    std::vector<std::string> conditions;
+    for (const Argument& declared : function.arguments) {
+      const auto [value, argument] = source(declared);
+      const TypeInfo& type = info(argument.type);
+      if (type.name == "Scalar" && !argument.type.list && argument.default_value) {
+        conditions.push_back(value + " != nil");
+      } else if (argument.type.list || type.passing == Pointer || type.name == "Options" ||
+                 (argument.type.optional && type.passing != Handle)) {
+        always = true;
+      }
+    }
+    if (always) return "call := core.Begin((*core.Context)(c))\ndefer call.End()\n";
+    const std::string borrow = "call := core.Borrow((*core.Context)(c))\n";
+    if (conditions.empty()) return borrow;
+    return fmt::format("{}if {} {{\ncall = core.Begin(call)\ndefer call.End()\n}}\n", borrow,
+                       fmt::join(conditions, " || "));
+  }
+
   std::string body() {
     const Function& function = *wrapper_.function;
     if (!wrapper_.defaulted.empty()) before_ = "o := core.One((*core.Context)(c), options)\n";
@@ -312,8 +338,7 @@ class Writer {
                ? "result := " + call
                : fmt::format("call.Check({}{})", call, function.c.returns == "bool" ? "" : " != 0");
     return fmt::format(
-        "{}call := core.Begin((*core.Context)(c))\ndefer call.End()\n{}{}\n{}return {}\n", before_,
-        outs, call,
+        "{}{}{}{}\n{}return {}\n", before_, beginning(), outs, call,
         kept_.empty() ? "" : fmt::format("core.KeepAlive({})\n", fmt::join(kept_, ", ")),
         fmt::join(values, ", "));
   }

@@ -254,6 +254,11 @@ class Writer {
     if (type.c_type == "char")
       return choose("b::optional_text({})?.as_ptr()", "b::text({})?.as_ptr()");
     if (type.name == "Scalar") {
+      // NULL, the default, spares the library a conversion. Only integers compare exactly.
+      if (field && !argument.type.optional && argument.default_value &&
+          argument.default_value->kind == Literal::Kind::Int) {
+        return fmt::format("b::optional(&{}.unless({}))", value, argument.default_value->text);
+      }
       return choose("b::optional(&{}.map(Scalar::raw))", field ? "&{}.raw()" : "&{}.into().raw()");
     }
     if (type.passing == Handle) return choose("b::optional_handle({})", "{}.raw()");

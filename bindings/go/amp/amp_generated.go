@@ -17,8 +17,7 @@ import (
 // It serves any device.
 func GradScaler(c *torchc.Context, options ...GradScalerOptions) torchc.GradScaler {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_amp_GradScaler(call.ID(), core.Or(o.InitScale, 65536.0), core.Or(o.GrowthFactor, 2.0), core.Or(o.BackoffFactor, 0.5), core.Or(o.GrowthInterval, 2000), core.Or(o.Enabled, true))
 	return torchc.GradScaler(call.Own(result))
 }

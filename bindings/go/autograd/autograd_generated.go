@@ -72,8 +72,7 @@ func ApplyFunction(c *torchc.Context, forward torchc.Func, backward torchc.Func,
 	defer backwardHandle.Free()
 	argumentsHandle := torchc.ValueOf(c, arguments)
 	defer argumentsHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_autograd_apply_function(call.ID(), core.ID(forwardHandle), core.ID(backwardHandle), core.ID(argumentsHandle))
 	return torchc.Value(call.Own(result))
 }
@@ -86,8 +85,7 @@ func ApplyFunction(c *torchc.Context, forward torchc.Func, backward torchc.Func,
 // the context with the native stack of its forward call.
 func SetDetectAnomaly(c *torchc.Context, enabled bool, options ...SetDetectAnomalyOptions) error {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_autograd_set_detect_anomaly(call.ID(), enabled, core.Or(o.CheckNan, true)))
 	return c.Err()
 }

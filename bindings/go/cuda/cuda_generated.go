@@ -100,8 +100,7 @@ type SynchronizeOptions struct {
 //
 // Seeds the current device's generator. Without CUDA it does nothing, as in Python.
 func ManualSeed(c *torchc.Context, seed int) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cuda_manual_seed(call.ID(), seed))
 	return c.Err()
 }
@@ -110,8 +109,7 @@ func ManualSeed(c *torchc.Context, seed int) error {
 //
 //	cuda::manual_seed_all(int seed) -> ()
 func ManualSeedAll(c *torchc.Context, seed int) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cuda_manual_seed_all(call.ID(), seed))
 	return c.Err()
 }
@@ -154,8 +152,7 @@ type ResetPeakMemoryStatsOptions struct {
 //
 //	cuda::empty_cache() -> ()
 func EmptyCache(c *torchc.Context) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_cuda_empty_cache(call.ID()))
 	return c.Err()
 }

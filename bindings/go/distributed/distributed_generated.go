@@ -17,8 +17,7 @@ import (
 // Copies rank 0's weights to all ranks. Each backward then averages the gradients.
 func DistributedDataParallel(c *torchc.Context, module torchc.Module, processGroup torchc.ProcessGroup, options ...DistributedDataParallelOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_distributed_DistributedDataParallel(call.ID(), core.ID(module), core.ID(processGroup), core.Or(o.BroadcastBuffers, true), core.Or(o.BucketCapMb, 25), o.FindUnusedParameters, o.GradientAsBucketView)
 	core.KeepAlive(module, processGroup)
 	return torchc.Module(call.Own(result))
@@ -38,8 +37,7 @@ type DistributedDataParallelOptions struct {
 //
 // While it is off, gradients only accumulate, as under Python's no_sync.
 func SetGradientSync(c *torchc.Context, module torchc.Module, enabled bool) error {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_distributed_set_gradient_sync(call.ID(), core.ID(module), enabled))
 	core.KeepAlive(module)
 	return c.Err()

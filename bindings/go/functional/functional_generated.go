@@ -33,8 +33,7 @@ type ThresholdOptions struct {
 //	functional::relu(Tensor input, bool inplace=False) -> Tensor
 func Relu(c *torchc.Context, input torchc.Tensor, options ...ReluOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_relu(call.ID(), core.ID(input), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -50,8 +49,7 @@ type ReluOptions struct {
 //	functional::relu6(Tensor input, bool inplace=False) -> Tensor
 func Relu6(c *torchc.Context, input torchc.Tensor, options ...Relu6Options) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_relu6(call.ID(), core.ID(input), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -67,8 +65,7 @@ type Relu6Options struct {
 //	functional::selu(Tensor input, bool inplace=False) -> Tensor
 func Selu(c *torchc.Context, input torchc.Tensor, options ...SeluOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_selu(call.ID(), core.ID(input), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -84,8 +81,7 @@ type SeluOptions struct {
 //	functional::silu(Tensor input, bool inplace=False) -> Tensor
 func Silu(c *torchc.Context, input torchc.Tensor, options ...SiluOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_silu(call.ID(), core.ID(input), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -101,8 +97,7 @@ type SiluOptions struct {
 //	functional::mish(Tensor input, bool inplace=False) -> Tensor
 func Mish(c *torchc.Context, input torchc.Tensor, options ...MishOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_mish(call.ID(), core.ID(input), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -118,8 +113,7 @@ type MishOptions struct {
 //	functional::hardsigmoid(Tensor input, bool inplace=False) -> Tensor
 func Hardsigmoid(c *torchc.Context, input torchc.Tensor, options ...HardsigmoidOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_hardsigmoid(call.ID(), core.ID(input), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -135,8 +129,7 @@ type HardsigmoidOptions struct {
 //	functional::hardswish(Tensor input, bool inplace=False) -> Tensor
 func Hardswish(c *torchc.Context, input torchc.Tensor, options ...HardswishOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_hardswish(call.ID(), core.ID(input), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -152,8 +145,7 @@ type HardswishOptions struct {
 //	functional::hardtanh(Tensor input, float min_val=-1.0, float max_val=1.0, bool inplace=False) -> Tensor
 func Hardtanh(c *torchc.Context, input torchc.Tensor, options ...HardtanhOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_hardtanh(call.ID(), core.ID(input), core.Or(o.MinVal, -1.0), core.Or(o.MaxVal, 1.0), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -171,8 +163,7 @@ type HardtanhOptions struct {
 //	functional::elu(Tensor input, float alpha=1.0, bool inplace=False) -> Tensor
 func Elu(c *torchc.Context, input torchc.Tensor, options ...EluOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_elu(call.ID(), core.ID(input), core.Or(o.Alpha, 1.0), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -189,8 +180,7 @@ type EluOptions struct {
 //	functional::celu(Tensor input, float alpha=1.0, bool inplace=False) -> Tensor
 func Celu(c *torchc.Context, input torchc.Tensor, options ...CeluOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_celu(call.ID(), core.ID(input), core.Or(o.Alpha, 1.0), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -207,8 +197,7 @@ type CeluOptions struct {
 //	functional::leaky_relu(Tensor input, float negative_slope=0.01, bool inplace=False) -> Tensor
 func LeakyRelu(c *torchc.Context, input torchc.Tensor, options ...LeakyReluOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_leaky_relu(call.ID(), core.ID(input), core.Or(o.NegativeSlope, 0.01), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -225,8 +214,7 @@ type LeakyReluOptions struct {
 //	functional::rrelu(Tensor input, float lower=0.125, float upper=0.3333333333333333, bool training=False, bool inplace=False) -> Tensor
 func Rrelu(c *torchc.Context, input torchc.Tensor, options ...RreluOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_rrelu(call.ID(), core.ID(input), core.Or(o.Lower, 0.125), core.Or(o.Upper, 0.3333333333333333), o.Training, o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -244,8 +232,7 @@ type RreluOptions struct {
 //
 //	functional::logsigmoid(Tensor input) -> Tensor
 func Logsigmoid(c *torchc.Context, input torchc.Tensor) torchc.Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_logsigmoid(call.ID(), core.ID(input))
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -255,8 +242,7 @@ func Logsigmoid(c *torchc.Context, input torchc.Tensor) torchc.Tensor {
 //
 //	functional::tanhshrink(Tensor input) -> Tensor
 func Tanhshrink(c *torchc.Context, input torchc.Tensor) torchc.Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_tanhshrink(call.ID(), core.ID(input))
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -266,8 +252,7 @@ func Tanhshrink(c *torchc.Context, input torchc.Tensor) torchc.Tensor {
 //
 //	functional::softsign(Tensor input) -> Tensor
 func Softsign(c *torchc.Context, input torchc.Tensor) torchc.Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_softsign(call.ID(), core.ID(input))
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -332,8 +317,7 @@ type LogSoftmaxOptions struct {
 //	functional::gumbel_softmax(Tensor logits, float tau=1.0, bool hard=False, *, int dim=-1) -> Tensor
 func GumbelSoftmax(c *torchc.Context, logits torchc.Tensor, options ...GumbelSoftmaxOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_gumbel_softmax(call.ID(), core.ID(logits), core.Or(o.Tau, 1.0), o.Hard, core.Or(o.Dim, -1))
 	core.KeepAlive(logits)
 	return torchc.Tensor(call.Own(result))
@@ -351,8 +335,7 @@ type GumbelSoftmaxOptions struct {
 //	functional::dropout(Tensor input, float p=0.5, bool training=True, bool inplace=False) -> Tensor
 func Dropout(c *torchc.Context, input torchc.Tensor, options ...DropoutOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_dropout(call.ID(), core.ID(input), core.Or(o.P, 0.5), core.Or(o.Training, true), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -370,8 +353,7 @@ type DropoutOptions struct {
 //	functional::dropout1d(Tensor input, float p=0.5, bool training=True, bool inplace=False) -> Tensor
 func Dropout1d(c *torchc.Context, input torchc.Tensor, options ...Dropout1dOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_dropout1d(call.ID(), core.ID(input), core.Or(o.P, 0.5), core.Or(o.Training, true), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -389,8 +371,7 @@ type Dropout1dOptions struct {
 //	functional::dropout2d(Tensor input, float p=0.5, bool training=True, bool inplace=False) -> Tensor
 func Dropout2d(c *torchc.Context, input torchc.Tensor, options ...Dropout2dOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_dropout2d(call.ID(), core.ID(input), core.Or(o.P, 0.5), core.Or(o.Training, true), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -408,8 +389,7 @@ type Dropout2dOptions struct {
 //	functional::dropout3d(Tensor input, float p=0.5, bool training=True, bool inplace=False) -> Tensor
 func Dropout3d(c *torchc.Context, input torchc.Tensor, options ...Dropout3dOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_dropout3d(call.ID(), core.ID(input), core.Or(o.P, 0.5), core.Or(o.Training, true), o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -427,8 +407,7 @@ type Dropout3dOptions struct {
 //	functional::alpha_dropout(Tensor input, float p=0.5, bool training=False, bool inplace=False) -> Tensor
 func AlphaDropout(c *torchc.Context, input torchc.Tensor, options ...AlphaDropoutOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_alpha_dropout(call.ID(), core.ID(input), core.Or(o.P, 0.5), o.Training, o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -446,8 +425,7 @@ type AlphaDropoutOptions struct {
 //	functional::feature_alpha_dropout(Tensor input, float p=0.5, bool training=False, bool inplace=False) -> Tensor
 func FeatureAlphaDropout(c *torchc.Context, input torchc.Tensor, options ...FeatureAlphaDropoutOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_feature_alpha_dropout(call.ID(), core.ID(input), core.Or(o.P, 0.5), o.Training, o.Inplace)
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))
@@ -967,8 +945,7 @@ func AdaptiveAvgPool3dPartial(c *torchc.Context, input torchc.Tensor, outputSize
 //	functional::batch_norm(Tensor input, Tensor? running_mean, Tensor? running_var, Tensor? weight=None, Tensor? bias=None, bool training=False, float momentum=0.1, float eps=1e-05) -> Tensor
 func BatchNorm(c *torchc.Context, input torchc.Tensor, runningMean torchc.Tensor, runningVar torchc.Tensor, options ...BatchNormOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_batch_norm(call.ID(), core.ID(input), core.ID(runningMean), core.ID(runningVar), core.ID(o.Weight), core.ID(o.Bias), o.Training, core.Or(o.Momentum, 0.1), core.Or(o.Eps, 1e-05))
 	core.KeepAlive(input, runningMean, runningVar, o.Weight, o.Bias)
 	return torchc.Tensor(call.Own(result))
@@ -988,8 +965,7 @@ type BatchNormOptions struct {
 //	functional::instance_norm(Tensor input, Tensor? running_mean=None, Tensor? running_var=None, Tensor? weight=None, Tensor? bias=None, bool use_input_stats=True, float momentum=0.1, float eps=1e-05) -> Tensor
 func InstanceNorm(c *torchc.Context, input torchc.Tensor, options ...InstanceNormOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_instance_norm(call.ID(), core.ID(input), core.ID(o.RunningMean), core.ID(o.RunningVar), core.ID(o.Weight), core.ID(o.Bias), core.Or(o.UseInputStats, true), core.Or(o.Momentum, 0.1), core.Or(o.Eps, 1e-05))
 	core.KeepAlive(input, o.RunningMean, o.RunningVar, o.Weight, o.Bias)
 	return torchc.Tensor(call.Own(result))
@@ -1011,8 +987,7 @@ type InstanceNormOptions struct {
 //	functional::group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05) -> Tensor
 func GroupNorm(c *torchc.Context, input torchc.Tensor, numGroups int, options ...GroupNormOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_group_norm(call.ID(), core.ID(input), numGroups, core.ID(o.Weight), core.ID(o.Bias), core.Or(o.Eps, 1e-05))
 	core.KeepAlive(input, o.Weight, o.Bias)
 	return torchc.Tensor(call.Own(result))
@@ -1049,8 +1024,7 @@ type LayerNormOptions struct {
 //	functional::local_response_norm(Tensor input, int size, float alpha=0.0001, float beta=0.75, float k=1.0) -> Tensor
 func LocalResponseNorm(c *torchc.Context, input torchc.Tensor, size int, options ...LocalResponseNormOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_functional_local_response_norm(call.ID(), core.ID(input), size, core.Or(o.Alpha, 0.0001), core.Or(o.Beta, 0.75), core.Or(o.K, 1.0))
 	core.KeepAlive(input)
 	return torchc.Tensor(call.Own(result))

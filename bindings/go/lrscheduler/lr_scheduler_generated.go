@@ -58,8 +58,7 @@ type MultiplicativeLROptions struct {
 //	lr_scheduler::StepLR(Optimizer optimizer, int step_size, float gamma=0.1, int last_epoch=-1) -> Scheduler
 func StepLR(c *torchc.Context, optimizer torchc.Optimizer, stepSize int, options ...StepLROptions) torchc.Scheduler {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lr_scheduler_StepLR(call.ID(), core.ID(optimizer), stepSize, core.Or(o.Gamma, 0.1), core.Or(o.LastEpoch, -1))
 	core.KeepAlive(optimizer)
 	return torchc.Scheduler(call.Own(result))
@@ -94,8 +93,7 @@ type MultiStepLROptions struct {
 //	lr_scheduler::ConstantLR(Optimizer optimizer, float factor=0.3333333333333333, int total_iters=5, int last_epoch=-1) -> Scheduler
 func ConstantLR(c *torchc.Context, optimizer torchc.Optimizer, options ...ConstantLROptions) torchc.Scheduler {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lr_scheduler_ConstantLR(call.ID(), core.ID(optimizer), core.Or(o.Factor, 0.3333333333333333), core.Or(o.TotalIters, 5), core.Or(o.LastEpoch, -1))
 	core.KeepAlive(optimizer)
 	return torchc.Scheduler(call.Own(result))
@@ -113,8 +111,7 @@ type ConstantLROptions struct {
 //	lr_scheduler::LinearLR(Optimizer optimizer, float start_factor=0.3333333333333333, float end_factor=1.0, int total_iters=5, int last_epoch=-1) -> Scheduler
 func LinearLR(c *torchc.Context, optimizer torchc.Optimizer, options ...LinearLROptions) torchc.Scheduler {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lr_scheduler_LinearLR(call.ID(), core.ID(optimizer), core.Or(o.StartFactor, 0.3333333333333333), core.Or(o.EndFactor, 1.0), core.Or(o.TotalIters, 5), core.Or(o.LastEpoch, -1))
 	core.KeepAlive(optimizer)
 	return torchc.Scheduler(call.Own(result))
@@ -133,8 +130,7 @@ type LinearLROptions struct {
 //	lr_scheduler::ExponentialLR(Optimizer optimizer, float gamma, int last_epoch=-1) -> Scheduler
 func ExponentialLR(c *torchc.Context, optimizer torchc.Optimizer, gamma float64, options ...ExponentialLROptions) torchc.Scheduler {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lr_scheduler_ExponentialLR(call.ID(), core.ID(optimizer), gamma, core.Or(o.LastEpoch, -1))
 	core.KeepAlive(optimizer)
 	return torchc.Scheduler(call.Own(result))
@@ -150,8 +146,7 @@ type ExponentialLROptions struct {
 //	lr_scheduler::PolynomialLR(Optimizer optimizer, int total_iters=5, float power=1.0, int last_epoch=-1) -> Scheduler
 func PolynomialLR(c *torchc.Context, optimizer torchc.Optimizer, options ...PolynomialLROptions) torchc.Scheduler {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lr_scheduler_PolynomialLR(call.ID(), core.ID(optimizer), core.Or(o.TotalIters, 5), core.Or(o.Power, 1.0), core.Or(o.LastEpoch, -1))
 	core.KeepAlive(optimizer)
 	return torchc.Scheduler(call.Own(result))
@@ -169,8 +164,7 @@ type PolynomialLROptions struct {
 //	lr_scheduler::CosineAnnealingLR(Optimizer optimizer, int T_max, float eta_min=0.0, int last_epoch=-1) -> Scheduler
 func CosineAnnealingLR(c *torchc.Context, optimizer torchc.Optimizer, tMax int, options ...CosineAnnealingLROptions) torchc.Scheduler {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lr_scheduler_CosineAnnealingLR(call.ID(), core.ID(optimizer), tMax, o.EtaMin, core.Or(o.LastEpoch, -1))
 	core.KeepAlive(optimizer)
 	return torchc.Scheduler(call.Own(result))
@@ -187,8 +181,7 @@ type CosineAnnealingLROptions struct {
 //	lr_scheduler::CosineAnnealingWarmRestarts(Optimizer optimizer, int T_0, int T_mult=1, float eta_min=0.0, int last_epoch=-1) -> Scheduler
 func CosineAnnealingWarmRestarts(c *torchc.Context, optimizer torchc.Optimizer, t0 int, options ...CosineAnnealingWarmRestartsOptions) torchc.Scheduler {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_lr_scheduler_CosineAnnealingWarmRestarts(call.ID(), core.ID(optimizer), t0, core.Or(o.TMult, 1), o.EtaMin, core.Or(o.LastEpoch, -1))
 	core.KeepAlive(optimizer)
 	return torchc.Scheduler(call.Own(result))

@@ -37,8 +37,7 @@ type GenerateSquareSubsequentMaskOptions struct {
 // A new leaf over the same memory, to register as a parameter.
 func Parameter(c *torchc.Context, data torchc.Tensor, options ...ParameterOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Parameter(call.ID(), core.ID(data), core.Or(o.RequiresGrad, true))
 	core.KeepAlive(data)
 	return torchc.Tensor(call.Own(result))
@@ -53,8 +52,7 @@ type ParameterOptions struct {
 //
 //	nn::Identity() -> Module
 func Identity(c *torchc.Context) torchc.Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Identity(call.ID())
 	return torchc.Module(call.Own(result))
 }
@@ -299,8 +297,7 @@ type ConvTranspose3dOptions struct {
 //	nn::ReLU(bool inplace=False) -> Module
 func ReLU(c *torchc.Context, options ...ReLUOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_ReLU(call.ID(), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -315,8 +312,7 @@ type ReLUOptions struct {
 //	nn::ReLU6(bool inplace=False) -> Module
 func ReLU6(c *torchc.Context, options ...ReLU6Options) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_ReLU6(call.ID(), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -331,8 +327,7 @@ type ReLU6Options struct {
 //	nn::SELU(bool inplace=False) -> Module
 func SELU(c *torchc.Context, options ...SELUOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_SELU(call.ID(), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -347,8 +342,7 @@ type SELUOptions struct {
 //	nn::SiLU(bool inplace=False) -> Module
 func SiLU(c *torchc.Context, options ...SiLUOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_SiLU(call.ID(), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -363,8 +357,7 @@ type SiLUOptions struct {
 //	nn::Mish(bool inplace=False) -> Module
 func Mish(c *torchc.Context, options ...MishOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Mish(call.ID(), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -379,8 +372,7 @@ type MishOptions struct {
 //	nn::Hardsigmoid(bool inplace=False) -> Module
 func Hardsigmoid(c *torchc.Context, options ...HardsigmoidOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Hardsigmoid(call.ID(), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -395,8 +387,7 @@ type HardsigmoidOptions struct {
 //	nn::Hardswish(bool inplace=False) -> Module
 func Hardswish(c *torchc.Context, options ...HardswishOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Hardswish(call.ID(), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -410,8 +401,7 @@ type HardswishOptions struct {
 //
 //	nn::Sigmoid() -> Module
 func Sigmoid(c *torchc.Context) torchc.Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Sigmoid(call.ID())
 	return torchc.Module(call.Own(result))
 }
@@ -420,8 +410,7 @@ func Sigmoid(c *torchc.Context) torchc.Module {
 //
 //	nn::Tanh() -> Module
 func Tanh(c *torchc.Context) torchc.Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Tanh(call.ID())
 	return torchc.Module(call.Own(result))
 }
@@ -430,8 +419,7 @@ func Tanh(c *torchc.Context) torchc.Module {
 //
 //	nn::LogSigmoid() -> Module
 func LogSigmoid(c *torchc.Context) torchc.Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_LogSigmoid(call.ID())
 	return torchc.Module(call.Own(result))
 }
@@ -440,8 +428,7 @@ func LogSigmoid(c *torchc.Context) torchc.Module {
 //
 //	nn::Softsign() -> Module
 func Softsign(c *torchc.Context) torchc.Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Softsign(call.ID())
 	return torchc.Module(call.Own(result))
 }
@@ -450,8 +437,7 @@ func Softsign(c *torchc.Context) torchc.Module {
 //
 //	nn::Tanhshrink() -> Module
 func Tanhshrink(c *torchc.Context) torchc.Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Tanhshrink(call.ID())
 	return torchc.Module(call.Own(result))
 }
@@ -460,8 +446,7 @@ func Tanhshrink(c *torchc.Context) torchc.Module {
 //
 //	nn::Softmax2d() -> Module
 func Softmax2d(c *torchc.Context) torchc.Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Softmax2d(call.ID())
 	return torchc.Module(call.Own(result))
 }
@@ -519,8 +504,7 @@ type LogSoftmaxOptions struct {
 //	nn::GLU(int dim=-1) -> Module
 func GLU(c *torchc.Context, options ...GLUOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_GLU(call.ID(), core.Or(o.Dim, -1))
 	return torchc.Module(call.Own(result))
 }
@@ -551,8 +535,7 @@ type GELUOptions struct {
 //	nn::Hardshrink(float lambd=0.5) -> Module
 func Hardshrink(c *torchc.Context, options ...HardshrinkOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Hardshrink(call.ID(), core.Or(o.Lambd, 0.5))
 	return torchc.Module(call.Own(result))
 }
@@ -567,8 +550,7 @@ type HardshrinkOptions struct {
 //	nn::Softshrink(float lambd=0.5) -> Module
 func Softshrink(c *torchc.Context, options ...SoftshrinkOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Softshrink(call.ID(), core.Or(o.Lambd, 0.5))
 	return torchc.Module(call.Own(result))
 }
@@ -583,8 +565,7 @@ type SoftshrinkOptions struct {
 //	nn::Softplus(float beta=1.0, float threshold=20.0) -> Module
 func Softplus(c *torchc.Context, options ...SoftplusOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Softplus(call.ID(), core.Or(o.Beta, 1.0), core.Or(o.Threshold, 20.0))
 	return torchc.Module(call.Own(result))
 }
@@ -616,8 +597,7 @@ type ThresholdOptions struct {
 //	nn::Hardtanh(float min_val=-1.0, float max_val=1.0, bool inplace=False) -> Module
 func Hardtanh(c *torchc.Context, options ...HardtanhOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Hardtanh(call.ID(), core.Or(o.MinVal, -1.0), core.Or(o.MaxVal, 1.0), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -634,8 +614,7 @@ type HardtanhOptions struct {
 //	nn::ELU(float alpha=1.0, bool inplace=False) -> Module
 func ELU(c *torchc.Context, options ...ELUOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_ELU(call.ID(), core.Or(o.Alpha, 1.0), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -651,8 +630,7 @@ type ELUOptions struct {
 //	nn::CELU(float alpha=1.0, bool inplace=False) -> Module
 func CELU(c *torchc.Context, options ...CELUOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_CELU(call.ID(), core.Or(o.Alpha, 1.0), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -668,8 +646,7 @@ type CELUOptions struct {
 //	nn::LeakyReLU(float negative_slope=0.01, bool inplace=False) -> Module
 func LeakyReLU(c *torchc.Context, options ...LeakyReLUOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_LeakyReLU(call.ID(), core.Or(o.NegativeSlope, 0.01), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -685,8 +662,7 @@ type LeakyReLUOptions struct {
 //	nn::RReLU(float lower=0.125, float upper=0.3333333333333333, bool inplace=False) -> Module
 func RReLU(c *torchc.Context, options ...RReLUOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_RReLU(call.ID(), core.Or(o.Lower, 0.125), core.Or(o.Upper, 0.3333333333333333), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -721,8 +697,7 @@ type PReLUOptions struct {
 //	nn::Dropout(float p=0.5, bool inplace=False) -> Module
 func Dropout(c *torchc.Context, options ...DropoutOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Dropout(call.ID(), core.Or(o.P, 0.5), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -738,8 +713,7 @@ type DropoutOptions struct {
 //	nn::Dropout1d(float p=0.5, bool inplace=False) -> Module
 func Dropout1d(c *torchc.Context, options ...Dropout1dOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Dropout1d(call.ID(), core.Or(o.P, 0.5), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -755,8 +729,7 @@ type Dropout1dOptions struct {
 //	nn::Dropout2d(float p=0.5, bool inplace=False) -> Module
 func Dropout2d(c *torchc.Context, options ...Dropout2dOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Dropout2d(call.ID(), core.Or(o.P, 0.5), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -772,8 +745,7 @@ type Dropout2dOptions struct {
 //	nn::Dropout3d(float p=0.5, bool inplace=False) -> Module
 func Dropout3d(c *torchc.Context, options ...Dropout3dOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Dropout3d(call.ID(), core.Or(o.P, 0.5), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -789,8 +761,7 @@ type Dropout3dOptions struct {
 //	nn::AlphaDropout(float p=0.5, bool inplace=False) -> Module
 func AlphaDropout(c *torchc.Context, options ...AlphaDropoutOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_AlphaDropout(call.ID(), core.Or(o.P, 0.5), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -806,8 +777,7 @@ type AlphaDropoutOptions struct {
 //	nn::FeatureAlphaDropout(float p=0.5, bool inplace=False) -> Module
 func FeatureAlphaDropout(c *torchc.Context, options ...FeatureAlphaDropoutOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_FeatureAlphaDropout(call.ID(), core.Or(o.P, 0.5), o.Inplace)
 	return torchc.Module(call.Own(result))
 }
@@ -1474,8 +1444,7 @@ type GroupNormOptions struct {
 //	nn::LocalResponseNorm(int size, float alpha=0.0001, float beta=0.75, float k=1.0) -> Module
 func LocalResponseNorm(c *torchc.Context, size int, options ...LocalResponseNormOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_LocalResponseNorm(call.ID(), size, core.Or(o.Alpha, 0.0001), core.Or(o.Beta, 0.75), core.Or(o.K, 1.0))
 	return torchc.Module(call.Own(result))
 }
@@ -1492,8 +1461,7 @@ type LocalResponseNormOptions struct {
 //	nn::CrossMapLRN2d(int size, float alpha=0.0001, float beta=0.75, int k=1) -> Module
 func CrossMapLRN2d(c *torchc.Context, size int, options ...CrossMapLRN2dOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_CrossMapLRN2d(call.ID(), size, core.Or(o.Alpha, 0.0001), core.Or(o.Beta, 0.75), core.Or(o.K, 1))
 	return torchc.Module(call.Own(result))
 }
@@ -1510,8 +1478,7 @@ type CrossMapLRN2dOptions struct {
 //	nn::Flatten(int start_dim=1, int end_dim=-1) -> Module
 func Flatten(c *torchc.Context, options ...FlattenOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Flatten(call.ID(), core.Or(o.StartDim, 1), core.Or(o.EndDim, -1))
 	return torchc.Module(call.Own(result))
 }
@@ -1686,8 +1653,7 @@ func ConstantPad3d(c *torchc.Context, padding []int, value torchc.Scalar) torchc
 //
 //	nn::PixelShuffle(int upscale_factor) -> Module
 func PixelShuffle(c *torchc.Context, upscaleFactor int) torchc.Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_PixelShuffle(call.ID(), upscaleFactor)
 	return torchc.Module(call.Own(result))
 }
@@ -1696,8 +1662,7 @@ func PixelShuffle(c *torchc.Context, upscaleFactor int) torchc.Module {
 //
 //	nn::PixelUnshuffle(int downscale_factor) -> Module
 func PixelUnshuffle(c *torchc.Context, downscaleFactor int) torchc.Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_PixelUnshuffle(call.ID(), downscaleFactor)
 	return torchc.Module(call.Own(result))
 }
@@ -1706,8 +1671,7 @@ func PixelUnshuffle(c *torchc.Context, downscaleFactor int) torchc.Module {
 //
 //	nn::ChannelShuffle(int groups) -> Module
 func ChannelShuffle(c *torchc.Context, groups int) torchc.Module {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_ChannelShuffle(call.ID(), groups)
 	return torchc.Module(call.Own(result))
 }
@@ -1919,8 +1883,7 @@ func SequentialNamed(c *torchc.Context, modules any) torchc.Module {
 		modulesHandle = torchc.ValueOf(c, modules)
 		defer modulesHandle.Free()
 	}
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_Sequential_named(call.ID(), core.ID(modulesHandle))
 	return torchc.Module(call.Own(result))
 }
@@ -1946,8 +1909,7 @@ func ModuleDict(c *torchc.Context, options ...ModuleDictOptions) torchc.Module {
 		modulesHandle = torchc.ValueOf(c, o.Modules)
 		defer modulesHandle.Free()
 	}
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_ModuleDict(call.ID(), core.ID(modulesHandle))
 	return torchc.Module(call.Own(result))
 }
@@ -1978,8 +1940,7 @@ func ParameterDict(c *torchc.Context, options ...ParameterDictOptions) torchc.Mo
 		parametersHandle = torchc.ValueOf(c, o.Parameters)
 		defer parametersHandle.Free()
 	}
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_ParameterDict(call.ID(), core.ID(parametersHandle))
 	return torchc.Module(call.Own(result))
 }
@@ -2412,8 +2373,7 @@ type AdaptiveLogSoftmaxWithLossOptions struct {
 //	nn::PairwiseDistance(float p=2.0, float eps=1e-06, bool keepdim=False) -> Module
 func PairwiseDistance(c *torchc.Context, options ...PairwiseDistanceOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_PairwiseDistance(call.ID(), core.Or(o.P, 2.0), core.Or(o.Eps, 1e-06), o.Keepdim)
 	return torchc.Module(call.Own(result))
 }
@@ -2430,8 +2390,7 @@ type PairwiseDistanceOptions struct {
 //	nn::CosineSimilarity(int dim=1, float eps=1e-08) -> Module
 func CosineSimilarity(c *torchc.Context, options ...CosineSimilarityOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_CosineSimilarity(call.ID(), core.Or(o.Dim, 1), core.Or(o.Eps, 1e-08))
 	return torchc.Module(call.Own(result))
 }
@@ -2745,8 +2704,7 @@ type TransformerModuleOptions struct {
 // Holds deep copies of the layer.
 func TransformerEncoder(c *torchc.Context, encoderLayer torchc.Module, numLayers int, options ...TransformerEncoderOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_TransformerEncoder(call.ID(), core.ID(encoderLayer), numLayers, core.ID(o.Norm), core.Or(o.EnableNestedTensor, true), core.Or(o.MaskCheck, true))
 	core.KeepAlive(encoderLayer, o.Norm)
 	return torchc.Module(call.Own(result))
@@ -2764,8 +2722,7 @@ type TransformerEncoderOptions struct {
 //	nn::TransformerDecoder(Module decoder_layer, int num_layers, Module? norm=None) -> Module
 func TransformerDecoder(c *torchc.Context, decoderLayer torchc.Module, numLayers int, options ...TransformerDecoderOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_TransformerDecoder(call.ID(), core.ID(decoderLayer), numLayers, core.ID(o.Norm))
 	core.KeepAlive(decoderLayer, o.Norm)
 	return torchc.Module(call.Own(result))

@@ -33,8 +33,7 @@ type CalculateGainOptions struct {
 //	init::uniform_(Tensor(a!) tensor, float a=0.0, float b=1.0, Generator? generator=None) -> Tensor(a!)
 func Uniform_(c *torchc.Context, tensor torchc.Tensor, options ...UniformInPlaceOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_uniform_(call.ID(), core.ID(tensor), o.A, core.Or(o.B, 1.0), core.ID(o.Generator)) != 0)
 	core.KeepAlive(tensor, o.Generator)
 	return tensor
@@ -52,8 +51,7 @@ type UniformInPlaceOptions struct {
 //	init::normal_(Tensor(a!) tensor, float mean=0.0, float std=1.0, Generator? generator=None) -> Tensor(a!)
 func Normal_(c *torchc.Context, tensor torchc.Tensor, options ...NormalInPlaceOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_normal_(call.ID(), core.ID(tensor), o.Mean, core.Or(o.Std, 1.0), core.ID(o.Generator)) != 0)
 	core.KeepAlive(tensor, o.Generator)
 	return tensor
@@ -71,8 +69,7 @@ type NormalInPlaceOptions struct {
 //	init::trunc_normal_(Tensor(a!) tensor, float mean=0.0, float std=1.0, float a=-2.0, float b=2.0, Generator? generator=None) -> Tensor(a!)
 func TruncNormal_(c *torchc.Context, tensor torchc.Tensor, options ...TruncNormalInPlaceOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_trunc_normal_(call.ID(), core.ID(tensor), o.Mean, core.Or(o.Std, 1.0), core.Or(o.A, -2.0), core.Or(o.B, 2.0), core.ID(o.Generator)) != 0)
 	core.KeepAlive(tensor, o.Generator)
 	return tensor
@@ -102,8 +99,7 @@ func Constant_(c *torchc.Context, tensor torchc.Tensor, val torchc.Scalar) torch
 //
 //	init::ones_(Tensor(a!) tensor) -> Tensor(a!)
 func Ones_(c *torchc.Context, tensor torchc.Tensor) torchc.Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_ones_(call.ID(), core.ID(tensor)) != 0)
 	core.KeepAlive(tensor)
 	return tensor
@@ -113,8 +109,7 @@ func Ones_(c *torchc.Context, tensor torchc.Tensor) torchc.Tensor {
 //
 //	init::zeros_(Tensor(a!) tensor) -> Tensor(a!)
 func Zeros_(c *torchc.Context, tensor torchc.Tensor) torchc.Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_zeros_(call.ID(), core.ID(tensor)) != 0)
 	core.KeepAlive(tensor)
 	return tensor
@@ -124,8 +119,7 @@ func Zeros_(c *torchc.Context, tensor torchc.Tensor) torchc.Tensor {
 //
 //	init::eye_(Tensor(a!) tensor) -> Tensor(a!)
 func Eye_(c *torchc.Context, tensor torchc.Tensor) torchc.Tensor {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_eye_(call.ID(), core.ID(tensor)) != 0)
 	core.KeepAlive(tensor)
 	return tensor
@@ -136,8 +130,7 @@ func Eye_(c *torchc.Context, tensor torchc.Tensor) torchc.Tensor {
 //	init::dirac_(Tensor(a!) tensor, int groups=1) -> Tensor(a!)
 func Dirac_(c *torchc.Context, tensor torchc.Tensor, options ...DiracInPlaceOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_dirac_(call.ID(), core.ID(tensor), core.Or(o.Groups, 1)) != 0)
 	core.KeepAlive(tensor)
 	return tensor
@@ -153,8 +146,7 @@ type DiracInPlaceOptions struct {
 //	init::xavier_uniform_(Tensor(a!) tensor, float gain=1.0, Generator? generator=None) -> Tensor(a!)
 func XavierUniform_(c *torchc.Context, tensor torchc.Tensor, options ...XavierUniformInPlaceOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_xavier_uniform_(call.ID(), core.ID(tensor), core.Or(o.Gain, 1.0), core.ID(o.Generator)) != 0)
 	core.KeepAlive(tensor, o.Generator)
 	return tensor
@@ -171,8 +163,7 @@ type XavierUniformInPlaceOptions struct {
 //	init::xavier_normal_(Tensor(a!) tensor, float gain=1.0, Generator? generator=None) -> Tensor(a!)
 func XavierNormal_(c *torchc.Context, tensor torchc.Tensor, options ...XavierNormalInPlaceOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_xavier_normal_(call.ID(), core.ID(tensor), core.Or(o.Gain, 1.0), core.ID(o.Generator)) != 0)
 	core.KeepAlive(tensor, o.Generator)
 	return tensor
@@ -229,8 +220,7 @@ type KaimingNormalInPlaceOptions struct {
 //	init::orthogonal_(Tensor(a!) tensor, float gain=1.0, Generator? generator=None) -> Tensor(a!)
 func Orthogonal_(c *torchc.Context, tensor torchc.Tensor, options ...OrthogonalInPlaceOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_orthogonal_(call.ID(), core.ID(tensor), core.Or(o.Gain, 1.0), core.ID(o.Generator)) != 0)
 	core.KeepAlive(tensor, o.Generator)
 	return tensor
@@ -247,8 +237,7 @@ type OrthogonalInPlaceOptions struct {
 //	init::sparse_(Tensor(a!) tensor, float sparsity, float std=0.01, Generator? generator=None) -> Tensor(a!)
 func Sparse_(c *torchc.Context, tensor torchc.Tensor, sparsity float64, options ...SparseInPlaceOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_init_sparse_(call.ID(), core.ID(tensor), sparsity, core.Or(o.Std, 0.01), core.ID(o.Generator)) != 0)
 	core.KeepAlive(tensor, o.Generator)
 	return tensor

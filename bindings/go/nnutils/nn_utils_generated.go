@@ -18,8 +18,7 @@ func ClipGradNorm_(c *torchc.Context, parameters any, maxNorm float64, options .
 	o := core.One((*core.Context)(c), options)
 	parametersHandle := torchc.ValueOf(c, parameters)
 	defer parametersHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_nn_utils_clip_grad_norm_(call.ID(), core.ID(parametersHandle), maxNorm, core.Or(o.NormType, 2.0), o.ErrorIfNonfinite)
 	return torchc.Tensor(call.Own(result))
 }
@@ -36,8 +35,7 @@ type ClipGradNormInPlaceOptions struct {
 func ClipGradValue_(c *torchc.Context, parameters any, clipValue float64) error {
 	parametersHandle := torchc.ValueOf(c, parameters)
 	defer parametersHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_nn_utils_clip_grad_value_(call.ID(), core.ID(parametersHandle), clipValue))
 	return c.Err()
 }

@@ -36,8 +36,7 @@ type SetOptionsOptions struct {
 //
 //	print::get_options() -> Value
 func GetOptions(c *torchc.Context) torchc.Value {
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_print_get_options(call.ID())
 	return torchc.Value(call.Own(result))
 }

@@ -15,8 +15,7 @@ import (
 //	rnn::pack_padded_sequence(Tensor input, Tensor lengths, bool batch_first=False, bool enforce_sorted=True) -> Value
 func PackPaddedSequence(c *torchc.Context, input torchc.Tensor, lengths torchc.Tensor, options ...PackPaddedSequenceOptions) torchc.Value {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_rnn_pack_padded_sequence(call.ID(), core.ID(input), core.ID(lengths), o.BatchFirst, core.Or(o.EnforceSorted, true))
 	core.KeepAlive(input, lengths)
 	return torchc.Value(call.Own(result))

@@ -121,8 +121,7 @@ type NormStrOptions struct {
 //	torch::tensordot(Tensor a, Tensor b, int dims=2) -> Tensor
 func Tensordot(c *torchc.Context, a torchc.Tensor, b torchc.Tensor, options ...TensordotOptions) torchc.Tensor {
 	o := core.One((*core.Context)(c), options)
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_torch_tensordot(call.ID(), core.ID(a), core.ID(b), core.Or(o.Dims, 2))
 	core.KeepAlive(a, b)
 	return torchc.Tensor(call.Own(result))
@@ -141,8 +140,7 @@ type TensordotOptions struct {
 func TensordotLists(c *torchc.Context, a torchc.Tensor, b torchc.Tensor, dims any) torchc.Tensor {
 	dimsHandle := torchc.ValueOf(c, dims)
 	defer dimsHandle.Free()
-	call := core.Begin((*core.Context)(c))
-	defer call.End()
+	call := core.Borrow((*core.Context)(c))
 	result := abi.Torchc_torch_tensordot_lists(call.ID(), core.ID(a), core.ID(b), core.ID(dimsHandle))
 	core.KeepAlive(a, b)
 	return torchc.Tensor(call.Own(result))

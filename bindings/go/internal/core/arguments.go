@@ -22,7 +22,7 @@ type plain interface {
 func allocate[T plain](c *Context, count int) []T {
 	words := count*int(unsafe.Sizeof(*new(T)))/8 + 1
 	if cap(c.scratch)-len(c.scratch) < words {
-		c.scratch = make([]uint64, 0, max(words, 2*cap(c.scratch), 128))
+		c.scratch = make([]uint64, 0, max(words, 2*cap(c.scratch), 16))
 	}
 	start := len(c.scratch)
 	c.scratch = c.scratch[:start+words]

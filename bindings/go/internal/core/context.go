@@ -9,6 +9,7 @@ import "C"
 import (
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -26,14 +27,16 @@ var (
 		"once; give each goroutine its own, and in a callback use the context that it was given"}
 )
 
-// Context is a library context. Its other fields belong to whoever has set busy.
+// Context is a library context.
 type Context struct {
-	busy    atomic.Bool
-	failure atomic.Pointer[Failure]
-	handle  Handle
-	depth   int // of open scopes
+	handle   Handle
+	failure  atomic.Pointer[Failure]
+	depth    atomic.Int32 // of open scopes
+	clearing sync.Mutex   // keeps the library's message valid while it is copied
 
-	// C reads arguments from here, since anything of the caller's would have to move to the heap.
+	// The rest belongs to whoever has set busy. C reads arguments from scratch, since anything of
+	// the caller's would have to move to the heap.
+	busy        atomic.Bool
 	scratch     []uint64
 	pinner      runtime.Pinner
 	temporaries []uint64
@@ -50,6 +53,15 @@ func (c *Context) Close() {
 	if c != nil {
 		c.handle.Free()
 	}
+}
+
+// Borrow is a Begin without an End, for a call that needs no scratch. It spares two atomic writes,
+// and leaves it to the library to notice a second caller.
+func Borrow(c *Context) *Context {
+	if c == nil {
+		return refuse(c)
+	}
+	return c
 }
 
 // Begin takes the context for one call. If it cannot, it returns one in which calls do nothing.
@@ -108,16 +120,23 @@ func (c *Context) recordError() bool {
 	if c.failure.Load() != nil {
 		return false
 	}
+	c.clearing.Lock()
+	defer c.clearing.Unlock()
 	ctx := c.always()
 	kind := int32(C.torchc_error_get_kind(ctx))
 	if kind == C.TORCHC_ERROR_NONE {
 		return true
 	}
-	c.failure.CompareAndSwap(nil, &Failure{
+	failure := &Failure{
 		Kind:    kind,
 		Message: C.GoString(C.torchc_error_message(ctx)),
 		Cause:   takeCause(uint64(C.torchc_error_tag(ctx))),
-	})
+	}
+	// The library says the same of a busy context as of the null one.
+	if C.torchc_is_live(ctx.id) && failure.Message == C.GoString(C.torchc_error_message(C.torchc_context{})) {
+		failure = contended
+	}
+	c.Fail(failure)
 	return false
 }
 
@@ -149,22 +168,21 @@ func (c *Context) Failure() *Failure {
 
 // Clear forgets the error, and returns it.
 func (c *Context) Clear() *Failure {
-	call := Begin(c)
-	defer call.End()
-	if call != c {
+	if c == nil || c.failure.Load() == nil {
 		return c.Failure()
 	}
+	c.clearing.Lock()
+	defer c.clearing.Unlock()
 	C.torchc_error_clear(c.always())
 	return c.failure.Swap(nil)
 }
 
 // OpenScope reports whether it opened one.
 func (c *Context) OpenScope() bool {
-	call := Begin(c)
-	defer call.End()
+	call := Borrow(c)
 	opened := bool(C.torchc_scope_open(call.always()))
 	if opened {
-		call.depth++
+		call.depth.Add(1)
 	}
 	call.Check(opened)
 	return opened
@@ -172,10 +190,8 @@ func (c *Context) OpenScope() bool {
 
 // CloseScope closes what OpenScope opened.
 func (c *Context) CloseScope() {
-	call := Begin(c)
-	defer call.End()
-	call.depth--
-	C.torchc_scope_close(call.always())
+	c.depth.Add(-1)
+	c.Check(bool(C.torchc_scope_close(c.always())))
 }
 
 // Warnings takes the warnings that the context has kept.

@@ -35,9 +35,14 @@ func KeepAlive(values ...any) { runtime.KeepAlive(values) }
 
 // Own takes a call's result.
 func (c *Context) Own(id uint64) Handle {
-	switch {
-	case id != 0 && c.depth > 0:
+	if id != 0 && c.depth.Load() > 0 {
 		return Handle{id: id}
+	}
+	return c.ownUnscoped(id)
+}
+
+func (c *Context) ownUnscoped(id uint64) Handle {
+	switch {
 	case id != 0:
 		return collected(id)
 	case c.recordError():
@@ -62,8 +67,7 @@ func release(ids []uint64) {
 
 // derive owns the handle that a C function makes of h.
 func (h Handle) derive(c *Context, function func(C.torchc_context, C.uint64_t) C.uint64_t) Handle {
-	call := Begin(c)
-	defer call.End()
+	call := Borrow(c)
 	id := function(call.raw(), C.uint64_t(h.id))
 	runtime.KeepAlive(h.owner)
 	return call.Own(uint64(id))
@@ -99,9 +103,7 @@ func (h Handle) Keep(c *Context) Handle {
 	if second.owner != nil || second == failed {
 		return second
 	}
-	call := Begin(c)
-	defer call.End()
-	C.torchc_scope_detach(call.always(), C.uint64_t(second.id))
+	C.torchc_scope_detach(c.always(), C.uint64_t(second.id))
 	return collected(second.id)
 }
 
@@ -112,12 +114,10 @@ func (c *Context) Produce(build func() Handle) Handle {
 	}
 	defer c.CloseScope()
 	result := build()
-	call := Begin(c)
-	defer call.End()
-	if call.Failure() != nil || !call.Check(bool(C.torchc_scope_keep(call.raw(), C.uint64_t(result.id)))) {
+	if c.Failure() != nil || !c.Check(bool(C.torchc_scope_keep(c.raw(), C.uint64_t(result.id)))) {
 		return failed
 	}
-	if call.depth == 1 {
+	if c.depth.Load() == 1 {
 		return collected(result.id)
 	}
 	return result

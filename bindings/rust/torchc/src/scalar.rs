@@ -28,6 +28,11 @@ impl Scalar {
         sys::torchc_scalar { kind, integer, real, imag }
     }
 
+    #[inline]
+    pub(crate) fn unless(self, default: i64) -> Option<sys::torchc_scalar> {
+        (self != Self::Int(default)).then(|| self.raw())
+    }
+
     pub(crate) fn from_raw(raw: sys::torchc_scalar) -> Self {
         match raw.kind {
             sys::TORCHC_SCALAR_BOOL => Self::Bool(raw.integer != 0),

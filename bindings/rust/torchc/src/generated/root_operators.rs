@@ -112,7 +112,7 @@ pub fn arange_start_step_with(
             ctx,
             &start.into().raw(),
             &end.into().raw(),
-            &options.step.raw(),
+            b::optional(&options.step.unless(1)),
             options.options.to_handle()?.raw(),
         )
     };
@@ -153,7 +153,7 @@ pub fn arange_start_out_with(
             ctx,
             &start.into().raw(),
             &end.into().raw(),
-            &options.step.raw(),
+            b::optional(&options.step.unless(1)),
             out.raw(),
         )
     };
@@ -1743,7 +1743,7 @@ pub fn range_step_with(
             ctx,
             &start.into().raw(),
             &end.into().raw(),
-            &options.step.raw(),
+            b::optional(&options.step.unless(1)),
             options.options.to_handle()?.raw(),
         )
     };
@@ -1802,7 +1802,7 @@ pub fn range_out_with(
             ctx,
             &start.into().raw(),
             &end.into().raw(),
-            &options.step.raw(),
+            b::optional(&options.step.unless(1)),
             out.raw(),
         )
     };
@@ -3586,8 +3586,14 @@ impl Tensor {
     #[inline]
     pub fn add_with(&self, other: &Tensor, options: AddOptions) -> Result<Tensor> {
         let ctx = b::context();
-        let result =
-            unsafe { sys::torchc_add_Tensor(ctx, self.raw(), other.raw(), &options.alpha.raw()) };
+        let result = unsafe {
+            sys::torchc_add_Tensor(
+                ctx,
+                self.raw(),
+                other.raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
+        };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
     }
@@ -3602,8 +3608,14 @@ impl Tensor {
     #[inline]
     pub fn add_with_(&self, other: &Tensor, options: AddInPlaceOptions) -> Result<&Self> {
         let ctx = b::context();
-        let result =
-            unsafe { sys::torchc_add__Tensor(ctx, self.raw(), other.raw(), &options.alpha.raw()) };
+        let result = unsafe {
+            sys::torchc_add__Tensor(
+                ctx,
+                self.raw(),
+                other.raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
+        };
         b::check(ctx, result.id != 0)?;
         Ok(self)
     }
@@ -3619,7 +3631,13 @@ impl Tensor {
     pub fn add_out_with(&self, other: &Tensor, out: &Tensor, options: AddOutOptions) -> Result<()> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_add_out(ctx, self.raw(), other.raw(), &options.alpha.raw(), out.raw())
+            sys::torchc_add_out(
+                ctx,
+                self.raw(),
+                other.raw(),
+                b::optional(&options.alpha.unless(1)),
+                out.raw(),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(())
@@ -3640,7 +3658,12 @@ impl Tensor {
     ) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_add_Scalar(ctx, self.raw(), &other.into().raw(), &options.alpha.raw())
+            sys::torchc_add_Scalar(
+                ctx,
+                self.raw(),
+                &other.into().raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -3661,7 +3684,12 @@ impl Tensor {
     ) -> Result<&Self> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_add__Scalar(ctx, self.raw(), &other.into().raw(), &options.alpha.raw())
+            sys::torchc_add__Scalar(
+                ctx,
+                self.raw(),
+                &other.into().raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(self)
@@ -3683,8 +3711,8 @@ impl Tensor {
                 self.raw(),
                 mat.raw(),
                 vec.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -3712,8 +3740,8 @@ impl Tensor {
                 self.raw(),
                 mat.raw(),
                 vec.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -3742,8 +3770,8 @@ impl Tensor {
                 self.raw(),
                 mat.raw(),
                 vec.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
                 out.raw(),
             )
         };
@@ -3767,8 +3795,8 @@ impl Tensor {
                 self.raw(),
                 vec1.raw(),
                 vec2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -3796,8 +3824,8 @@ impl Tensor {
                 self.raw(),
                 vec1.raw(),
                 vec2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -3826,8 +3854,8 @@ impl Tensor {
                 self.raw(),
                 vec1.raw(),
                 vec2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
                 out.raw(),
             )
         };
@@ -4513,8 +4541,8 @@ impl Tensor {
                 self.raw(),
                 batch1.raw(),
                 batch2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -4542,8 +4570,8 @@ impl Tensor {
                 self.raw(),
                 batch1.raw(),
                 batch2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -4572,8 +4600,8 @@ impl Tensor {
                 self.raw(),
                 batch1.raw(),
                 batch2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
                 out.raw(),
             )
         };
@@ -4609,8 +4637,8 @@ impl Tensor {
                 batch1.raw(),
                 batch2.raw(),
                 out_dtype.into(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -4647,8 +4675,8 @@ impl Tensor {
                 batch1.raw(),
                 batch2.raw(),
                 out_dtype.into(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
                 out.raw(),
             )
         };
@@ -5856,7 +5884,7 @@ impl Tensor {
                 self.raw(),
                 pad.as_ptr(),
                 pad.len() as i64,
-                &options.value.raw(),
+                b::optional(&options.value.unless(0)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -7187,7 +7215,12 @@ impl Tensor {
     ) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_cumulative_trapezoid_dx(ctx, self.raw(), &options.dx.raw(), options.dim)
+            sys::torchc_cumulative_trapezoid_dx(
+                ctx,
+                self.raw(),
+                b::optional(&options.dx.unless(1)),
+                options.dim,
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -15201,8 +15234,8 @@ impl Tensor {
                 self.raw(),
                 mat1.raw(),
                 mat2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -15231,8 +15264,8 @@ impl Tensor {
                 self.raw(),
                 mat1.raw(),
                 mat2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
                 out.raw(),
             )
         };
@@ -16215,8 +16248,14 @@ impl Tensor {
     #[inline]
     pub fn trapezoid_dx_with(&self, options: TrapezoidDxOptions) -> Result<Tensor> {
         let ctx = b::context();
-        let result =
-            unsafe { sys::torchc_trapezoid_dx(ctx, self.raw(), &options.dx.raw(), options.dim) };
+        let result = unsafe {
+            sys::torchc_trapezoid_dx(
+                ctx,
+                self.raw(),
+                b::optional(&options.dx.unless(1)),
+                options.dim,
+            )
+        };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
     }
@@ -16855,7 +16894,8 @@ impl Tensor {
     #[inline]
     pub fn native_norm_with(&self, options: NativeNormOptions) -> Result<Tensor> {
         let ctx = b::context();
-        let result = unsafe { sys::torchc_native_norm(ctx, self.raw(), &options.p.raw()) };
+        let result =
+            unsafe { sys::torchc_native_norm(ctx, self.raw(), b::optional(&options.p.unless(2))) };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
     }
@@ -16957,7 +16997,8 @@ impl Tensor {
     #[inline]
     pub fn norm_scalar_with(&self, options: NormScalarOptions) -> Result<Tensor> {
         let ctx = b::context();
-        let result = unsafe { sys::torchc_norm_Scalar(ctx, self.raw(), &options.p.raw()) };
+        let result =
+            unsafe { sys::torchc_norm_Scalar(ctx, self.raw(), b::optional(&options.p.unless(2))) };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
     }
@@ -17326,7 +17367,13 @@ impl Tensor {
     pub fn sub_out_with(&self, other: &Tensor, out: &Tensor, options: SubOutOptions) -> Result<()> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_sub_out(ctx, self.raw(), other.raw(), &options.alpha.raw(), out.raw())
+            sys::torchc_sub_out(
+                ctx,
+                self.raw(),
+                other.raw(),
+                b::optional(&options.alpha.unless(1)),
+                out.raw(),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(())
@@ -17342,8 +17389,14 @@ impl Tensor {
     #[inline]
     pub fn sub_with(&self, other: &Tensor, options: SubOptions) -> Result<Tensor> {
         let ctx = b::context();
-        let result =
-            unsafe { sys::torchc_sub_Tensor(ctx, self.raw(), other.raw(), &options.alpha.raw()) };
+        let result = unsafe {
+            sys::torchc_sub_Tensor(
+                ctx,
+                self.raw(),
+                other.raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
+        };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
     }
@@ -17358,8 +17411,14 @@ impl Tensor {
     #[inline]
     pub fn sub_with_(&self, other: &Tensor, options: SubInPlaceOptions) -> Result<&Self> {
         let ctx = b::context();
-        let result =
-            unsafe { sys::torchc_sub__Tensor(ctx, self.raw(), other.raw(), &options.alpha.raw()) };
+        let result = unsafe {
+            sys::torchc_sub__Tensor(
+                ctx,
+                self.raw(),
+                other.raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
+        };
         b::check(ctx, result.id != 0)?;
         Ok(self)
     }
@@ -17379,7 +17438,12 @@ impl Tensor {
     ) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_sub_Scalar(ctx, self.raw(), &other.into().raw(), &options.alpha.raw())
+            sys::torchc_sub_Scalar(
+                ctx,
+                self.raw(),
+                &other.into().raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -17400,7 +17464,12 @@ impl Tensor {
     ) -> Result<&Self> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_sub__Scalar(ctx, self.raw(), &other.into().raw(), &options.alpha.raw())
+            sys::torchc_sub__Scalar(
+                ctx,
+                self.raw(),
+                &other.into().raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(self)
@@ -17422,7 +17491,13 @@ impl Tensor {
     ) -> Result<()> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_subtract_out(ctx, self.raw(), other.raw(), &options.alpha.raw(), out.raw())
+            sys::torchc_subtract_out(
+                ctx,
+                self.raw(),
+                other.raw(),
+                b::optional(&options.alpha.unless(1)),
+                out.raw(),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(())
@@ -17439,7 +17514,12 @@ impl Tensor {
     pub fn subtract_with(&self, other: &Tensor, options: SubtractOptions) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_subtract_Tensor(ctx, self.raw(), other.raw(), &options.alpha.raw())
+            sys::torchc_subtract_Tensor(
+                ctx,
+                self.raw(),
+                other.raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -17456,7 +17536,12 @@ impl Tensor {
     pub fn subtract_with_(&self, other: &Tensor, options: SubtractInPlaceOptions) -> Result<&Self> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_subtract__Tensor(ctx, self.raw(), other.raw(), &options.alpha.raw())
+            sys::torchc_subtract__Tensor(
+                ctx,
+                self.raw(),
+                other.raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(self)
@@ -17477,7 +17562,12 @@ impl Tensor {
     ) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_subtract_Scalar(ctx, self.raw(), &other.into().raw(), &options.alpha.raw())
+            sys::torchc_subtract_Scalar(
+                ctx,
+                self.raw(),
+                &other.into().raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -17498,7 +17588,12 @@ impl Tensor {
     ) -> Result<&Self> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_subtract__Scalar(ctx, self.raw(), &other.into().raw(), &options.alpha.raw())
+            sys::torchc_subtract__Scalar(
+                ctx,
+                self.raw(),
+                &other.into().raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(self)
@@ -17514,8 +17609,14 @@ impl Tensor {
     #[inline]
     pub fn rsub_with(&self, other: &Tensor, options: RsubOptions) -> Result<Tensor> {
         let ctx = b::context();
-        let result =
-            unsafe { sys::torchc_rsub_Tensor(ctx, self.raw(), other.raw(), &options.alpha.raw()) };
+        let result = unsafe {
+            sys::torchc_rsub_Tensor(
+                ctx,
+                self.raw(),
+                other.raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
+        };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
     }
@@ -17562,7 +17663,12 @@ impl Tensor {
     ) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_rsub_Scalar(ctx, self.raw(), &other.into().raw(), &options.alpha.raw())
+            sys::torchc_rsub_Scalar(
+                ctx,
+                self.raw(),
+                &other.into().raw(),
+                b::optional(&options.alpha.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -17595,8 +17701,8 @@ impl Tensor {
                 self.raw(),
                 mat1.raw(),
                 mat2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
                 out.raw(),
             )
         };
@@ -17625,8 +17731,8 @@ impl Tensor {
                 self.raw(),
                 mat1.raw(),
                 mat2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -17655,8 +17761,8 @@ impl Tensor {
                 self.raw(),
                 mat1.raw(),
                 mat2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
                 out.raw(),
             )
         };
@@ -17685,8 +17791,8 @@ impl Tensor {
                 self.raw(),
                 mat1.raw(),
                 mat2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -17716,8 +17822,8 @@ impl Tensor {
                 mat1.raw(),
                 mat2.raw(),
                 out_dtype.into(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -17754,8 +17860,8 @@ impl Tensor {
                 mat1.raw(),
                 mat2.raw(),
                 out_dtype.into(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
                 out.raw(),
             )
         };
@@ -17784,8 +17890,8 @@ impl Tensor {
                 self.raw(),
                 mat1.raw(),
                 mat2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -20205,7 +20311,7 @@ impl Tensor {
                 dim,
                 index.raw(),
                 source.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.alpha.unless(1)),
                 out.raw(),
             )
         };
@@ -20236,7 +20342,7 @@ impl Tensor {
                 dim,
                 index.raw(),
                 source.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -20266,7 +20372,7 @@ impl Tensor {
                 dim,
                 index.raw(),
                 source.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -21461,8 +21567,8 @@ impl Tensor {
                 self.raw(),
                 batch1.raw(),
                 batch2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -21491,8 +21597,8 @@ impl Tensor {
                 self.raw(),
                 batch1.raw(),
                 batch2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
                 out.raw(),
             )
         };
@@ -21521,8 +21627,8 @@ impl Tensor {
                 self.raw(),
                 batch1.raw(),
                 batch2.raw(),
-                &options.beta.raw(),
-                &options.alpha.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.alpha.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -22749,7 +22855,7 @@ impl Tensor {
                 self.raw(),
                 tensor1.raw(),
                 tensor2.raw(),
-                &options.value.raw(),
+                b::optional(&options.value.unless(1)),
                 out.raw(),
             )
         };
@@ -22773,7 +22879,13 @@ impl Tensor {
     ) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_addcmul(ctx, self.raw(), tensor1.raw(), tensor2.raw(), &options.value.raw())
+            sys::torchc_addcmul(
+                ctx,
+                self.raw(),
+                tensor1.raw(),
+                tensor2.raw(),
+                b::optional(&options.value.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -22800,7 +22912,7 @@ impl Tensor {
                 self.raw(),
                 tensor1.raw(),
                 tensor2.raw(),
-                &options.value.raw(),
+                b::optional(&options.value.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -22829,7 +22941,7 @@ impl Tensor {
                 self.raw(),
                 tensor1.raw(),
                 tensor2.raw(),
-                &options.value.raw(),
+                b::optional(&options.value.unless(1)),
                 out.raw(),
             )
         };
@@ -22853,7 +22965,13 @@ impl Tensor {
     ) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_addcdiv(ctx, self.raw(), tensor1.raw(), tensor2.raw(), &options.value.raw())
+            sys::torchc_addcdiv(
+                ctx,
+                self.raw(),
+                tensor1.raw(),
+                tensor2.raw(),
+                b::optional(&options.value.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -22880,7 +22998,7 @@ impl Tensor {
                 self.raw(),
                 tensor1.raw(),
                 tensor2.raw(),
-                &options.value.raw(),
+                b::optional(&options.value.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -23647,7 +23765,9 @@ impl Tensor {
     #[inline]
     pub fn dist_with(&self, other: &Tensor, options: DistOptions) -> Result<Tensor> {
         let ctx = b::context();
-        let result = unsafe { sys::torchc_dist(ctx, self.raw(), other.raw(), &options.p.raw()) };
+        let result = unsafe {
+            sys::torchc_dist(ctx, self.raw(), other.raw(), b::optional(&options.p.unless(2)))
+        };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
     }
@@ -23767,8 +23887,8 @@ impl Tensor {
                 ctx,
                 self.raw(),
                 options.bins,
-                &options.min.raw(),
-                &options.max.raw(),
+                b::optional(&options.min.unless(0)),
+                b::optional(&options.max.unless(0)),
                 out.raw(),
             )
         };
@@ -23787,7 +23907,13 @@ impl Tensor {
     pub fn histc_with(&self, options: HistcOptions) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_histc(ctx, self.raw(), options.bins, &options.min.raw(), &options.max.raw())
+            sys::torchc_histc(
+                ctx,
+                self.raw(),
+                options.bins,
+                b::optional(&options.min.unless(0)),
+                b::optional(&options.max.unless(0)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -25595,8 +25721,8 @@ impl Tensor {
                 ctx,
                 self.raw(),
                 target.raw(),
-                &options.p.raw(),
-                &options.margin.raw(),
+                b::optional(&options.p.unless(1)),
+                b::optional(&options.margin.unless(1)),
                 b::optional_handle(options.weight),
                 options.reduction,
                 out.raw(),
@@ -25625,8 +25751,8 @@ impl Tensor {
                 ctx,
                 self.raw(),
                 target.raw(),
-                &options.p.raw(),
-                &options.margin.raw(),
+                b::optional(&options.p.unless(1)),
+                b::optional(&options.margin.unless(1)),
                 b::optional_handle(options.weight),
                 options.reduction,
             )
@@ -26548,9 +26674,9 @@ impl Tensor {
             sys::torchc_elu_out(
                 ctx,
                 self.raw(),
-                &options.alpha.raw(),
-                &options.scale.raw(),
-                &options.input_scale.raw(),
+                b::optional(&options.alpha.unless(1)),
+                b::optional(&options.scale.unless(1)),
+                b::optional(&options.input_scale.unless(1)),
                 out.raw(),
             )
         };
@@ -26572,9 +26698,9 @@ impl Tensor {
             sys::torchc_elu(
                 ctx,
                 self.raw(),
-                &options.alpha.raw(),
-                &options.scale.raw(),
-                &options.input_scale.raw(),
+                b::optional(&options.alpha.unless(1)),
+                b::optional(&options.scale.unless(1)),
+                b::optional(&options.input_scale.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -26649,9 +26775,9 @@ impl Tensor {
             sys::torchc_elu_(
                 ctx,
                 self.raw(),
-                &options.alpha.raw(),
-                &options.scale.raw(),
-                &options.input_scale.raw(),
+                b::optional(&options.alpha.unless(1)),
+                b::optional(&options.scale.unless(1)),
+                b::optional(&options.input_scale.unless(1)),
             )
         };
         b::check(ctx, result.id != 0)?;
@@ -26818,8 +26944,8 @@ impl Tensor {
             sys::torchc_hardtanh_out(
                 ctx,
                 self.raw(),
-                &options.min_val.raw(),
-                &options.max_val.raw(),
+                b::optional(&options.min_val.unless(-1)),
+                b::optional(&options.max_val.unless(1)),
                 out.raw(),
             )
         };
@@ -26838,7 +26964,12 @@ impl Tensor {
     pub fn hardtanh_with(&self, options: HardtanhOptions) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_hardtanh(ctx, self.raw(), &options.min_val.raw(), &options.max_val.raw())
+            sys::torchc_hardtanh(
+                ctx,
+                self.raw(),
+                b::optional(&options.min_val.unless(-1)),
+                b::optional(&options.max_val.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -26901,7 +27032,12 @@ impl Tensor {
     pub fn hardtanh_with_(&self, options: HardtanhInPlaceOptions) -> Result<&Self> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_hardtanh_(ctx, self.raw(), &options.min_val.raw(), &options.max_val.raw())
+            sys::torchc_hardtanh_(
+                ctx,
+                self.raw(),
+                b::optional(&options.min_val.unless(-1)),
+                b::optional(&options.max_val.unless(1)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(self)
@@ -27244,8 +27380,8 @@ impl Tensor {
             sys::torchc_softplus_out(
                 ctx,
                 self.raw(),
-                &options.beta.raw(),
-                &options.threshold.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.threshold.unless(20)),
                 out.raw(),
             )
         };
@@ -27264,7 +27400,12 @@ impl Tensor {
     pub fn softplus_with(&self, options: SoftplusOptions) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe {
-            sys::torchc_softplus(ctx, self.raw(), &options.beta.raw(), &options.threshold.raw())
+            sys::torchc_softplus(
+                ctx,
+                self.raw(),
+                b::optional(&options.beta.unless(1)),
+                b::optional(&options.threshold.unless(20)),
+            )
         };
         b::check(ctx, result.id != 0)?;
         Ok(Tensor::from_raw(result))
@@ -33827,7 +33968,7 @@ impl Tensor {
             sys::torchc_linalg_vector_norm(
                 ctx,
                 self.raw(),
-                &options.ord.raw(),
+                b::optional(&options.ord.unless(2)),
                 b::items(options.dim),
                 b::length(options.dim),
                 options.keepdim,
@@ -33856,7 +33997,7 @@ impl Tensor {
             sys::torchc_linalg_vector_norm_out(
                 ctx,
                 self.raw(),
-                &options.ord.raw(),
+                b::optional(&options.ord.unless(2)),
                 b::items(options.dim),
                 b::length(options.dim),
                 options.keepdim,
@@ -33882,7 +34023,7 @@ impl Tensor {
             sys::torchc_linalg__powsum(
                 ctx,
                 self.raw(),
-                &options.ord.raw(),
+                b::optional(&options.ord.unless(2)),
                 b::items(options.dim),
                 b::length(options.dim),
                 options.keepdim,
