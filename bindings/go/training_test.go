@@ -116,6 +116,19 @@ func TestNoneInPlaceOfADefault(t *testing.T) {
 	equal(t, strings.Contains(nn.BatchNorm1d(c, 2, nn.BatchNorm1dOptions{MomentumNone: true}).String(), "momentum=None"), true)
 }
 
+func TestADictsEntries(t *testing.T) {
+	c := newContext(t)
+	var found []any
+	for name, item := range nn.Linear(c, 2, 1).NamedParameters(c).Entries(c) {
+		found = append(found, name, item.ToTensor(c).Shape(c))
+	}
+	equal(t, found, []any{"weight", []int{1, 2}, "bias", []int{1}})
+	for name := range torchc.ValueOf(c, map[int]int{1: 2}).Entries(c) {
+		t.Errorf("got the key %q", name)
+	}
+	failed(t, c, torchc.ErrType, "int")
+}
+
 func TestCheckpoint(t *testing.T) {
 	c := newContext(t)
 	path := filepath.Join(t.TempDir(), "checkpoint é.pt")

@@ -3,6 +3,7 @@ package torchc
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -132,6 +133,21 @@ func (v Value) Items(c *Context) []Value {
 		items[i] = v.At(c, i)
 	}
 	return items
+}
+
+// Entries gives the keys and items of a dict whose keys are strings, such as a state dict.
+func (v Value) Entries(c *Context) iter.Seq2[string, Value] {
+	count := v.Length(c)
+	return func(yield func(string, Value) bool) {
+		for i := range count {
+			key := v.KeyAt(c, i)
+			name, item := key.ToString(c), v.At(c, i)
+			key.Free()
+			if c.Err() != nil || !yield(name, item) {
+				return
+			}
+		}
+	}
 }
 
 // ToString returns what a string, bytes or a device holds.

@@ -39,6 +39,7 @@ std::string types(const Model& model, Names& names) {
     text += fmt::format("\nhandle! {{\n{}    {}: {}\n}}\n", wrap(type->doc, "    /// "), name,
                         type->c_type);
     if (name == "Value") continue;
+    if (name != "Tensor" && name != "Module") text += fmt::format("opaque!({});\n", name);
     text += fmt::format("{}!({});\n", kThreadSafe.contains(name) ? "thread_safe" : "thread_bound",
                         name);
   }

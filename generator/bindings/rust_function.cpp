@@ -167,7 +167,7 @@ class Writer {
     }
     const bool borrows = fields.find("'a") != std::string::npos;
     return fmt::format(
-        "\n/// The optional arguments of `{1}`.\n#[derive(Clone, Copy)]\npub struct {0}{2} "
+        "\n/// The optional arguments of `{1}`.\n#[derive(Clone, Copy, Debug)]\npub struct {0}{2} "
         "{{\n{3}}}\n\n"
         "impl Default for {0}{4} {{\n#[inline]\nfn default() -> Self {{ Self {{ {5} }} }}\n}}\n",
         name, function_name, borrows ? "<'a>" : "", fields, borrows ? "<'_>" : "", defaults);

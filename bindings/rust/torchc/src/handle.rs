@@ -72,6 +72,17 @@ macro_rules! handle {
     };
 }
 
+/// For the types that the library cannot print.
+macro_rules! opaque {
+    ($name:ident) => {
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+
 macro_rules! encode_as_object {
     ($name:ident) => {
         impl Encode for $name {

@@ -11,6 +11,7 @@ use crate::{inference_mode, no_grad};
 /// assert_eq!(total.join().unwrap()?, 3.0);
 /// # Ok::<(), torchc::Error>(())
 /// ```
+#[derive(Debug)]
 pub struct Parcel<T>(T);
 
 // SAFETY: nothing else refers to the copy. A module's callbacks refuse to run away from home.
@@ -39,6 +40,7 @@ impl Module {
 }
 
 /// One set of weights for many threads to run inference with.
+#[derive(Debug)]
 pub struct SharedModule(Module);
 
 // SAFETY: the promise of `new`.

@@ -128,6 +128,7 @@ decode! {
     [] bool: |value| value.to_bool();
     [] i64: |value| value.to_int();
     [] f64: |value| value.to_float();
+    [] f32: |value| Ok(value.to_float()? as f32);
     [] Scalar: |value| value.to_scalar();
     [] Dtype: |value| value.to_dtype();
     [] Layout: |value| value.to_layout();
@@ -141,6 +142,22 @@ decode! {
     [K: Decode + Ord, V: Decode] BTreeMap<K, V>: |value| value.entries();
     [K: Decode + Eq + Hash, V: Decode] HashMap<K, V>: |value| value.entries();
 }
+
+macro_rules! integers {
+    ($($type:ty),*) => {decode! {$(
+        [] $type: |value| {
+            let number = match value.to_scalar()? {
+                Scalar::Uint(number) => i128::from(number),
+                _ => value.to_int()?.into(),
+            };
+            number.try_into().map_err(|_| {
+                Error::new(ErrorKind::Value, format!("{number} does not fit {}", stringify!($type)))
+            })
+        };
+    )*}};
+}
+
+integers!(i8, i16, i32, isize, u8, u16, u32, u64, usize);
 
 macro_rules! tuple {
     ($($type:ident $place:tt),*) => {
@@ -175,3 +192,9 @@ macro_rules! printed {
 
 printed!(Display for Tensor, Display for Module, Display for Value);
 printed!(Debug for Tensor, Debug for Module, Debug for Value);
+
+impl fmt::Debug for dyn Encode + '_ {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.encode().fmt(formatter)
+    }
+}

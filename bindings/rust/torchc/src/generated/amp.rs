@@ -29,7 +29,7 @@ pub fn grad_scaler_with(options: GradScalerOptions) -> Result<GradScaler> {
 }
 
 /// The optional arguments of `grad_scaler_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GradScalerOptions {
     /// By default `65536.0`.
     pub init_scale: f64,

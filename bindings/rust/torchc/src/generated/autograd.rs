@@ -148,7 +148,7 @@ pub fn is_anomaly_check_nan_enabled() -> Result<bool> {
 }
 
 /// The optional arguments of `backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BackwardOptions<'a> {
     /// By default `&[]`.
     pub grad_tensors: &'a [Option<&'a Tensor>],
@@ -168,7 +168,7 @@ impl Default for BackwardOptions<'_> {
 }
 
 /// The optional arguments of `grad_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GradOptions<'a> {
     /// By default `&[]`.
     pub grad_outputs: &'a [Option<&'a Tensor>],
@@ -199,7 +199,7 @@ impl Default for GradOptions<'_> {
 }
 
 /// The optional arguments of `set_detect_anomaly_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SetDetectAnomalyOptions {
     /// By default `true`.
     pub check_nan: bool,

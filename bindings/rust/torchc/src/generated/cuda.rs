@@ -146,7 +146,7 @@ pub fn empty_cache() -> Result<()> {
 }
 
 /// The optional arguments of `device_name_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DeviceNameOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -160,7 +160,7 @@ impl Default for DeviceNameOptions<'_> {
 }
 
 /// The optional arguments of `current_device_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CurrentDeviceOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -174,7 +174,7 @@ impl Default for CurrentDeviceOptions<'_> {
 }
 
 /// The optional arguments of `synchronize_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SynchronizeOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -188,7 +188,7 @@ impl Default for SynchronizeOptions<'_> {
 }
 
 /// The optional arguments of `memory_stats_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MemoryStatsOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -202,7 +202,7 @@ impl Default for MemoryStatsOptions<'_> {
 }
 
 /// The optional arguments of `reset_peak_memory_stats_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ResetPeakMemoryStatsOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,

@@ -102,7 +102,7 @@ pub fn random_split_with(
 }
 
 /// The optional arguments of `sampler_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SamplerOptions<'a> {
     /// By default `1`.
     pub batch_size: i64,
@@ -139,7 +139,7 @@ impl Default for SamplerOptions<'_> {
 }
 
 /// The optional arguments of `data_loader_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DataLoaderOptions<'a> {
     /// By default `1`.
     pub batch_size: i64,
@@ -179,7 +179,7 @@ impl Default for DataLoaderOptions<'_> {
 }
 
 /// The optional arguments of `random_split_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandomSplitOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,

@@ -61,7 +61,7 @@ pub unsafe fn load_library(path: impl AsRef<std::path::Path>) -> Result<()> {
 }
 
 /// The optional arguments of `call_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CallOptions<'a> {
     /// By default `None`.
     pub keywords: Option<&'a dyn Encode>,

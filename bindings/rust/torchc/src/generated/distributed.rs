@@ -45,7 +45,7 @@ pub fn set_gradient_sync(module: &Module, enabled: bool) -> Result<()> {
 }
 
 /// The optional arguments of `distributed_data_parallel_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DistributedDataParallelOptions {
     /// By default `true`.
     pub broadcast_buffers: bool,

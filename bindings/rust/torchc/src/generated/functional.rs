@@ -2534,7 +2534,7 @@ pub fn linear_cross_entropy_with(
 }
 
 /// The optional arguments of `threshold_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ThresholdOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -2548,7 +2548,7 @@ impl Default for ThresholdOptions {
 }
 
 /// The optional arguments of `relu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ReluOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -2562,7 +2562,7 @@ impl Default for ReluOptions {
 }
 
 /// The optional arguments of `relu6_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Relu6Options {
     /// By default `false`.
     pub inplace: bool,
@@ -2576,7 +2576,7 @@ impl Default for Relu6Options {
 }
 
 /// The optional arguments of `selu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SeluOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -2590,7 +2590,7 @@ impl Default for SeluOptions {
 }
 
 /// The optional arguments of `silu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SiluOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -2604,7 +2604,7 @@ impl Default for SiluOptions {
 }
 
 /// The optional arguments of `mish_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MishOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -2618,7 +2618,7 @@ impl Default for MishOptions {
 }
 
 /// The optional arguments of `hardsigmoid_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardsigmoidOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -2632,7 +2632,7 @@ impl Default for HardsigmoidOptions {
 }
 
 /// The optional arguments of `hardswish_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardswishOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -2646,7 +2646,7 @@ impl Default for HardswishOptions {
 }
 
 /// The optional arguments of `hardtanh_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardtanhOptions {
     /// By default `-1.0`.
     pub min_val: f64,
@@ -2664,7 +2664,7 @@ impl Default for HardtanhOptions {
 }
 
 /// The optional arguments of `elu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EluOptions {
     /// By default `1.0`.
     pub alpha: f64,
@@ -2680,7 +2680,7 @@ impl Default for EluOptions {
 }
 
 /// The optional arguments of `celu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CeluOptions {
     /// By default `1.0`.
     pub alpha: f64,
@@ -2696,7 +2696,7 @@ impl Default for CeluOptions {
 }
 
 /// The optional arguments of `leaky_relu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LeakyReluOptions {
     /// By default `0.01`.
     pub negative_slope: f64,
@@ -2712,7 +2712,7 @@ impl Default for LeakyReluOptions {
 }
 
 /// The optional arguments of `rrelu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RreluOptions {
     /// By default `0.125`.
     pub lower: f64,
@@ -2732,7 +2732,7 @@ impl Default for RreluOptions {
 }
 
 /// The optional arguments of `softmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftmaxOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -2748,7 +2748,7 @@ impl Default for SoftmaxOptions {
 }
 
 /// The optional arguments of `softmin_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftminOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -2764,7 +2764,7 @@ impl Default for SoftminOptions {
 }
 
 /// The optional arguments of `log_softmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogSoftmaxOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -2780,7 +2780,7 @@ impl Default for LogSoftmaxOptions {
 }
 
 /// The optional arguments of `gumbel_softmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GumbelSoftmaxOptions {
     /// By default `1.0`.
     pub tau: f64,
@@ -2798,7 +2798,7 @@ impl Default for GumbelSoftmaxOptions {
 }
 
 /// The optional arguments of `dropout_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DropoutOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -2816,7 +2816,7 @@ impl Default for DropoutOptions {
 }
 
 /// The optional arguments of `dropout1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Dropout1dOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -2834,7 +2834,7 @@ impl Default for Dropout1dOptions {
 }
 
 /// The optional arguments of `dropout2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Dropout2dOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -2852,7 +2852,7 @@ impl Default for Dropout2dOptions {
 }
 
 /// The optional arguments of `dropout3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Dropout3dOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -2870,7 +2870,7 @@ impl Default for Dropout3dOptions {
 }
 
 /// The optional arguments of `alpha_dropout_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AlphaDropoutOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -2888,7 +2888,7 @@ impl Default for AlphaDropoutOptions {
 }
 
 /// The optional arguments of `feature_alpha_dropout_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FeatureAlphaDropoutOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -2906,7 +2906,7 @@ impl Default for FeatureAlphaDropoutOptions {
 }
 
 /// The optional arguments of `max_pool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool1dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -2934,7 +2934,7 @@ impl Default for MaxPool1dOptions<'_> {
 }
 
 /// The optional arguments of `max_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool2dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -2962,7 +2962,7 @@ impl Default for MaxPool2dOptions<'_> {
 }
 
 /// The optional arguments of `max_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool3dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -2990,7 +2990,7 @@ impl Default for MaxPool3dOptions<'_> {
 }
 
 /// The optional arguments of `max_pool1d_with_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool1dWithIndicesOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -3010,7 +3010,7 @@ impl Default for MaxPool1dWithIndicesOptions<'_> {
 }
 
 /// The optional arguments of `max_pool2d_with_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool2dWithIndicesOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -3030,7 +3030,7 @@ impl Default for MaxPool2dWithIndicesOptions<'_> {
 }
 
 /// The optional arguments of `max_pool3d_with_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool3dWithIndicesOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -3050,7 +3050,7 @@ impl Default for MaxPool3dWithIndicesOptions<'_> {
 }
 
 /// The optional arguments of `max_unpool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxUnpool1dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -3068,7 +3068,7 @@ impl Default for MaxUnpool1dOptions<'_> {
 }
 
 /// The optional arguments of `max_unpool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxUnpool2dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -3086,7 +3086,7 @@ impl Default for MaxUnpool2dOptions<'_> {
 }
 
 /// The optional arguments of `max_unpool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxUnpool3dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -3104,7 +3104,7 @@ impl Default for MaxUnpool3dOptions<'_> {
 }
 
 /// The optional arguments of `lp_pool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LpPool1dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -3120,7 +3120,7 @@ impl Default for LpPool1dOptions<'_> {
 }
 
 /// The optional arguments of `lp_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LpPool2dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -3136,7 +3136,7 @@ impl Default for LpPool2dOptions<'_> {
 }
 
 /// The optional arguments of `lp_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LpPool3dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -3152,7 +3152,7 @@ impl Default for LpPool3dOptions<'_> {
 }
 
 /// The optional arguments of `fractional_max_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FractionalMaxPool2dOptions<'a> {
     /// By default `None`.
     pub output_size: Option<&'a [i64]>,
@@ -3172,7 +3172,7 @@ impl Default for FractionalMaxPool2dOptions<'_> {
 }
 
 /// The optional arguments of `fractional_max_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FractionalMaxPool3dOptions<'a> {
     /// By default `None`.
     pub output_size: Option<&'a [i64]>,
@@ -3192,7 +3192,7 @@ impl Default for FractionalMaxPool3dOptions<'_> {
 }
 
 /// The optional arguments of `fractional_max_pool2d_with_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FractionalMaxPool2dWithIndicesOptions<'a> {
     /// By default `None`.
     pub output_size: Option<&'a [i64]>,
@@ -3210,7 +3210,7 @@ impl Default for FractionalMaxPool2dWithIndicesOptions<'_> {
 }
 
 /// The optional arguments of `fractional_max_pool3d_with_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FractionalMaxPool3dWithIndicesOptions<'a> {
     /// By default `None`.
     pub output_size: Option<&'a [i64]>,
@@ -3228,7 +3228,7 @@ impl Default for FractionalMaxPool3dWithIndicesOptions<'_> {
 }
 
 /// The optional arguments of `adaptive_max_pool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveMaxPool1dOptions {
     /// By default `false`.
     pub return_indices: bool,
@@ -3242,7 +3242,7 @@ impl Default for AdaptiveMaxPool1dOptions {
 }
 
 /// The optional arguments of `adaptive_max_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveMaxPool2dOptions {
     /// By default `false`.
     pub return_indices: bool,
@@ -3256,7 +3256,7 @@ impl Default for AdaptiveMaxPool2dOptions {
 }
 
 /// The optional arguments of `adaptive_max_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveMaxPool3dOptions {
     /// By default `false`.
     pub return_indices: bool,
@@ -3270,7 +3270,7 @@ impl Default for AdaptiveMaxPool3dOptions {
 }
 
 /// The optional arguments of `adaptive_max_pool2d_partial_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveMaxPool2dPartialOptions {
     /// By default `false`.
     pub return_indices: bool,
@@ -3284,7 +3284,7 @@ impl Default for AdaptiveMaxPool2dPartialOptions {
 }
 
 /// The optional arguments of `adaptive_max_pool3d_partial_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveMaxPool3dPartialOptions {
     /// By default `false`.
     pub return_indices: bool,
@@ -3298,7 +3298,7 @@ impl Default for AdaptiveMaxPool3dPartialOptions {
 }
 
 /// The optional arguments of `batch_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BatchNormOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -3320,7 +3320,7 @@ impl Default for BatchNormOptions<'_> {
 }
 
 /// The optional arguments of `instance_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct InstanceNormOptions<'a> {
     /// By default `None`.
     pub running_mean: Option<&'a Tensor>,
@@ -3354,7 +3354,7 @@ impl Default for InstanceNormOptions<'_> {
 }
 
 /// The optional arguments of `group_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GroupNormOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -3372,7 +3372,7 @@ impl Default for GroupNormOptions<'_> {
 }
 
 /// The optional arguments of `layer_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LayerNormOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -3390,7 +3390,7 @@ impl Default for LayerNormOptions<'_> {
 }
 
 /// The optional arguments of `local_response_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LocalResponseNormOptions {
     /// By default `0.0001`.
     pub alpha: f64,
@@ -3408,7 +3408,7 @@ impl Default for LocalResponseNormOptions {
 }
 
 /// The optional arguments of `normalize_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalizeOptions<'a> {
     /// By default `2.0`.
     pub p: f64,
@@ -3426,7 +3426,7 @@ impl Default for NormalizeOptions<'_> {
 }
 
 /// The optional arguments of `embedding_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmbeddingOptions {
     /// By default `None`.
     pub padding_idx: Option<i64>,
@@ -3454,7 +3454,7 @@ impl Default for EmbeddingOptions {
 }
 
 /// The optional arguments of `embedding_bag_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmbeddingBagOptions<'a> {
     /// By default `None`.
     pub offsets: Option<&'a Tensor>,
@@ -3494,7 +3494,7 @@ impl Default for EmbeddingBagOptions<'_> {
 }
 
 /// The optional arguments of `interpolate_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct InterpolateOptions<'a> {
     /// By default `None`.
     pub size: Option<&'a [i64]>,
@@ -3525,7 +3525,7 @@ impl Default for InterpolateOptions<'_> {
 }
 
 /// The optional arguments of `grid_sample_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GridSampleOptions<'a> {
     /// By default `"bilinear"`.
     pub mode: &'a str,
@@ -3543,7 +3543,7 @@ impl Default for GridSampleOptions<'_> {
 }
 
 /// The optional arguments of `affine_grid_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AffineGridOptions {
     /// By default `None`.
     pub align_corners: Option<bool>,
@@ -3557,7 +3557,7 @@ impl Default for AffineGridOptions {
 }
 
 /// The optional arguments of `unfold_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UnfoldOptions<'a> {
     /// By default `&[1]`.
     pub dilation: &'a [i64],
@@ -3575,7 +3575,7 @@ impl Default for UnfoldOptions<'_> {
 }
 
 /// The optional arguments of `fold_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FoldOptions<'a> {
     /// By default `&[1]`.
     pub dilation: &'a [i64],
@@ -3593,7 +3593,7 @@ impl Default for FoldOptions<'_> {
 }
 
 /// The optional arguments of `grouped_mm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GroupedMmOptions<'a> {
     /// By default `None`.
     pub offs: Option<&'a Tensor>,
@@ -3611,7 +3611,7 @@ impl Default for GroupedMmOptions<'_> {
 }
 
 /// The optional arguments of `multi_head_attention_forward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiHeadAttentionForwardOptions<'a> {
     /// By default `true`.
     pub training: bool,
@@ -3660,7 +3660,7 @@ impl Default for MultiHeadAttentionForwardOptions<'_> {
 }
 
 /// The optional arguments of `l1_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct L1LossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -3676,7 +3676,7 @@ impl Default for L1LossOptions<'_> {
 }
 
 /// The optional arguments of `mse_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MseLossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -3692,7 +3692,7 @@ impl Default for MseLossOptions<'_> {
 }
 
 /// The optional arguments of `smooth_l1_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SmoothL1LossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -3708,7 +3708,7 @@ impl Default for SmoothL1LossOptions<'_> {
 }
 
 /// The optional arguments of `huber_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HuberLossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -3726,7 +3726,7 @@ impl Default for HuberLossOptions<'_> {
 }
 
 /// The optional arguments of `nll_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NllLossOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -3744,7 +3744,7 @@ impl Default for NllLossOptions<'_> {
 }
 
 /// The optional arguments of `cross_entropy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CrossEntropyOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -3764,7 +3764,7 @@ impl Default for CrossEntropyOptions<'_> {
 }
 
 /// The optional arguments of `binary_cross_entropy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BinaryCrossEntropyOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -3780,7 +3780,7 @@ impl Default for BinaryCrossEntropyOptions<'_> {
 }
 
 /// The optional arguments of `binary_cross_entropy_with_logits_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BinaryCrossEntropyWithLogitsOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -3798,7 +3798,7 @@ impl Default for BinaryCrossEntropyWithLogitsOptions<'_> {
 }
 
 /// The optional arguments of `poisson_nll_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PoissonNllLossOptions<'a> {
     /// By default `true`.
     pub log_input: bool,
@@ -3818,7 +3818,7 @@ impl Default for PoissonNllLossOptions<'_> {
 }
 
 /// The optional arguments of `gaussian_nll_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GaussianNllLossOptions<'a> {
     /// By default `false`.
     pub full: bool,
@@ -3836,7 +3836,7 @@ impl Default for GaussianNllLossOptions<'_> {
 }
 
 /// The optional arguments of `gaussian_nll_loss_float_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GaussianNllLossFloatOptions<'a> {
     /// By default `false`.
     pub full: bool,
@@ -3854,7 +3854,7 @@ impl Default for GaussianNllLossFloatOptions<'_> {
 }
 
 /// The optional arguments of `kl_div_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct KlDivOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -3870,7 +3870,7 @@ impl Default for KlDivOptions<'_> {
 }
 
 /// The optional arguments of `ctc_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CtcLossOptions<'a> {
     /// By default `0`.
     pub blank: i64,
@@ -3888,7 +3888,7 @@ impl Default for CtcLossOptions<'_> {
 }
 
 /// The optional arguments of `ctc_loss_int_list_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CtcLossIntListOptions<'a> {
     /// By default `0`.
     pub blank: i64,
@@ -3906,7 +3906,7 @@ impl Default for CtcLossIntListOptions<'_> {
 }
 
 /// The optional arguments of `hinge_embedding_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HingeEmbeddingLossOptions<'a> {
     /// By default `1.0`.
     pub margin: f64,
@@ -3922,7 +3922,7 @@ impl Default for HingeEmbeddingLossOptions<'_> {
 }
 
 /// The optional arguments of `soft_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftMarginLossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -3936,7 +3936,7 @@ impl Default for SoftMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `multilabel_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultilabelMarginLossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -3950,7 +3950,7 @@ impl Default for MultilabelMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `multilabel_soft_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultilabelSoftMarginLossOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -3966,7 +3966,7 @@ impl Default for MultilabelSoftMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `multi_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiMarginLossOptions<'a> {
     /// By default `1`.
     pub p: i64,
@@ -3986,7 +3986,7 @@ impl Default for MultiMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `margin_ranking_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MarginRankingLossOptions<'a> {
     /// By default `0.0`.
     pub margin: f64,
@@ -4002,7 +4002,7 @@ impl Default for MarginRankingLossOptions<'_> {
 }
 
 /// The optional arguments of `cosine_embedding_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CosineEmbeddingLossOptions<'a> {
     /// By default `0.0`.
     pub margin: f64,
@@ -4018,7 +4018,7 @@ impl Default for CosineEmbeddingLossOptions<'_> {
 }
 
 /// The optional arguments of `triplet_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TripletMarginLossOptions<'a> {
     /// By default `1.0`.
     pub margin: f64,
@@ -4040,7 +4040,7 @@ impl Default for TripletMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `triplet_margin_with_distance_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TripletMarginWithDistanceLossOptions<'a> {
     /// By default `None`.
     pub distance_function: Option<&'a Callback>,
@@ -4060,7 +4060,7 @@ impl Default for TripletMarginWithDistanceLossOptions<'_> {
 }
 
 /// The optional arguments of `linear_cross_entropy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinearCrossEntropyOptions<'a> {
     /// By default `None`.
     pub linear_bias: Option<&'a Tensor>,

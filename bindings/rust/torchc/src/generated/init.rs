@@ -285,7 +285,7 @@ pub fn sparse_with_(tensor: &Tensor, sparsity: f64, options: SparseInPlaceOption
 }
 
 /// The optional arguments of `calculate_gain_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CalculateGainOptions {
     /// By default `None`.
     pub param: Option<f64>,
@@ -299,7 +299,7 @@ impl Default for CalculateGainOptions {
 }
 
 /// The optional arguments of `uniform_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UniformInPlaceOptions<'a> {
     /// By default `0.0`.
     pub a: f64,
@@ -317,7 +317,7 @@ impl Default for UniformInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `normal_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalInPlaceOptions<'a> {
     /// By default `0.0`.
     pub mean: f64,
@@ -335,7 +335,7 @@ impl Default for NormalInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `trunc_normal_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TruncNormalInPlaceOptions<'a> {
     /// By default `0.0`.
     pub mean: f64,
@@ -357,7 +357,7 @@ impl Default for TruncNormalInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `dirac_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DiracInPlaceOptions {
     /// By default `1`.
     pub groups: i64,
@@ -371,7 +371,7 @@ impl Default for DiracInPlaceOptions {
 }
 
 /// The optional arguments of `xavier_uniform_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct XavierUniformInPlaceOptions<'a> {
     /// By default `1.0`.
     pub gain: f64,
@@ -387,7 +387,7 @@ impl Default for XavierUniformInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `xavier_normal_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct XavierNormalInPlaceOptions<'a> {
     /// By default `1.0`.
     pub gain: f64,
@@ -403,7 +403,7 @@ impl Default for XavierNormalInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `kaiming_uniform_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct KaimingUniformInPlaceOptions<'a> {
     /// By default `0.0`.
     pub a: f64,
@@ -423,7 +423,7 @@ impl Default for KaimingUniformInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `kaiming_normal_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct KaimingNormalInPlaceOptions<'a> {
     /// By default `0.0`.
     pub a: f64,
@@ -443,7 +443,7 @@ impl Default for KaimingNormalInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `orthogonal_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct OrthogonalInPlaceOptions<'a> {
     /// By default `1.0`.
     pub gain: f64,
@@ -459,7 +459,7 @@ impl Default for OrthogonalInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `sparse_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SparseInPlaceOptions<'a> {
     /// By default `0.01`.
     pub std: f64,

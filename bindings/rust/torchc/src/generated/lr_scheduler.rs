@@ -444,7 +444,7 @@ pub fn chained_scheduler_with(
 }
 
 /// The optional arguments of `lambda_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LambdaLROptions {
     /// By default `-1`.
     pub last_epoch: i64,
@@ -458,7 +458,7 @@ impl Default for LambdaLROptions {
 }
 
 /// The optional arguments of `multiplicative_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiplicativeLROptions {
     /// By default `-1`.
     pub last_epoch: i64,
@@ -472,7 +472,7 @@ impl Default for MultiplicativeLROptions {
 }
 
 /// The optional arguments of `step_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StepLROptions {
     /// By default `0.1`.
     pub gamma: f64,
@@ -488,7 +488,7 @@ impl Default for StepLROptions {
 }
 
 /// The optional arguments of `multi_step_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiStepLROptions {
     /// By default `0.1`.
     pub gamma: f64,
@@ -504,7 +504,7 @@ impl Default for MultiStepLROptions {
 }
 
 /// The optional arguments of `constant_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConstantLROptions {
     /// By default `0.3333333333333333`.
     pub factor: f64,
@@ -522,7 +522,7 @@ impl Default for ConstantLROptions {
 }
 
 /// The optional arguments of `linear_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinearLROptions {
     /// By default `0.3333333333333333`.
     pub start_factor: f64,
@@ -542,7 +542,7 @@ impl Default for LinearLROptions {
 }
 
 /// The optional arguments of `exponential_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ExponentialLROptions {
     /// By default `-1`.
     pub last_epoch: i64,
@@ -556,7 +556,7 @@ impl Default for ExponentialLROptions {
 }
 
 /// The optional arguments of `polynomial_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PolynomialLROptions {
     /// By default `5`.
     pub total_iters: i64,
@@ -574,7 +574,7 @@ impl Default for PolynomialLROptions {
 }
 
 /// The optional arguments of `cosine_annealing_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CosineAnnealingLROptions {
     /// By default `0.0`.
     pub eta_min: f64,
@@ -590,7 +590,7 @@ impl Default for CosineAnnealingLROptions {
 }
 
 /// The optional arguments of `cosine_annealing_warm_restarts_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CosineAnnealingWarmRestartsOptions {
     /// By default `1`.
     pub t_mult: i64,
@@ -608,7 +608,7 @@ impl Default for CosineAnnealingWarmRestartsOptions {
 }
 
 /// The optional arguments of `cyclic_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CyclicLROptions<'a> {
     /// By default `2000`.
     pub step_size_up: i64,
@@ -651,7 +651,7 @@ impl Default for CyclicLROptions<'_> {
 }
 
 /// The optional arguments of `one_cycle_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct OneCycleLROptions<'a> {
     /// By default `None`.
     pub total_steps: Option<i64>,
@@ -700,7 +700,7 @@ impl Default for OneCycleLROptions<'_> {
 }
 
 /// The optional arguments of `reduce_lr_on_plateau_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ReduceLROnPlateauOptions<'a> {
     /// By default `"min"`.
     pub mode: &'a str,
@@ -737,7 +737,7 @@ impl Default for ReduceLROnPlateauOptions<'_> {
 }
 
 /// The optional arguments of `sequential_lr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SequentialLROptions {
     /// By default `-1`.
     pub last_epoch: i64,
@@ -751,7 +751,7 @@ impl Default for SequentialLROptions {
 }
 
 /// The optional arguments of `chained_scheduler_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ChainedSchedulerOptions<'a> {
     /// By default `None`.
     pub optimizer: Option<&'a Optimizer>,

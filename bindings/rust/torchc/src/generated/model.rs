@@ -96,7 +96,7 @@ pub fn signature(module: &Module) -> Result<String> {
 }
 
 /// The optional arguments of `load_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LoadOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -110,7 +110,7 @@ impl Default for LoadOptions<'_> {
 }
 
 /// The optional arguments of `load_bytes_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LoadBytesOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -124,7 +124,7 @@ impl Default for LoadBytesOptions<'_> {
 }
 
 /// The optional arguments of `load_aoti_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LoadAotiOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,

@@ -3369,7 +3369,7 @@ pub fn transformer_decoder_with(
 }
 
 /// The optional arguments of `generate_square_subsequent_mask_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GenerateSquareSubsequentMaskOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -3385,7 +3385,7 @@ impl Default for GenerateSquareSubsequentMaskOptions<'_> {
 }
 
 /// The optional arguments of `parameter_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ParameterOptions {
     /// By default `true`.
     pub requires_grad: bool,
@@ -3399,7 +3399,7 @@ impl Default for ParameterOptions {
 }
 
 /// The optional arguments of `linear_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinearOptions<'a> {
     /// By default `true`.
     pub bias: bool,
@@ -3415,7 +3415,7 @@ impl Default for LinearOptions<'_> {
 }
 
 /// The optional arguments of `bilinear_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BilinearOptions<'a> {
     /// By default `true`.
     pub bias: bool,
@@ -3431,7 +3431,7 @@ impl Default for BilinearOptions<'_> {
 }
 
 /// The optional arguments of `conv1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv1dOptions<'a> {
     /// By default `&[1]`.
     pub stride: &'a [i64],
@@ -3465,7 +3465,7 @@ impl Default for Conv1dOptions<'_> {
 }
 
 /// The optional arguments of `conv2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv2dOptions<'a> {
     /// By default `&[1]`.
     pub stride: &'a [i64],
@@ -3499,7 +3499,7 @@ impl Default for Conv2dOptions<'_> {
 }
 
 /// The optional arguments of `conv3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv3dOptions<'a> {
     /// By default `&[1]`.
     pub stride: &'a [i64],
@@ -3533,7 +3533,7 @@ impl Default for Conv3dOptions<'_> {
 }
 
 /// The optional arguments of `conv1d_padding_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv1dPaddingOptions<'a> {
     /// By default `&[1]`.
     pub stride: &'a [i64],
@@ -3567,7 +3567,7 @@ impl Default for Conv1dPaddingOptions<'_> {
 }
 
 /// The optional arguments of `conv2d_padding_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv2dPaddingOptions<'a> {
     /// By default `&[1]`.
     pub stride: &'a [i64],
@@ -3601,7 +3601,7 @@ impl Default for Conv2dPaddingOptions<'_> {
 }
 
 /// The optional arguments of `conv3d_padding_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv3dPaddingOptions<'a> {
     /// By default `&[1]`.
     pub stride: &'a [i64],
@@ -3635,7 +3635,7 @@ impl Default for Conv3dPaddingOptions<'_> {
 }
 
 /// The optional arguments of `conv_transpose1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConvTranspose1dOptions<'a> {
     /// By default `&[1]`.
     pub stride: &'a [i64],
@@ -3672,7 +3672,7 @@ impl Default for ConvTranspose1dOptions<'_> {
 }
 
 /// The optional arguments of `conv_transpose2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConvTranspose2dOptions<'a> {
     /// By default `&[1]`.
     pub stride: &'a [i64],
@@ -3709,7 +3709,7 @@ impl Default for ConvTranspose2dOptions<'_> {
 }
 
 /// The optional arguments of `conv_transpose3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConvTranspose3dOptions<'a> {
     /// By default `&[1]`.
     pub stride: &'a [i64],
@@ -3746,7 +3746,7 @@ impl Default for ConvTranspose3dOptions<'_> {
 }
 
 /// The optional arguments of `relu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ReLUOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -3760,7 +3760,7 @@ impl Default for ReLUOptions {
 }
 
 /// The optional arguments of `relu6_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ReLU6Options {
     /// By default `false`.
     pub inplace: bool,
@@ -3774,7 +3774,7 @@ impl Default for ReLU6Options {
 }
 
 /// The optional arguments of `selu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SELUOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -3788,7 +3788,7 @@ impl Default for SELUOptions {
 }
 
 /// The optional arguments of `silu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SiLUOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -3802,7 +3802,7 @@ impl Default for SiLUOptions {
 }
 
 /// The optional arguments of `mish_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MishOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -3816,7 +3816,7 @@ impl Default for MishOptions {
 }
 
 /// The optional arguments of `hardsigmoid_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardsigmoidOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -3830,7 +3830,7 @@ impl Default for HardsigmoidOptions {
 }
 
 /// The optional arguments of `hardswish_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardswishOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -3844,7 +3844,7 @@ impl Default for HardswishOptions {
 }
 
 /// The optional arguments of `softmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftmaxOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -3858,7 +3858,7 @@ impl Default for SoftmaxOptions {
 }
 
 /// The optional arguments of `softmin_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftminOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -3872,7 +3872,7 @@ impl Default for SoftminOptions {
 }
 
 /// The optional arguments of `log_softmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogSoftmaxOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -3886,7 +3886,7 @@ impl Default for LogSoftmaxOptions {
 }
 
 /// The optional arguments of `glu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GLUOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -3900,7 +3900,7 @@ impl Default for GLUOptions {
 }
 
 /// The optional arguments of `gelu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GELUOptions<'a> {
     /// By default `"none"`.
     pub approximate: &'a str,
@@ -3914,7 +3914,7 @@ impl Default for GELUOptions<'_> {
 }
 
 /// The optional arguments of `hardshrink_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardshrinkOptions {
     /// By default `0.5`.
     pub lambd: f64,
@@ -3928,7 +3928,7 @@ impl Default for HardshrinkOptions {
 }
 
 /// The optional arguments of `softshrink_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftshrinkOptions {
     /// By default `0.5`.
     pub lambd: f64,
@@ -3942,7 +3942,7 @@ impl Default for SoftshrinkOptions {
 }
 
 /// The optional arguments of `softplus_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftplusOptions {
     /// By default `1.0`.
     pub beta: f64,
@@ -3958,7 +3958,7 @@ impl Default for SoftplusOptions {
 }
 
 /// The optional arguments of `threshold_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ThresholdOptions {
     /// By default `false`.
     pub inplace: bool,
@@ -3972,7 +3972,7 @@ impl Default for ThresholdOptions {
 }
 
 /// The optional arguments of `hardtanh_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardtanhOptions {
     /// By default `-1.0`.
     pub min_val: f64,
@@ -3990,7 +3990,7 @@ impl Default for HardtanhOptions {
 }
 
 /// The optional arguments of `elu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ELUOptions {
     /// By default `1.0`.
     pub alpha: f64,
@@ -4006,7 +4006,7 @@ impl Default for ELUOptions {
 }
 
 /// The optional arguments of `celu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CELUOptions {
     /// By default `1.0`.
     pub alpha: f64,
@@ -4022,7 +4022,7 @@ impl Default for CELUOptions {
 }
 
 /// The optional arguments of `leaky_relu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LeakyReLUOptions {
     /// By default `0.01`.
     pub negative_slope: f64,
@@ -4038,7 +4038,7 @@ impl Default for LeakyReLUOptions {
 }
 
 /// The optional arguments of `rrelu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RReLUOptions {
     /// By default `0.125`.
     pub lower: f64,
@@ -4056,7 +4056,7 @@ impl Default for RReLUOptions {
 }
 
 /// The optional arguments of `prelu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PReLUOptions<'a> {
     /// By default `1`.
     pub num_parameters: i64,
@@ -4074,7 +4074,7 @@ impl Default for PReLUOptions<'_> {
 }
 
 /// The optional arguments of `dropout_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DropoutOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -4090,7 +4090,7 @@ impl Default for DropoutOptions {
 }
 
 /// The optional arguments of `dropout1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Dropout1dOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -4106,7 +4106,7 @@ impl Default for Dropout1dOptions {
 }
 
 /// The optional arguments of `dropout2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Dropout2dOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -4122,7 +4122,7 @@ impl Default for Dropout2dOptions {
 }
 
 /// The optional arguments of `dropout3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Dropout3dOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -4138,7 +4138,7 @@ impl Default for Dropout3dOptions {
 }
 
 /// The optional arguments of `alpha_dropout_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AlphaDropoutOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -4154,7 +4154,7 @@ impl Default for AlphaDropoutOptions {
 }
 
 /// The optional arguments of `feature_alpha_dropout_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FeatureAlphaDropoutOptions {
     /// By default `0.5`.
     pub p: f64,
@@ -4170,7 +4170,7 @@ impl Default for FeatureAlphaDropoutOptions {
 }
 
 /// The optional arguments of `max_pool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool1dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4198,7 +4198,7 @@ impl Default for MaxPool1dOptions<'_> {
 }
 
 /// The optional arguments of `max_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool2dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4226,7 +4226,7 @@ impl Default for MaxPool2dOptions<'_> {
 }
 
 /// The optional arguments of `max_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool3dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4254,7 +4254,7 @@ impl Default for MaxPool3dOptions<'_> {
 }
 
 /// The optional arguments of `max_unpool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxUnpool1dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4270,7 +4270,7 @@ impl Default for MaxUnpool1dOptions<'_> {
 }
 
 /// The optional arguments of `max_unpool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxUnpool2dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4286,7 +4286,7 @@ impl Default for MaxUnpool2dOptions<'_> {
 }
 
 /// The optional arguments of `max_unpool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxUnpool3dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4302,7 +4302,7 @@ impl Default for MaxUnpool3dOptions<'_> {
 }
 
 /// The optional arguments of `avg_pool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AvgPool1dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4322,7 +4322,7 @@ impl Default for AvgPool1dOptions<'_> {
 }
 
 /// The optional arguments of `avg_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AvgPool2dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4350,7 +4350,7 @@ impl Default for AvgPool2dOptions<'_> {
 }
 
 /// The optional arguments of `avg_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AvgPool3dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4378,7 +4378,7 @@ impl Default for AvgPool3dOptions<'_> {
 }
 
 /// The optional arguments of `lp_pool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LPPool1dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4394,7 +4394,7 @@ impl Default for LPPool1dOptions<'_> {
 }
 
 /// The optional arguments of `lp_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LPPool2dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4410,7 +4410,7 @@ impl Default for LPPool2dOptions<'_> {
 }
 
 /// The optional arguments of `lp_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LPPool3dOptions<'a> {
     /// By default `None`.
     pub stride: Option<&'a [i64]>,
@@ -4426,7 +4426,7 @@ impl Default for LPPool3dOptions<'_> {
 }
 
 /// The optional arguments of `fractional_max_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FractionalMaxPool2dOptions<'a> {
     /// By default `None`.
     pub output_size: Option<&'a [i64]>,
@@ -4446,7 +4446,7 @@ impl Default for FractionalMaxPool2dOptions<'_> {
 }
 
 /// The optional arguments of `fractional_max_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FractionalMaxPool3dOptions<'a> {
     /// By default `None`.
     pub output_size: Option<&'a [i64]>,
@@ -4466,7 +4466,7 @@ impl Default for FractionalMaxPool3dOptions<'_> {
 }
 
 /// The optional arguments of `adaptive_max_pool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveMaxPool1dOptions {
     /// By default `false`.
     pub return_indices: bool,
@@ -4480,7 +4480,7 @@ impl Default for AdaptiveMaxPool1dOptions {
 }
 
 /// The optional arguments of `adaptive_max_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveMaxPool2dOptions {
     /// By default `false`.
     pub return_indices: bool,
@@ -4494,7 +4494,7 @@ impl Default for AdaptiveMaxPool2dOptions {
 }
 
 /// The optional arguments of `adaptive_max_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveMaxPool3dOptions {
     /// By default `false`.
     pub return_indices: bool,
@@ -4508,7 +4508,7 @@ impl Default for AdaptiveMaxPool3dOptions {
 }
 
 /// The optional arguments of `adaptive_max_pool2d_partial_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveMaxPool2dPartialOptions {
     /// By default `false`.
     pub return_indices: bool,
@@ -4522,7 +4522,7 @@ impl Default for AdaptiveMaxPool2dPartialOptions {
 }
 
 /// The optional arguments of `adaptive_max_pool3d_partial_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveMaxPool3dPartialOptions {
     /// By default `false`.
     pub return_indices: bool,
@@ -4536,7 +4536,7 @@ impl Default for AdaptiveMaxPool3dPartialOptions {
 }
 
 /// The optional arguments of `batch_norm1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BatchNorm1dOptions<'a> {
     /// By default `1e-05`.
     pub eps: f64,
@@ -4567,7 +4567,7 @@ impl Default for BatchNorm1dOptions<'_> {
 }
 
 /// The optional arguments of `batch_norm2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BatchNorm2dOptions<'a> {
     /// By default `1e-05`.
     pub eps: f64,
@@ -4598,7 +4598,7 @@ impl Default for BatchNorm2dOptions<'_> {
 }
 
 /// The optional arguments of `batch_norm3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BatchNorm3dOptions<'a> {
     /// By default `1e-05`.
     pub eps: f64,
@@ -4629,7 +4629,7 @@ impl Default for BatchNorm3dOptions<'_> {
 }
 
 /// The optional arguments of `sync_batch_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SyncBatchNormOptions<'a> {
     /// By default `1e-05`.
     pub eps: f64,
@@ -4660,7 +4660,7 @@ impl Default for SyncBatchNormOptions<'_> {
 }
 
 /// The optional arguments of `instance_norm1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct InstanceNorm1dOptions<'a> {
     /// By default `1e-05`.
     pub eps: f64,
@@ -4691,7 +4691,7 @@ impl Default for InstanceNorm1dOptions<'_> {
 }
 
 /// The optional arguments of `instance_norm2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct InstanceNorm2dOptions<'a> {
     /// By default `1e-05`.
     pub eps: f64,
@@ -4722,7 +4722,7 @@ impl Default for InstanceNorm2dOptions<'_> {
 }
 
 /// The optional arguments of `instance_norm3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct InstanceNorm3dOptions<'a> {
     /// By default `1e-05`.
     pub eps: f64,
@@ -4753,7 +4753,7 @@ impl Default for InstanceNorm3dOptions<'_> {
 }
 
 /// The optional arguments of `layer_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LayerNormOptions<'a> {
     /// By default `1e-05`.
     pub eps: f64,
@@ -4773,7 +4773,7 @@ impl Default for LayerNormOptions<'_> {
 }
 
 /// The optional arguments of `rms_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RMSNormOptions<'a> {
     /// By default `None`.
     pub eps: Option<f64>,
@@ -4791,7 +4791,7 @@ impl Default for RMSNormOptions<'_> {
 }
 
 /// The optional arguments of `group_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GroupNormOptions<'a> {
     /// By default `1e-05`.
     pub eps: f64,
@@ -4811,7 +4811,7 @@ impl Default for GroupNormOptions<'_> {
 }
 
 /// The optional arguments of `local_response_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LocalResponseNormOptions {
     /// By default `0.0001`.
     pub alpha: f64,
@@ -4829,7 +4829,7 @@ impl Default for LocalResponseNormOptions {
 }
 
 /// The optional arguments of `cross_map_lrn2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CrossMapLRN2dOptions {
     /// By default `0.0001`.
     pub alpha: f64,
@@ -4847,7 +4847,7 @@ impl Default for CrossMapLRN2dOptions {
 }
 
 /// The optional arguments of `flatten_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FlattenOptions {
     /// By default `1`.
     pub start_dim: i64,
@@ -4863,7 +4863,7 @@ impl Default for FlattenOptions {
 }
 
 /// The optional arguments of `fold_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FoldOptions<'a> {
     /// By default `&[1]`.
     pub dilation: &'a [i64],
@@ -4881,7 +4881,7 @@ impl Default for FoldOptions<'_> {
 }
 
 /// The optional arguments of `unfold_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UnfoldOptions<'a> {
     /// By default `&[1]`.
     pub dilation: &'a [i64],
@@ -4899,7 +4899,7 @@ impl Default for UnfoldOptions<'_> {
 }
 
 /// The optional arguments of `upsample_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleOptions<'a> {
     /// By default `None`.
     pub size: Option<&'a [i64]>,
@@ -4927,7 +4927,7 @@ impl Default for UpsampleOptions<'_> {
 }
 
 /// The optional arguments of `upsampling_nearest2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsamplingNearest2dOptions<'a> {
     /// By default `None`.
     pub size: Option<&'a [i64]>,
@@ -4943,7 +4943,7 @@ impl Default for UpsamplingNearest2dOptions<'_> {
 }
 
 /// The optional arguments of `upsampling_bilinear2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsamplingBilinear2dOptions<'a> {
     /// By default `None`.
     pub size: Option<&'a [i64]>,
@@ -4959,7 +4959,7 @@ impl Default for UpsamplingBilinear2dOptions<'_> {
 }
 
 /// The optional arguments of `embedding_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmbeddingOptions<'a> {
     /// By default `None`.
     pub padding_idx: Option<i64>,
@@ -4996,7 +4996,7 @@ impl Default for EmbeddingOptions<'_> {
 }
 
 /// The optional arguments of `embedding_from_pretrained_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmbeddingFromPretrainedOptions {
     /// By default `true`.
     pub freeze: bool,
@@ -5027,7 +5027,7 @@ impl Default for EmbeddingFromPretrainedOptions {
 }
 
 /// The optional arguments of `embedding_bag_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmbeddingBagOptions<'a> {
     /// By default `None`.
     pub max_norm: Option<f64>,
@@ -5067,7 +5067,7 @@ impl Default for EmbeddingBagOptions<'_> {
 }
 
 /// The optional arguments of `embedding_bag_from_pretrained_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmbeddingBagFromPretrainedOptions<'a> {
     /// By default `true`.
     pub freeze: bool,
@@ -5104,7 +5104,7 @@ impl Default for EmbeddingBagFromPretrainedOptions<'_> {
 }
 
 /// The optional arguments of `module_dict_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleDictOptions<'a> {
     /// By default `None`.
     pub modules: Option<&'a dyn Encode>,
@@ -5118,7 +5118,7 @@ impl Default for ModuleDictOptions<'_> {
 }
 
 /// The optional arguments of `parameter_dict_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ParameterDictOptions<'a> {
     /// By default `None`.
     pub parameters: Option<&'a dyn Encode>,
@@ -5132,7 +5132,7 @@ impl Default for ParameterDictOptions<'_> {
 }
 
 /// The optional arguments of `l1_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct L1LossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -5146,7 +5146,7 @@ impl Default for L1LossOptions<'_> {
 }
 
 /// The optional arguments of `mse_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MSELossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -5160,7 +5160,7 @@ impl Default for MSELossOptions<'_> {
 }
 
 /// The optional arguments of `smoothl1_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SmoothL1LossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -5176,7 +5176,7 @@ impl Default for SmoothL1LossOptions<'_> {
 }
 
 /// The optional arguments of `huber_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HuberLossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -5192,7 +5192,7 @@ impl Default for HuberLossOptions<'_> {
 }
 
 /// The optional arguments of `nll_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NLLLossOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -5210,7 +5210,7 @@ impl Default for NLLLossOptions<'_> {
 }
 
 /// The optional arguments of `cross_entropy_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CrossEntropyLossOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -5230,7 +5230,7 @@ impl Default for CrossEntropyLossOptions<'_> {
 }
 
 /// The optional arguments of `bce_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BCELossOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -5246,7 +5246,7 @@ impl Default for BCELossOptions<'_> {
 }
 
 /// The optional arguments of `bce_with_logits_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BCEWithLogitsLossOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -5264,7 +5264,7 @@ impl Default for BCEWithLogitsLossOptions<'_> {
 }
 
 /// The optional arguments of `poissonnll_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PoissonNLLLossOptions<'a> {
     /// By default `true`.
     pub log_input: bool,
@@ -5284,7 +5284,7 @@ impl Default for PoissonNLLLossOptions<'_> {
 }
 
 /// The optional arguments of `gaussiannll_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GaussianNLLLossOptions<'a> {
     /// By default `false`.
     pub full: bool,
@@ -5302,7 +5302,7 @@ impl Default for GaussianNLLLossOptions<'_> {
 }
 
 /// The optional arguments of `kl_div_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct KLDivLossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -5318,7 +5318,7 @@ impl Default for KLDivLossOptions<'_> {
 }
 
 /// The optional arguments of `ctc_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CTCLossOptions<'a> {
     /// By default `0`.
     pub blank: i64,
@@ -5336,7 +5336,7 @@ impl Default for CTCLossOptions<'_> {
 }
 
 /// The optional arguments of `hinge_embedding_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HingeEmbeddingLossOptions<'a> {
     /// By default `1.0`.
     pub margin: f64,
@@ -5352,7 +5352,7 @@ impl Default for HingeEmbeddingLossOptions<'_> {
 }
 
 /// The optional arguments of `soft_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftMarginLossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -5366,7 +5366,7 @@ impl Default for SoftMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `multi_label_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiLabelMarginLossOptions<'a> {
     /// By default `"mean"`.
     pub reduction: &'a str,
@@ -5380,7 +5380,7 @@ impl Default for MultiLabelMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `multi_label_soft_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiLabelSoftMarginLossOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -5396,7 +5396,7 @@ impl Default for MultiLabelSoftMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `multi_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiMarginLossOptions<'a> {
     /// By default `1`.
     pub p: i64,
@@ -5416,7 +5416,7 @@ impl Default for MultiMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `margin_ranking_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MarginRankingLossOptions<'a> {
     /// By default `0.0`.
     pub margin: f64,
@@ -5432,7 +5432,7 @@ impl Default for MarginRankingLossOptions<'_> {
 }
 
 /// The optional arguments of `cosine_embedding_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CosineEmbeddingLossOptions<'a> {
     /// By default `0.0`.
     pub margin: f64,
@@ -5448,7 +5448,7 @@ impl Default for CosineEmbeddingLossOptions<'_> {
 }
 
 /// The optional arguments of `triplet_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TripletMarginLossOptions<'a> {
     /// By default `1.0`.
     pub margin: f64,
@@ -5470,7 +5470,7 @@ impl Default for TripletMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `triplet_margin_with_distance_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TripletMarginWithDistanceLossOptions<'a> {
     /// By default `None`.
     pub distance_function: Option<&'a Module>,
@@ -5490,7 +5490,7 @@ impl Default for TripletMarginWithDistanceLossOptions<'_> {
 }
 
 /// The optional arguments of `linear_cross_entropy_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinearCrossEntropyLossOptions<'a> {
     /// By default `&[]`.
     pub out_features: &'a [i64],
@@ -5524,7 +5524,7 @@ impl Default for LinearCrossEntropyLossOptions<'_> {
 }
 
 /// The optional arguments of `adaptive_log_softmax_with_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdaptiveLogSoftmaxWithLossOptions<'a> {
     /// By default `4.0`.
     pub div_value: f64,
@@ -5542,7 +5542,7 @@ impl Default for AdaptiveLogSoftmaxWithLossOptions<'_> {
 }
 
 /// The optional arguments of `pairwise_distance_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PairwiseDistanceOptions {
     /// By default `2.0`.
     pub p: f64,
@@ -5560,7 +5560,7 @@ impl Default for PairwiseDistanceOptions {
 }
 
 /// The optional arguments of `cosine_similarity_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CosineSimilarityOptions {
     /// By default `1`.
     pub dim: i64,
@@ -5576,7 +5576,7 @@ impl Default for CosineSimilarityOptions {
 }
 
 /// The optional arguments of `rnn_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RNNOptions<'a> {
     /// By default `1`.
     pub num_layers: i64,
@@ -5610,7 +5610,7 @@ impl Default for RNNOptions<'_> {
 }
 
 /// The optional arguments of `lstm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LSTMOptions<'a> {
     /// By default `1`.
     pub num_layers: i64,
@@ -5644,7 +5644,7 @@ impl Default for LSTMOptions<'_> {
 }
 
 /// The optional arguments of `gru_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GRUOptions<'a> {
     /// By default `1`.
     pub num_layers: i64,
@@ -5675,7 +5675,7 @@ impl Default for GRUOptions<'_> {
 }
 
 /// The optional arguments of `rnn_cell_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RNNCellOptions<'a> {
     /// By default `true`.
     pub bias: bool,
@@ -5693,7 +5693,7 @@ impl Default for RNNCellOptions<'_> {
 }
 
 /// The optional arguments of `lstm_cell_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LSTMCellOptions<'a> {
     /// By default `true`.
     pub bias: bool,
@@ -5709,7 +5709,7 @@ impl Default for LSTMCellOptions<'_> {
 }
 
 /// The optional arguments of `gru_cell_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GRUCellOptions<'a> {
     /// By default `true`.
     pub bias: bool,
@@ -5725,7 +5725,7 @@ impl Default for GRUCellOptions<'_> {
 }
 
 /// The optional arguments of `multihead_attention_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiheadAttentionOptions<'a> {
     /// By default `0.0`.
     pub dropout: f64,
@@ -5762,7 +5762,7 @@ impl Default for MultiheadAttentionOptions<'_> {
 }
 
 /// The optional arguments of `transformer_encoder_layer_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TransformerEncoderLayerOptions<'a> {
     /// By default `2048`.
     pub dim_feedforward: i64,
@@ -5799,7 +5799,7 @@ impl Default for TransformerEncoderLayerOptions<'_> {
 }
 
 /// The optional arguments of `transformer_decoder_layer_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TransformerDecoderLayerOptions<'a> {
     /// By default `2048`.
     pub dim_feedforward: i64,
@@ -5836,7 +5836,7 @@ impl Default for TransformerDecoderLayerOptions<'_> {
 }
 
 /// The optional arguments of `transformer_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TransformerOptions<'a> {
     /// By default `512`.
     pub d_model: i64,
@@ -5891,7 +5891,7 @@ impl Default for TransformerOptions<'_> {
 }
 
 /// The optional arguments of `transformer_encoder_layer_module_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TransformerEncoderLayerModuleOptions<'a> {
     /// By default `2048`.
     pub dim_feedforward: i64,
@@ -5925,7 +5925,7 @@ impl Default for TransformerEncoderLayerModuleOptions<'_> {
 }
 
 /// The optional arguments of `transformer_decoder_layer_module_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TransformerDecoderLayerModuleOptions<'a> {
     /// By default `2048`.
     pub dim_feedforward: i64,
@@ -5959,7 +5959,7 @@ impl Default for TransformerDecoderLayerModuleOptions<'_> {
 }
 
 /// The optional arguments of `transformer_module_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TransformerModuleOptions<'a> {
     /// By default `512`.
     pub d_model: i64,
@@ -6011,7 +6011,7 @@ impl Default for TransformerModuleOptions<'_> {
 }
 
 /// The optional arguments of `transformer_encoder_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TransformerEncoderOptions<'a> {
     /// By default `None`.
     pub norm: Option<&'a Module>,
@@ -6029,7 +6029,7 @@ impl Default for TransformerEncoderOptions<'_> {
 }
 
 /// The optional arguments of `transformer_decoder_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TransformerDecoderOptions<'a> {
     /// By default `None`.
     pub norm: Option<&'a Module>,

@@ -43,7 +43,7 @@ pub fn clip_grad_value_(parameters: impl Encode, clip_value: f64) -> Result<()> 
 }
 
 /// The optional arguments of `clip_grad_norm_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClipGradNormInPlaceOptions {
     /// By default `2.0`.
     pub norm_type: f64,

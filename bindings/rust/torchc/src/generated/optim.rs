@@ -443,7 +443,7 @@ pub fn sparse_adam_with(params: impl Encode, options: SparseAdamOptions) -> Resu
 }
 
 /// The optional arguments of `adadelta_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdadeltaOptions {
     /// By default `1.0`.
     pub lr: f64,
@@ -480,7 +480,7 @@ impl Default for AdadeltaOptions {
 }
 
 /// The optional arguments of `adafactor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdafactorOptions<'a> {
     /// By default `0.01`.
     pub lr: f64,
@@ -514,7 +514,7 @@ impl Default for AdafactorOptions<'_> {
 }
 
 /// The optional arguments of `adagrad_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdagradOptions {
     /// By default `0.01`.
     pub lr: f64,
@@ -554,7 +554,7 @@ impl Default for AdagradOptions {
 }
 
 /// The optional arguments of `adam_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdamOptions<'a> {
     /// By default `0.001`.
     pub lr: f64,
@@ -600,7 +600,7 @@ impl Default for AdamOptions<'_> {
 }
 
 /// The optional arguments of `adamax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdamaxOptions<'a> {
     /// By default `0.002`.
     pub lr: f64,
@@ -637,7 +637,7 @@ impl Default for AdamaxOptions<'_> {
 }
 
 /// The optional arguments of `adamw_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AdamWOptions<'a> {
     /// By default `0.001`.
     pub lr: f64,
@@ -680,7 +680,7 @@ impl Default for AdamWOptions<'_> {
 }
 
 /// The optional arguments of `asgd_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ASGDOptions {
     /// By default `0.01`.
     pub lr: f64,
@@ -720,7 +720,7 @@ impl Default for ASGDOptions {
 }
 
 /// The optional arguments of `lbfgs_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LBFGSOptions<'a> {
     /// By default `1.0`.
     pub lr: f64,
@@ -757,7 +757,7 @@ impl Default for LBFGSOptions<'_> {
 }
 
 /// The optional arguments of `muon_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MuonOptions<'a> {
     /// By default `0.001`.
     pub lr: f64,
@@ -794,7 +794,7 @@ impl Default for MuonOptions<'_> {
 }
 
 /// The optional arguments of `nadam_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NAdamOptions<'a> {
     /// By default `0.002`.
     pub lr: f64,
@@ -837,7 +837,7 @@ impl Default for NAdamOptions<'_> {
 }
 
 /// The optional arguments of `radam_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RAdamOptions<'a> {
     /// By default `0.001`.
     pub lr: f64,
@@ -877,7 +877,7 @@ impl Default for RAdamOptions<'_> {
 }
 
 /// The optional arguments of `rmsprop_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RMSpropOptions {
     /// By default `0.01`.
     pub lr: f64,
@@ -920,7 +920,7 @@ impl Default for RMSpropOptions {
 }
 
 /// The optional arguments of `rprop_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RpropOptions<'a> {
     /// By default `0.01`.
     pub lr: f64,
@@ -954,7 +954,7 @@ impl Default for RpropOptions<'_> {
 }
 
 /// The optional arguments of `sgd_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SGDOptions {
     /// By default `0.001`.
     pub lr: f64,
@@ -994,7 +994,7 @@ impl Default for SGDOptions {
 }
 
 /// The optional arguments of `sparse_adam_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SparseAdamOptions<'a> {
     /// By default `0.001`.
     pub lr: f64,

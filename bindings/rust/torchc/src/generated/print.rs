@@ -39,7 +39,7 @@ pub fn get_options() -> Result<Value> {
 }
 
 /// The optional arguments of `set_options_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SetOptionsOptions<'a> {
     /// By default `None`.
     pub precision: Option<i64>,

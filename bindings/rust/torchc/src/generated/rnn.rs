@@ -151,7 +151,7 @@ pub fn unpad_sequence_with(
 }
 
 /// The optional arguments of `pack_padded_sequence_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PackPaddedSequenceOptions {
     /// By default `false`.
     pub batch_first: bool,
@@ -167,7 +167,7 @@ impl Default for PackPaddedSequenceOptions {
 }
 
 /// The optional arguments of `pack_padded_sequence_int_list_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PackPaddedSequenceIntListOptions {
     /// By default `false`.
     pub batch_first: bool,
@@ -183,7 +183,7 @@ impl Default for PackPaddedSequenceIntListOptions {
 }
 
 /// The optional arguments of `pad_packed_sequence_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PadPackedSequenceOptions {
     /// By default `false`.
     pub batch_first: bool,
@@ -201,7 +201,7 @@ impl Default for PadPackedSequenceOptions {
 }
 
 /// The optional arguments of `pack_sequence_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PackSequenceOptions {
     /// By default `true`.
     pub enforce_sorted: bool,
@@ -215,7 +215,7 @@ impl Default for PackSequenceOptions {
 }
 
 /// The optional arguments of `unpad_sequence_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UnpadSequenceOptions {
     /// By default `false`.
     pub batch_first: bool,

@@ -128,7 +128,7 @@ impl GradScaler {
 }
 
 /// The optional arguments of `GradScaler::update_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GradScalerUpdateOptions {
     /// By default `None`.
     pub new_scale: Option<f64>,

@@ -115,7 +115,7 @@ impl Tensor {
 }
 
 /// The optional arguments of `Tensor::backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BackwardOptions<'a> {
     /// By default `None`.
     pub gradient: Option<&'a Tensor>,

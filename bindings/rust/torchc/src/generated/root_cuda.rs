@@ -205,7 +205,7 @@ impl Stream {
 }
 
 /// The optional arguments of `Stream::new_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StreamNewOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -221,7 +221,7 @@ impl Default for StreamNewOptions<'_> {
 }
 
 /// The optional arguments of `Stream::current_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StreamCurrentOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -235,7 +235,7 @@ impl Default for StreamCurrentOptions<'_> {
 }
 
 /// The optional arguments of `Stream::default_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StreamDefaultOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -249,7 +249,7 @@ impl Default for StreamDefaultOptions<'_> {
 }
 
 /// The optional arguments of `Event::new_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EventNewOptions {
     /// By default `false`.
     pub enable_timing: bool,
@@ -263,7 +263,7 @@ impl Default for EventNewOptions {
 }
 
 /// The optional arguments of `Event::record_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EventRecordOptions<'a> {
     /// By default `None`.
     pub stream: Option<&'a Stream>,
@@ -277,7 +277,7 @@ impl Default for EventRecordOptions<'_> {
 }
 
 /// The optional arguments of `Event::wait_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EventWaitOptions<'a> {
     /// By default `None`.
     pub stream: Option<&'a Stream>,

@@ -226,7 +226,7 @@ impl ProcessGroup {
 }
 
 /// The optional arguments of `ProcessGroup::new_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ProcessGroupNewOptions<'a> {
     /// By default `"gloo"`.
     pub backend: &'a str,
@@ -242,7 +242,7 @@ impl Default for ProcessGroupNewOptions<'_> {
 }
 
 /// The optional arguments of `ProcessGroup::from_environment_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ProcessGroupFromEnvironmentOptions<'a> {
     /// By default `"gloo"`.
     pub backend: &'a str,
@@ -258,7 +258,7 @@ impl Default for ProcessGroupFromEnvironmentOptions<'_> {
 }
 
 /// The optional arguments of `ProcessGroup::all_reduce_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ProcessGroupAllReduceOptions<'a> {
     /// By default `"sum"`.
     pub op: &'a str,
@@ -272,7 +272,7 @@ impl Default for ProcessGroupAllReduceOptions<'_> {
 }
 
 /// The optional arguments of `ProcessGroup::broadcast_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ProcessGroupBroadcastOptions {
     /// By default `0`.
     pub source: i64,
@@ -286,7 +286,7 @@ impl Default for ProcessGroupBroadcastOptions {
 }
 
 /// The optional arguments of `ProcessGroup::reduce_scatter_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ProcessGroupReduceScatterOptions<'a> {
     /// By default `"sum"`.
     pub op: &'a str,
@@ -300,7 +300,7 @@ impl Default for ProcessGroupReduceScatterOptions<'_> {
 }
 
 /// The optional arguments of `ProcessGroup::send_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ProcessGroupSendOptions {
     /// By default `0`.
     pub tag: i64,
@@ -314,7 +314,7 @@ impl Default for ProcessGroupSendOptions {
 }
 
 /// The optional arguments of `ProcessGroup::receive_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ProcessGroupReceiveOptions {
     /// By default `0`.
     pub tag: i64,

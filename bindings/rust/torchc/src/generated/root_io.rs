@@ -157,7 +157,7 @@ pub fn save_bytes_with(data: impl Encode, options: SaveBytesOptions) -> Result<V
 }
 
 /// The optional arguments of `load_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LoadOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -171,7 +171,7 @@ impl Default for LoadOptions<'_> {
 }
 
 /// The optional arguments of `load_bytes_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LoadBytesOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -185,7 +185,7 @@ impl Default for LoadBytesOptions<'_> {
 }
 
 /// The optional arguments of `save_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SaveOptions<'a> {
     /// By default `None`.
     pub format: Option<&'a str>,
@@ -199,7 +199,7 @@ impl Default for SaveOptions<'_> {
 }
 
 /// The optional arguments of `save_safetensors_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SaveSafetensorsOptions<'a> {
     /// By default `None`.
     pub metadata: Option<&'a dyn Encode>,
@@ -213,7 +213,7 @@ impl Default for SaveSafetensorsOptions<'_> {
 }
 
 /// The optional arguments of `save_bytes_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SaveBytesOptions<'a> {
     /// By default `"torch"`.
     pub format: &'a str,

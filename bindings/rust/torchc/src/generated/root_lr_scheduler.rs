@@ -94,7 +94,7 @@ impl Scheduler {
 }
 
 /// The optional arguments of `Scheduler::step_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SchedulerStepOptions {
     /// By default `None`.
     pub metrics: Option<f64>,

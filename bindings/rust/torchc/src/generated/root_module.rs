@@ -807,7 +807,7 @@ impl Module {
 }
 
 /// The optional arguments of `Module::new_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleNewOptions<'a> {
     /// By default `"Module"`.
     pub class_name: &'a str,
@@ -823,7 +823,7 @@ impl Default for ModuleNewOptions<'_> {
 }
 
 /// The optional arguments of `Module::call_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleCallOptions<'a> {
     /// By default `None`.
     pub keywords: Option<&'a dyn Encode>,
@@ -837,7 +837,7 @@ impl Default for ModuleCallOptions<'_> {
 }
 
 /// The optional arguments of `Module::call_method_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleCallMethodOptions<'a> {
     /// By default `None`.
     pub keywords: Option<&'a dyn Encode>,
@@ -851,7 +851,7 @@ impl Default for ModuleCallMethodOptions<'_> {
 }
 
 /// The optional arguments of `Module::call_builtin_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleCallBuiltinOptions<'a> {
     /// By default `None`.
     pub keywords: Option<&'a dyn Encode>,
@@ -865,7 +865,7 @@ impl Default for ModuleCallBuiltinOptions<'_> {
 }
 
 /// The optional arguments of `Module::register_forward_pre_hook_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleRegisterForwardPreHookOptions {
     /// By default `false`.
     pub prepend: bool,
@@ -879,7 +879,7 @@ impl Default for ModuleRegisterForwardPreHookOptions {
 }
 
 /// The optional arguments of `Module::register_forward_hook_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleRegisterForwardHookOptions {
     /// By default `false`.
     pub prepend: bool,
@@ -893,7 +893,7 @@ impl Default for ModuleRegisterForwardHookOptions {
 }
 
 /// The optional arguments of `Module::repr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleReprOptions<'a> {
     /// By default `None`.
     pub spelling: Option<&'a Spelling>,
@@ -907,7 +907,7 @@ impl Default for ModuleReprOptions<'_> {
 }
 
 /// The optional arguments of `Module::extra_repr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleExtraReprOptions<'a> {
     /// By default `None`.
     pub spelling: Option<&'a Spelling>,
@@ -921,7 +921,7 @@ impl Default for ModuleExtraReprOptions<'_> {
 }
 
 /// The optional arguments of `Module::parameters_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleParametersOptions {
     /// By default `true`.
     pub recurse: bool,
@@ -935,7 +935,7 @@ impl Default for ModuleParametersOptions {
 }
 
 /// The optional arguments of `Module::named_parameters_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleNamedParametersOptions {
     /// By default `true`.
     pub recurse: bool,
@@ -951,7 +951,7 @@ impl Default for ModuleNamedParametersOptions {
 }
 
 /// The optional arguments of `Module::buffers_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleBuffersOptions {
     /// By default `true`.
     pub recurse: bool,
@@ -965,7 +965,7 @@ impl Default for ModuleBuffersOptions {
 }
 
 /// The optional arguments of `Module::named_buffers_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleNamedBuffersOptions {
     /// By default `true`.
     pub recurse: bool,
@@ -981,7 +981,7 @@ impl Default for ModuleNamedBuffersOptions {
 }
 
 /// The optional arguments of `Module::named_children_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleNamedChildrenOptions {
     /// By default `true`.
     pub remove_duplicate: bool,
@@ -995,7 +995,7 @@ impl Default for ModuleNamedChildrenOptions {
 }
 
 /// The optional arguments of `Module::named_modules_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleNamedModulesOptions {
     /// By default `true`.
     pub remove_duplicate: bool,
@@ -1009,7 +1009,7 @@ impl Default for ModuleNamedModulesOptions {
 }
 
 /// The optional arguments of `Module::register_buffer_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleRegisterBufferOptions {
     /// By default `true`.
     pub persistent: bool,
@@ -1023,7 +1023,7 @@ impl Default for ModuleRegisterBufferOptions {
 }
 
 /// The optional arguments of `Module::pop_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModulePopOptions {
     /// By default `-1`.
     pub index: i64,
@@ -1037,7 +1037,7 @@ impl Default for ModulePopOptions {
 }
 
 /// The optional arguments of `Module::slice_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleSliceOptions {
     /// By default `0`.
     pub start: i64,
@@ -1053,7 +1053,7 @@ impl Default for ModuleSliceOptions {
 }
 
 /// The optional arguments of `Module::train_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleTrainOptions {
     /// By default `true`.
     pub mode: bool,
@@ -1067,7 +1067,7 @@ impl Default for ModuleTrainOptions {
 }
 
 /// The optional arguments of `Module::zero_grad_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleZeroGradOptions {
     /// By default `true`.
     pub set_to_none: bool,
@@ -1081,7 +1081,7 @@ impl Default for ModuleZeroGradOptions {
 }
 
 /// The optional arguments of `Module::requires_grad_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleRequiresGradInPlaceOptions {
     /// By default `true`.
     pub requires_grad: bool,
@@ -1095,7 +1095,7 @@ impl Default for ModuleRequiresGradInPlaceOptions {
 }
 
 /// The optional arguments of `Module::to_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleToOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -1115,7 +1115,7 @@ impl Default for ModuleToOptions<'_> {
 }
 
 /// The optional arguments of `Module::state_dict_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleStateDictOptions {
     /// By default `false`.
     pub keep_vars: bool,
@@ -1129,7 +1129,7 @@ impl Default for ModuleStateDictOptions {
 }
 
 /// The optional arguments of `Module::load_state_dict_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModuleLoadStateDictOptions {
     /// By default `true`.
     pub strict: bool,

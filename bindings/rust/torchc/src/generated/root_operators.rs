@@ -36488,7 +36488,7 @@ impl Tensor {
 }
 
 /// The optional arguments of `Tensor::requires_grad_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RequiresGradInPlaceOptions {
     /// By default `true`.
     pub requires_grad: bool,
@@ -36502,7 +36502,7 @@ impl Default for RequiresGradInPlaceOptions {
 }
 
 /// The optional arguments of `sym_constrain_range_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SymConstrainRangeOptions {
     /// By default `None`.
     pub min: Option<i64>,
@@ -36518,7 +36518,7 @@ impl Default for SymConstrainRangeOptions {
 }
 
 /// The optional arguments of `sym_constrain_range_for_size_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SymConstrainRangeForSizeOptions {
     /// By default `None`.
     pub min: Option<i64>,
@@ -36534,7 +36534,7 @@ impl Default for SymConstrainRangeForSizeOptions {
 }
 
 /// The optional arguments of `Tensor::chalf_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ChalfOptions {
     /// By default `None`.
     pub memory_format: Option<MemoryFormat>,
@@ -36548,7 +36548,7 @@ impl Default for ChalfOptions {
 }
 
 /// The optional arguments of `Tensor::avg_pool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AvgPool1dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -36568,7 +36568,7 @@ impl Default for AvgPool1dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::add_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -36582,7 +36582,7 @@ impl Default for AddOptions {
 }
 
 /// The optional arguments of `Tensor::add_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -36596,7 +36596,7 @@ impl Default for AddInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::add_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddOutOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -36610,7 +36610,7 @@ impl Default for AddOutOptions {
 }
 
 /// The optional arguments of `Tensor::add_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddScalarOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -36624,7 +36624,7 @@ impl Default for AddScalarOptions {
 }
 
 /// The optional arguments of `Tensor::add_scalar_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddScalarInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -36638,7 +36638,7 @@ impl Default for AddScalarInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::addmv_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddmvOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -36654,7 +36654,7 @@ impl Default for AddmvOptions {
 }
 
 /// The optional arguments of `Tensor::addmv_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddmvInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -36670,7 +36670,7 @@ impl Default for AddmvInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::addmv_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddmvOutOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -36686,7 +36686,7 @@ impl Default for AddmvOutOptions {
 }
 
 /// The optional arguments of `Tensor::addr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddrOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -36702,7 +36702,7 @@ impl Default for AddrOptions {
 }
 
 /// The optional arguments of `Tensor::addr_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddrInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -36718,7 +36718,7 @@ impl Default for AddrInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::addr_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddrOutOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -36734,7 +36734,7 @@ impl Default for AddrOutOptions {
 }
 
 /// The optional arguments of `Tensor::all_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AllDimOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -36748,7 +36748,7 @@ impl Default for AllDimOptions {
 }
 
 /// The optional arguments of `Tensor::all_dims_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AllDimsOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -36764,7 +36764,7 @@ impl Default for AllDimsOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::all_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AllOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -36778,7 +36778,7 @@ impl Default for AllOutOptions {
 }
 
 /// The optional arguments of `Tensor::all_dims_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AllDimsOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -36794,7 +36794,7 @@ impl Default for AllDimsOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::allclose_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AllcloseOptions {
     /// By default `1e-05`.
     pub rtol: f64,
@@ -36812,7 +36812,7 @@ impl Default for AllcloseOptions {
 }
 
 /// The optional arguments of `Tensor::any_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AnyDimOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -36826,7 +36826,7 @@ impl Default for AnyDimOptions {
 }
 
 /// The optional arguments of `Tensor::any_dims_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AnyDimsOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -36842,7 +36842,7 @@ impl Default for AnyDimsOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::any_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AnyOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -36856,7 +36856,7 @@ impl Default for AnyOutOptions {
 }
 
 /// The optional arguments of `Tensor::any_dims_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AnyDimsOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -36872,7 +36872,7 @@ impl Default for AnyDimsOutOptions<'_> {
 }
 
 /// The optional arguments of `arange_start_step_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ArangeStartStepOptions<'a> {
     /// By default `Scalar::Int(1)`.
     pub step: Scalar,
@@ -36888,7 +36888,7 @@ impl Default for ArangeStartStepOptions<'_> {
 }
 
 /// The optional arguments of `arange_start_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ArangeStartOutOptions {
     /// By default `Scalar::Int(1)`.
     pub step: Scalar,
@@ -36902,7 +36902,7 @@ impl Default for ArangeStartOutOptions {
 }
 
 /// The optional arguments of `Tensor::argmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ArgmaxOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -36918,7 +36918,7 @@ impl Default for ArgmaxOptions {
 }
 
 /// The optional arguments of `Tensor::argmax_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ArgmaxOutOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -36934,7 +36934,7 @@ impl Default for ArgmaxOutOptions {
 }
 
 /// The optional arguments of `Tensor::argmin_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ArgminOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -36950,7 +36950,7 @@ impl Default for ArgminOptions {
 }
 
 /// The optional arguments of `Tensor::argmin_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ArgminOutOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -36966,7 +36966,7 @@ impl Default for ArgminOutOptions {
 }
 
 /// The optional arguments of `Tensor::as_strided_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AsStridedOptions {
     /// By default `None`.
     pub storage_offset: Option<i64>,
@@ -36980,7 +36980,7 @@ impl Default for AsStridedOptions {
 }
 
 /// The optional arguments of `Tensor::as_strided_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AsStridedInPlaceOptions {
     /// By default `None`.
     pub storage_offset: Option<i64>,
@@ -36994,7 +36994,7 @@ impl Default for AsStridedInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::baddbmm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BaddbmmOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -37010,7 +37010,7 @@ impl Default for BaddbmmOptions {
 }
 
 /// The optional arguments of `Tensor::baddbmm_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BaddbmmInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -37026,7 +37026,7 @@ impl Default for BaddbmmInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::baddbmm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BaddbmmOutOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -37042,7 +37042,7 @@ impl Default for BaddbmmOutOptions {
 }
 
 /// The optional arguments of `Tensor::baddbmm_dtype_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BaddbmmDtypeOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -37058,7 +37058,7 @@ impl Default for BaddbmmDtypeOptions {
 }
 
 /// The optional arguments of `Tensor::baddbmm_dtype_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BaddbmmDtypeOutOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -37074,7 +37074,7 @@ impl Default for BaddbmmDtypeOutOptions {
 }
 
 /// The optional arguments of `Tensor::bernoulli_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BernoulliOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -37088,7 +37088,7 @@ impl Default for BernoulliOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::bernoulli_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BernoulliOutOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -37102,7 +37102,7 @@ impl Default for BernoulliOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::bernoulli_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BernoulliInPlaceOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -37116,7 +37116,7 @@ impl Default for BernoulliInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::bernoulli_float_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BernoulliFloatInPlaceOptions<'a> {
     /// By default `0.5`.
     pub p: f64,
@@ -37132,7 +37132,7 @@ impl Default for BernoulliFloatInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::bernoulli_p_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BernoulliPOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -37146,7 +37146,7 @@ impl Default for BernoulliPOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::bilinear_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BilinearOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -37160,7 +37160,7 @@ impl Default for BilinearOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::binary_cross_entropy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BinaryCrossEntropyOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -37176,7 +37176,7 @@ impl Default for BinaryCrossEntropyOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::binary_cross_entropy_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BinaryCrossEntropyOutOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -37192,7 +37192,7 @@ impl Default for BinaryCrossEntropyOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::binary_cross_entropy_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BinaryCrossEntropyBackwardOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -37208,7 +37208,7 @@ impl Default for BinaryCrossEntropyBackwardOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::binary_cross_entropy_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BinaryCrossEntropyBackwardGradInputOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -37224,7 +37224,7 @@ impl Default for BinaryCrossEntropyBackwardGradInputOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::binary_cross_entropy_with_logits_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BinaryCrossEntropyWithLogitsOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -37242,7 +37242,7 @@ impl Default for BinaryCrossEntropyWithLogitsOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::bincount_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BincountOptions<'a> {
     /// By default `None`.
     pub weights: Option<&'a Tensor>,
@@ -37258,7 +37258,7 @@ impl Default for BincountOptions<'_> {
 }
 
 /// The optional arguments of `cat_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CatOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37272,7 +37272,7 @@ impl Default for CatOptions {
 }
 
 /// The optional arguments of `cat_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CatOutOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37286,7 +37286,7 @@ impl Default for CatOutOptions {
 }
 
 /// The optional arguments of `concat_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConcatOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37300,7 +37300,7 @@ impl Default for ConcatOptions {
 }
 
 /// The optional arguments of `concat_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConcatOutOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37314,7 +37314,7 @@ impl Default for ConcatOutOptions {
 }
 
 /// The optional arguments of `concatenate_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConcatenateOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37328,7 +37328,7 @@ impl Default for ConcatenateOptions {
 }
 
 /// The optional arguments of `concatenate_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConcatenateOutOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37342,7 +37342,7 @@ impl Default for ConcatenateOutOptions {
 }
 
 /// The optional arguments of `Tensor::unsafe_chunk_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UnsafeChunkOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37356,7 +37356,7 @@ impl Default for UnsafeChunkOptions {
 }
 
 /// The optional arguments of `Tensor::chunk_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ChunkOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37370,7 +37370,7 @@ impl Default for ChunkOptions {
 }
 
 /// The optional arguments of `Tensor::tensor_split_sections_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TensorSplitSectionsOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37384,7 +37384,7 @@ impl Default for TensorSplitSectionsOptions {
 }
 
 /// The optional arguments of `Tensor::tensor_split_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TensorSplitIndicesOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37398,7 +37398,7 @@ impl Default for TensorSplitIndicesOptions {
 }
 
 /// The optional arguments of `Tensor::tensor_split_tensor_indices_or_sections_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TensorSplitTensorIndicesOrSectionsOptions {
     /// By default `0`.
     pub dim: i64,
@@ -37412,7 +37412,7 @@ impl Default for TensorSplitTensorIndicesOrSectionsOptions {
 }
 
 /// The optional arguments of `Tensor::clamp_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClampOptions {
     /// By default `None`.
     pub min: Option<Scalar>,
@@ -37428,7 +37428,7 @@ impl Default for ClampOptions {
 }
 
 /// The optional arguments of `Tensor::clamp_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClampTensorOptions<'a> {
     /// By default `None`.
     pub min: Option<&'a Tensor>,
@@ -37444,7 +37444,7 @@ impl Default for ClampTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::clamp_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClampInPlaceOptions {
     /// By default `None`.
     pub min: Option<Scalar>,
@@ -37460,7 +37460,7 @@ impl Default for ClampInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::clamp_tensor_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClampTensorInPlaceOptions<'a> {
     /// By default `None`.
     pub min: Option<&'a Tensor>,
@@ -37476,7 +37476,7 @@ impl Default for ClampTensorInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::clamp_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClampOutOptions {
     /// By default `None`.
     pub min: Option<Scalar>,
@@ -37492,7 +37492,7 @@ impl Default for ClampOutOptions {
 }
 
 /// The optional arguments of `Tensor::clamp_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClampTensorOutOptions<'a> {
     /// By default `None`.
     pub min: Option<&'a Tensor>,
@@ -37508,7 +37508,7 @@ impl Default for ClampTensorOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::clip_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClipOptions {
     /// By default `None`.
     pub min: Option<Scalar>,
@@ -37524,7 +37524,7 @@ impl Default for ClipOptions {
 }
 
 /// The optional arguments of `Tensor::clip_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClipTensorOptions<'a> {
     /// By default `None`.
     pub min: Option<&'a Tensor>,
@@ -37540,7 +37540,7 @@ impl Default for ClipTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::clip_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClipInPlaceOptions {
     /// By default `None`.
     pub min: Option<Scalar>,
@@ -37556,7 +37556,7 @@ impl Default for ClipInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::clip_tensor_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClipTensorInPlaceOptions<'a> {
     /// By default `None`.
     pub min: Option<&'a Tensor>,
@@ -37572,7 +37572,7 @@ impl Default for ClipTensorInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::clip_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClipOutOptions {
     /// By default `None`.
     pub min: Option<Scalar>,
@@ -37588,7 +37588,7 @@ impl Default for ClipOutOptions {
 }
 
 /// The optional arguments of `Tensor::clip_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClipTensorOutOptions<'a> {
     /// By default `None`.
     pub min: Option<&'a Tensor>,
@@ -37604,7 +37604,7 @@ impl Default for ClipTensorOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::constant_pad_nd_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConstantPadNdOptions {
     /// By default `Scalar::Int(0)`.
     pub value: Scalar,
@@ -37618,7 +37618,7 @@ impl Default for ConstantPadNdOptions {
 }
 
 /// The optional arguments of `Tensor::contiguous_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ContiguousOptions {
     /// By default `MemoryFormat::Contiguous`.
     pub memory_format: MemoryFormat,
@@ -37632,7 +37632,7 @@ impl Default for ContiguousOptions {
 }
 
 /// The optional arguments of `Tensor::conv1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv1dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -37654,7 +37654,7 @@ impl Default for Conv1dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::conv2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv2dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -37676,7 +37676,7 @@ impl Default for Conv2dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::conv3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv3dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -37698,7 +37698,7 @@ impl Default for Conv3dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::conv1d_padding_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv1dPaddingOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -37720,7 +37720,7 @@ impl Default for Conv1dPaddingOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::conv2d_padding_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv2dPaddingOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -37742,7 +37742,7 @@ impl Default for Conv2dPaddingOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::conv3d_padding_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Conv3dPaddingOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -37764,7 +37764,7 @@ impl Default for Conv3dPaddingOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::conv_tbc_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConvTbcOptions {
     /// By default `0`.
     pub pad: i64,
@@ -37778,7 +37778,7 @@ impl Default for ConvTbcOptions {
 }
 
 /// The optional arguments of `Tensor::conv_transpose1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConvTranspose1dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -37809,7 +37809,7 @@ impl Default for ConvTranspose1dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::conv_transpose2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConvTranspose2dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -37840,7 +37840,7 @@ impl Default for ConvTranspose2dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::conv_transpose3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ConvTranspose3dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -37871,7 +37871,7 @@ impl Default for ConvTranspose3dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::copy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CopyOptions {
     /// By default `false`.
     pub non_blocking: bool,
@@ -37885,7 +37885,7 @@ impl Default for CopyOptions {
 }
 
 /// The optional arguments of `Tensor::copy_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CopyInPlaceOptions {
     /// By default `false`.
     pub non_blocking: bool,
@@ -37899,7 +37899,7 @@ impl Default for CopyInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::cosine_embedding_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CosineEmbeddingLossOptions {
     /// By default `0.0`.
     pub margin: f64,
@@ -37915,7 +37915,7 @@ impl Default for CosineEmbeddingLossOptions {
 }
 
 /// The optional arguments of `Tensor::count_nonzero_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CountNonzeroOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -37929,7 +37929,7 @@ impl Default for CountNonzeroOptions {
 }
 
 /// The optional arguments of `Tensor::cov_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CovOptions<'a> {
     /// By default `1`.
     pub correction: i64,
@@ -37947,7 +37947,7 @@ impl Default for CovOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::cumprod_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CumprodOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -37961,7 +37961,7 @@ impl Default for CumprodOptions {
 }
 
 /// The optional arguments of `Tensor::cumprod_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CumprodInPlaceOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -37975,7 +37975,7 @@ impl Default for CumprodInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::cumprod_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CumprodOutOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -37989,7 +37989,7 @@ impl Default for CumprodOutOptions {
 }
 
 /// The optional arguments of `Tensor::cumsum_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CumsumOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -38003,7 +38003,7 @@ impl Default for CumsumOptions {
 }
 
 /// The optional arguments of `Tensor::cumsum_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CumsumInPlaceOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -38017,7 +38017,7 @@ impl Default for CumsumInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::cumsum_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CumsumOutOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -38031,7 +38031,7 @@ impl Default for CumsumOutOptions {
 }
 
 /// The optional arguments of `Tensor::cumulative_trapezoid_x_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CumulativeTrapezoidXOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -38045,7 +38045,7 @@ impl Default for CumulativeTrapezoidXOptions {
 }
 
 /// The optional arguments of `Tensor::cumulative_trapezoid_dx_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CumulativeTrapezoidDxOptions {
     /// By default `Scalar::Int(1)`.
     pub dx: Scalar,
@@ -38061,7 +38061,7 @@ impl Default for CumulativeTrapezoidDxOptions {
 }
 
 /// The optional arguments of `Tensor::ctc_loss_int_list_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CtcLossIntListOptions {
     /// By default `0`.
     pub blank: i64,
@@ -38079,7 +38079,7 @@ impl Default for CtcLossIntListOptions {
 }
 
 /// The optional arguments of `Tensor::ctc_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CtcLossOptions {
     /// By default `0`.
     pub blank: i64,
@@ -38097,7 +38097,7 @@ impl Default for CtcLossOptions {
 }
 
 /// The optional arguments of `Tensor::diag_embed_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DiagEmbedOptions {
     /// By default `0`.
     pub offset: i64,
@@ -38115,7 +38115,7 @@ impl Default for DiagEmbedOptions {
 }
 
 /// The optional arguments of `Tensor::diagflat_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DiagflatOptions {
     /// By default `0`.
     pub offset: i64,
@@ -38129,7 +38129,7 @@ impl Default for DiagflatOptions {
 }
 
 /// The optional arguments of `Tensor::diagonal_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DiagonalOptions {
     /// By default `0`.
     pub offset: i64,
@@ -38147,7 +38147,7 @@ impl Default for DiagonalOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_diagonal_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgDiagonalOptions {
     /// By default `0`.
     pub offset: i64,
@@ -38165,7 +38165,7 @@ impl Default for LinalgDiagonalOptions {
 }
 
 /// The optional arguments of `Tensor::fill_diagonal_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FillDiagonalInPlaceOptions {
     /// By default `false`.
     pub wrap: bool,
@@ -38179,7 +38179,7 @@ impl Default for FillDiagonalInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::diff_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DiffOptions<'a> {
     /// By default `1`.
     pub n: i64,
@@ -38199,7 +38199,7 @@ impl Default for DiffOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::diff_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DiffOutOptions<'a> {
     /// By default `1`.
     pub n: i64,
@@ -38219,7 +38219,7 @@ impl Default for DiffOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::gradient_scalarint_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GradientScalarintOptions {
     /// By default `None`.
     pub spacing: Option<Scalar>,
@@ -38237,7 +38237,7 @@ impl Default for GradientScalarintOptions {
 }
 
 /// The optional arguments of `Tensor::gradient_scalararray_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GradientScalararrayOptions {
     /// By default `1`.
     pub edge_order: i64,
@@ -38251,7 +38251,7 @@ impl Default for GradientScalararrayOptions {
 }
 
 /// The optional arguments of `Tensor::gradient_array_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GradientArrayOptions {
     /// By default `1`.
     pub edge_order: i64,
@@ -38265,7 +38265,7 @@ impl Default for GradientArrayOptions {
 }
 
 /// The optional arguments of `Tensor::gradient_scalarrayint_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GradientScalarrayintOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -38281,7 +38281,7 @@ impl Default for GradientScalarrayintOptions {
 }
 
 /// The optional arguments of `Tensor::gradient_scalarrayarray_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GradientScalarrayarrayOptions {
     /// By default `1`.
     pub edge_order: i64,
@@ -38295,7 +38295,7 @@ impl Default for GradientScalarrayarrayOptions {
 }
 
 /// The optional arguments of `Tensor::gradient_tensorarrayint_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GradientTensorarrayintOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -38311,7 +38311,7 @@ impl Default for GradientTensorarrayintOptions {
 }
 
 /// The optional arguments of `Tensor::gradient_tensorarray_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GradientTensorarrayOptions {
     /// By default `1`.
     pub edge_order: i64,
@@ -38325,7 +38325,7 @@ impl Default for GradientTensorarrayOptions {
 }
 
 /// The optional arguments of `einsum_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EinsumOptions<'a> {
     /// By default `None`.
     pub path: Option<&'a [i64]>,
@@ -38339,7 +38339,7 @@ impl Default for EinsumOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::embedding_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmbeddingOptions {
     /// By default `-1`.
     pub padding_idx: i64,
@@ -38357,7 +38357,7 @@ impl Default for EmbeddingOptions {
 }
 
 /// The optional arguments of `Tensor::embedding_bag_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmbeddingBagOptions<'a> {
     /// By default `false`.
     pub scale_grad_by_freq: bool,
@@ -38385,7 +38385,7 @@ impl Default for EmbeddingBagOptions<'_> {
 }
 
 /// The optional arguments of `empty_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmptyOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -38401,7 +38401,7 @@ impl Default for EmptyOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::resize_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ResizeInPlaceOptions {
     /// By default `None`.
     pub memory_format: Option<MemoryFormat>,
@@ -38415,7 +38415,7 @@ impl Default for ResizeInPlaceOptions {
 }
 
 /// The optional arguments of `empty_quantized_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmptyQuantizedOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -38431,7 +38431,7 @@ impl Default for EmptyQuantizedOptions<'_> {
 }
 
 /// The optional arguments of `empty_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmptyOutOptions {
     /// By default `None`.
     pub memory_format: Option<MemoryFormat>,
@@ -38445,7 +38445,7 @@ impl Default for EmptyOutOptions {
 }
 
 /// The optional arguments of `Tensor::empty_like_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EmptyLikeOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -38461,7 +38461,7 @@ impl Default for EmptyLikeOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::expand_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ExpandOptions {
     /// By default `false`.
     pub implicit: bool,
@@ -38475,7 +38475,7 @@ impl Default for ExpandOptions {
 }
 
 /// The optional arguments of `Tensor::flatten_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FlattenOptions {
     /// By default `0`.
     pub start_dim: i64,
@@ -38491,7 +38491,7 @@ impl Default for FlattenOptions {
 }
 
 /// The optional arguments of `Tensor::full_like_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FullLikeOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -38507,7 +38507,7 @@ impl Default for FullLikeOptions<'_> {
 }
 
 /// The optional arguments of `from_file_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FromFileOptions<'a> {
     /// By default `None`.
     pub shared: Option<bool>,
@@ -38525,7 +38525,7 @@ impl Default for FromFileOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::hinge_embedding_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HingeEmbeddingLossOptions {
     /// By default `1.0`.
     pub margin: f64,
@@ -38541,7 +38541,7 @@ impl Default for HingeEmbeddingLossOptions {
 }
 
 /// The optional arguments of `Tensor::group_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GroupNormOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -38561,7 +38561,7 @@ impl Default for GroupNormOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::index_put_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IndexPutInPlaceOptions {
     /// By default `false`.
     pub accumulate: bool,
@@ -38575,7 +38575,7 @@ impl Default for IndexPutInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::index_put_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IndexPutOptions {
     /// By default `false`.
     pub accumulate: bool,
@@ -38589,7 +38589,7 @@ impl Default for IndexPutOptions {
 }
 
 /// The optional arguments of `Tensor::isclose_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IscloseOptions {
     /// By default `1e-05`.
     pub rtol: f64,
@@ -38607,7 +38607,7 @@ impl Default for IscloseOptions {
 }
 
 /// The optional arguments of `Tensor::isin_tensor_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IsinTensorTensorOutOptions {
     /// By default `false`.
     pub assume_unique: bool,
@@ -38623,7 +38623,7 @@ impl Default for IsinTensorTensorOutOptions {
 }
 
 /// The optional arguments of `Tensor::isin_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IsinOptions {
     /// By default `false`.
     pub assume_unique: bool,
@@ -38639,7 +38639,7 @@ impl Default for IsinOptions {
 }
 
 /// The optional arguments of `Tensor::isin_tensor_scalar_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IsinTensorScalarOutOptions {
     /// By default `false`.
     pub assume_unique: bool,
@@ -38655,7 +38655,7 @@ impl Default for IsinTensorScalarOutOptions {
 }
 
 /// The optional arguments of `Tensor::isin_tensor_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IsinTensorScalarOptions {
     /// By default `false`.
     pub assume_unique: bool,
@@ -38671,7 +38671,7 @@ impl Default for IsinTensorScalarOptions {
 }
 
 /// The optional arguments of `isin_scalar_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IsinScalarTensorOutOptions {
     /// By default `false`.
     pub assume_unique: bool,
@@ -38687,7 +38687,7 @@ impl Default for IsinScalarTensorOutOptions {
 }
 
 /// The optional arguments of `isin_scalar_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IsinScalarTensorOptions {
     /// By default `false`.
     pub assume_unique: bool,
@@ -38703,7 +38703,7 @@ impl Default for IsinScalarTensorOptions {
 }
 
 /// The optional arguments of `Tensor::kl_div_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct KlDivOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -38719,7 +38719,7 @@ impl Default for KlDivOptions {
 }
 
 /// The optional arguments of `Tensor::kthvalue_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct KthvalueOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -38735,7 +38735,7 @@ impl Default for KthvalueOptions {
 }
 
 /// The optional arguments of `Tensor::kthvalue_values_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct KthvalueValuesOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -38751,7 +38751,7 @@ impl Default for KthvalueValuesOptions {
 }
 
 /// The optional arguments of `Tensor::layer_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LayerNormOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -38771,7 +38771,7 @@ impl Default for LayerNormOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::rms_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RmsNormOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -38787,7 +38787,7 @@ impl Default for RmsNormOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nan_to_num_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanToNumOptions {
     /// By default `None`.
     pub nan: Option<f64>,
@@ -38805,7 +38805,7 @@ impl Default for NanToNumOptions {
 }
 
 /// The optional arguments of `Tensor::nan_to_num_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanToNumInPlaceOptions {
     /// By default `None`.
     pub nan: Option<f64>,
@@ -38823,7 +38823,7 @@ impl Default for NanToNumInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::nan_to_num_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanToNumOutOptions {
     /// By default `None`.
     pub nan: Option<f64>,
@@ -38841,7 +38841,7 @@ impl Default for NanToNumOutOptions {
 }
 
 /// The optional arguments of `Tensor::linear_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinearOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -38855,7 +38855,7 @@ impl Default for LinearOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linear_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinearOutOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -38869,7 +38869,7 @@ impl Default for LinearOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::mkldnn_linear_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MkldnnLinearOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -38883,7 +38883,7 @@ impl Default for MkldnnLinearOptions<'_> {
 }
 
 /// The optional arguments of `logspace_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogspaceOptions<'a> {
     /// By default `10.0`.
     pub base: f64,
@@ -38899,7 +38899,7 @@ impl Default for LogspaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::logspace_tensor_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogspaceTensorTensorOptions<'a> {
     /// By default `10.0`.
     pub base: f64,
@@ -38915,7 +38915,7 @@ impl Default for LogspaceTensorTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::logspace_tensor_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogspaceTensorScalarOptions<'a> {
     /// By default `10.0`.
     pub base: f64,
@@ -38931,7 +38931,7 @@ impl Default for LogspaceTensorScalarOptions<'_> {
 }
 
 /// The optional arguments of `logspace_scalar_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogspaceScalarTensorOptions<'a> {
     /// By default `10.0`.
     pub base: f64,
@@ -38947,7 +38947,7 @@ impl Default for LogspaceScalarTensorOptions<'_> {
 }
 
 /// The optional arguments of `logspace_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogspaceOutOptions {
     /// By default `10.0`.
     pub base: f64,
@@ -38961,7 +38961,7 @@ impl Default for LogspaceOutOptions {
 }
 
 /// The optional arguments of `Tensor::logspace_tensor_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogspaceTensorTensorOutOptions {
     /// By default `10.0`.
     pub base: f64,
@@ -38975,7 +38975,7 @@ impl Default for LogspaceTensorTensorOutOptions {
 }
 
 /// The optional arguments of `Tensor::logspace_tensor_scalar_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogspaceTensorScalarOutOptions {
     /// By default `10.0`.
     pub base: f64,
@@ -38989,7 +38989,7 @@ impl Default for LogspaceTensorScalarOutOptions {
 }
 
 /// The optional arguments of `logspace_scalar_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogspaceScalarTensorOutOptions {
     /// By default `10.0`.
     pub base: f64,
@@ -39003,7 +39003,7 @@ impl Default for LogspaceScalarTensorOutOptions {
 }
 
 /// The optional arguments of `Tensor::log_softmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogSoftmaxOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -39017,7 +39017,7 @@ impl Default for LogSoftmaxOptions {
 }
 
 /// The optional arguments of `Tensor::log_softmax_int_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogSoftmaxIntOutOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -39031,7 +39031,7 @@ impl Default for LogSoftmaxIntOutOptions {
 }
 
 /// The optional arguments of `Tensor::logsumexp_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogsumexpOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39045,7 +39045,7 @@ impl Default for LogsumexpOptions {
 }
 
 /// The optional arguments of `Tensor::logsumexp_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogsumexpOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39059,7 +39059,7 @@ impl Default for LogsumexpOutOptions {
 }
 
 /// The optional arguments of `Tensor::margin_ranking_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MarginRankingLossOptions {
     /// By default `0.0`.
     pub margin: f64,
@@ -39075,7 +39075,7 @@ impl Default for MarginRankingLossOptions {
 }
 
 /// The optional arguments of `Tensor::aminmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AminmaxOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -39091,7 +39091,7 @@ impl Default for AminmaxOptions {
 }
 
 /// The optional arguments of `Tensor::aminmax_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AminmaxOutOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -39107,7 +39107,7 @@ impl Default for AminmaxOutOptions {
 }
 
 /// The optional arguments of `Tensor::max_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxDimOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39121,7 +39121,7 @@ impl Default for MaxDimOptions {
 }
 
 /// The optional arguments of `Tensor::max_dim_max_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxDimMaxOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39135,7 +39135,7 @@ impl Default for MaxDimMaxOptions {
 }
 
 /// The optional arguments of `Tensor::amax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AmaxOptions<'a> {
     /// By default `&[]`.
     pub dim: &'a [i64],
@@ -39151,7 +39151,7 @@ impl Default for AmaxOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::amax_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AmaxOutOptions<'a> {
     /// By default `&[]`.
     pub dim: &'a [i64],
@@ -39167,7 +39167,7 @@ impl Default for AmaxOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::max_pool1d_with_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool1dWithIndicesOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39187,7 +39187,7 @@ impl Default for MaxPool1dWithIndicesOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::max_pool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool1dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39207,7 +39207,7 @@ impl Default for MaxPool1dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::max_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool2dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39227,7 +39227,7 @@ impl Default for MaxPool2dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::max_pool2d_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool2dBackwardOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39247,7 +39247,7 @@ impl Default for MaxPool2dBackwardOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::mkldnn_max_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MkldnnMaxPool2dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39267,7 +39267,7 @@ impl Default for MkldnnMaxPool2dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::mkldnn_max_pool2d_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MkldnnMaxPool2dBackwardOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39287,7 +39287,7 @@ impl Default for MkldnnMaxPool2dBackwardOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::mkldnn_max_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MkldnnMaxPool3dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39307,7 +39307,7 @@ impl Default for MkldnnMaxPool3dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::mkldnn_max_pool3d_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MkldnnMaxPool3dBackwardOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39327,7 +39327,7 @@ impl Default for MkldnnMaxPool3dBackwardOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::quantized_max_pool1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct QuantizedMaxPool1dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39347,7 +39347,7 @@ impl Default for QuantizedMaxPool1dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::quantized_max_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct QuantizedMaxPool2dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39367,7 +39367,7 @@ impl Default for QuantizedMaxPool2dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::quantized_max_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct QuantizedMaxPool3dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39387,7 +39387,7 @@ impl Default for QuantizedMaxPool3dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::max_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool3dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -39407,7 +39407,7 @@ impl Default for MaxPool3dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::mean_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MeanOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -39421,7 +39421,7 @@ impl Default for MeanOptions {
 }
 
 /// The optional arguments of `Tensor::mean_dtype_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MeanDtypeOutOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -39435,7 +39435,7 @@ impl Default for MeanDtypeOutOptions {
 }
 
 /// The optional arguments of `Tensor::mean_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MeanDimOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39451,7 +39451,7 @@ impl Default for MeanDimOptions {
 }
 
 /// The optional arguments of `Tensor::mean_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MeanOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39467,7 +39467,7 @@ impl Default for MeanOutOptions {
 }
 
 /// The optional arguments of `Tensor::nanmean_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanmeanOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -39485,7 +39485,7 @@ impl Default for NanmeanOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nanmean_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanmeanOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -39503,7 +39503,7 @@ impl Default for NanmeanOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::median_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MedianDimOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39517,7 +39517,7 @@ impl Default for MedianDimOptions {
 }
 
 /// The optional arguments of `Tensor::median_dim_values_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MedianDimValuesOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39531,7 +39531,7 @@ impl Default for MedianDimValuesOptions {
 }
 
 /// The optional arguments of `Tensor::nanmedian_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanmedianDimOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39545,7 +39545,7 @@ impl Default for NanmedianDimOptions {
 }
 
 /// The optional arguments of `Tensor::nanmedian_dim_values_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanmedianDimValuesOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39559,7 +39559,7 @@ impl Default for NanmedianDimValuesOptions {
 }
 
 /// The optional arguments of `Tensor::min_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MinDimOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39573,7 +39573,7 @@ impl Default for MinDimOptions {
 }
 
 /// The optional arguments of `Tensor::min_dim_min_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MinDimMinOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -39587,7 +39587,7 @@ impl Default for MinDimMinOptions {
 }
 
 /// The optional arguments of `Tensor::amin_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AminOptions<'a> {
     /// By default `&[]`.
     pub dim: &'a [i64],
@@ -39603,7 +39603,7 @@ impl Default for AminOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::amin_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AminOutOptions<'a> {
     /// By default `&[]`.
     pub dim: &'a [i64],
@@ -39619,7 +39619,7 @@ impl Default for AminOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::mode_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModeOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -39635,7 +39635,7 @@ impl Default for ModeOptions {
 }
 
 /// The optional arguments of `Tensor::mode_values_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ModeValuesOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -39651,7 +39651,7 @@ impl Default for ModeValuesOptions {
 }
 
 /// The optional arguments of `Tensor::ones_like_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct OnesLikeOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39667,7 +39667,7 @@ impl Default for OnesLikeOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::pairwise_distance_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PairwiseDistanceOptions {
     /// By default `2.0`.
     pub p: f64,
@@ -39685,7 +39685,7 @@ impl Default for PairwiseDistanceOptions {
 }
 
 /// The optional arguments of `Tensor::cdist_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CdistOptions {
     /// By default `2.0`.
     pub p: f64,
@@ -39701,7 +39701,7 @@ impl Default for CdistOptions {
 }
 
 /// The optional arguments of `Tensor::pdist_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PdistOptions {
     /// By default `2.0`.
     pub p: f64,
@@ -39715,7 +39715,7 @@ impl Default for PdistOptions {
 }
 
 /// The optional arguments of `Tensor::cosine_similarity_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CosineSimilarityOptions {
     /// By default `1`.
     pub dim: i64,
@@ -39731,7 +39731,7 @@ impl Default for CosineSimilarityOptions {
 }
 
 /// The optional arguments of `Tensor::is_pinned_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IsPinnedOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -39745,7 +39745,7 @@ impl Default for IsPinnedOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::pin_memory_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PinMemoryOptions<'a> {
     /// By default `None`.
     pub device: Option<&'a str>,
@@ -39759,7 +39759,7 @@ impl Default for PinMemoryOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::pinverse_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PinverseOptions {
     /// By default `1e-15`.
     pub rcond: f64,
@@ -39773,7 +39773,7 @@ impl Default for PinverseOptions {
 }
 
 /// The optional arguments of `Tensor::rand_like_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandLikeOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39789,7 +39789,7 @@ impl Default for RandLikeOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::rand_like_generator_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandLikeGeneratorOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39805,7 +39805,7 @@ impl Default for RandLikeGeneratorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::randint_like_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandintLikeOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39821,7 +39821,7 @@ impl Default for RandintLikeOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::randint_like_generator_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandintLikeGeneratorOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39837,7 +39837,7 @@ impl Default for RandintLikeGeneratorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::randint_like_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandintLikeTensorOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39853,7 +39853,7 @@ impl Default for RandintLikeTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::randint_like_tensor_generator_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandintLikeTensorGeneratorOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39869,7 +39869,7 @@ impl Default for RandintLikeTensorGeneratorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::randint_like_low_dtype_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandintLikeLowDtypeOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39885,7 +39885,7 @@ impl Default for RandintLikeLowDtypeOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::randint_like_low_generator_dtype_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandintLikeLowGeneratorDtypeOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39901,7 +39901,7 @@ impl Default for RandintLikeLowGeneratorDtypeOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::randn_like_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandnLikeOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39917,7 +39917,7 @@ impl Default for RandnLikeOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::randn_like_generator_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandnLikeGeneratorOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -39933,7 +39933,7 @@ impl Default for RandnLikeGeneratorOptions<'_> {
 }
 
 /// The optional arguments of `range_step_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RangeStepOptions<'a> {
     /// By default `Scalar::Int(1)`.
     pub step: Scalar,
@@ -39949,7 +39949,7 @@ impl Default for RangeStepOptions<'_> {
 }
 
 /// The optional arguments of `range_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RangeOutOptions {
     /// By default `Scalar::Int(1)`.
     pub step: Scalar,
@@ -39963,7 +39963,7 @@ impl Default for RangeOutOptions {
 }
 
 /// The optional arguments of `Tensor::repeat_interleave_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RepeatInterleaveOptions {
     /// By default `None`.
     pub output_size: Option<i64>,
@@ -39977,7 +39977,7 @@ impl Default for RepeatInterleaveOptions {
 }
 
 /// The optional arguments of `Tensor::repeat_interleave_self_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RepeatInterleaveSelfTensorOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -39993,7 +39993,7 @@ impl Default for RepeatInterleaveSelfTensorOptions {
 }
 
 /// The optional arguments of `Tensor::repeat_interleave_self_int_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RepeatInterleaveSelfIntOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -40009,7 +40009,7 @@ impl Default for RepeatInterleaveSelfIntOptions {
 }
 
 /// The optional arguments of `Tensor::rrelu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RreluOptions<'a> {
     /// By default `Scalar::Float(0.125)`.
     pub lower: Scalar,
@@ -40034,7 +40034,7 @@ impl Default for RreluOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::rrelu_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RreluInPlaceOptions<'a> {
     /// By default `Scalar::Float(0.125)`.
     pub lower: Scalar,
@@ -40059,7 +40059,7 @@ impl Default for RreluInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::gelu_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GeluOutOptions<'a> {
     /// By default `"none"`.
     pub approximate: &'a str,
@@ -40073,7 +40073,7 @@ impl Default for GeluOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::gelu_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GeluInPlaceOptions<'a> {
     /// By default `"none"`.
     pub approximate: &'a str,
@@ -40087,7 +40087,7 @@ impl Default for GeluInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::gelu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GeluOptions<'a> {
     /// By default `"none"`.
     pub approximate: &'a str,
@@ -40101,7 +40101,7 @@ impl Default for GeluOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::gelu_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GeluBackwardGradInputOptions<'a> {
     /// By default `"none"`.
     pub approximate: &'a str,
@@ -40115,7 +40115,7 @@ impl Default for GeluBackwardGradInputOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::gelu_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GeluBackwardOptions<'a> {
     /// By default `"none"`.
     pub approximate: &'a str,
@@ -40129,7 +40129,7 @@ impl Default for GeluBackwardOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::hardshrink_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardshrinkOutOptions {
     /// By default `Scalar::Float(0.5)`.
     pub lambd: Scalar,
@@ -40143,7 +40143,7 @@ impl Default for HardshrinkOutOptions {
 }
 
 /// The optional arguments of `Tensor::hardshrink_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardshrinkOptions {
     /// By default `Scalar::Float(0.5)`.
     pub lambd: Scalar,
@@ -40157,7 +40157,7 @@ impl Default for HardshrinkOptions {
 }
 
 /// The optional arguments of `Tensor::celu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CeluOptions {
     /// By default `Scalar::Float(1.0)`.
     pub alpha: Scalar,
@@ -40171,7 +40171,7 @@ impl Default for CeluOptions {
 }
 
 /// The optional arguments of `Tensor::celu_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CeluInPlaceOptions {
     /// By default `Scalar::Float(1.0)`.
     pub alpha: Scalar,
@@ -40185,7 +40185,7 @@ impl Default for CeluInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::logit_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogitOptions {
     /// By default `None`.
     pub eps: Option<f64>,
@@ -40199,7 +40199,7 @@ impl Default for LogitOptions {
 }
 
 /// The optional arguments of `Tensor::logit_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogitInPlaceOptions {
     /// By default `None`.
     pub eps: Option<f64>,
@@ -40213,7 +40213,7 @@ impl Default for LogitInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::logit_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogitOutOptions {
     /// By default `None`.
     pub eps: Option<f64>,
@@ -40227,7 +40227,7 @@ impl Default for LogitOutOptions {
 }
 
 /// The optional arguments of `Tensor::sym_is_contiguous_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SymIsContiguousOptions {
     /// By default `MemoryFormat::Contiguous`.
     pub memory_format: MemoryFormat,
@@ -40241,7 +40241,7 @@ impl Default for SymIsContiguousOptions {
 }
 
 /// The optional arguments of `Tensor::slice_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SliceOptions {
     /// By default `0`.
     pub dim: i64,
@@ -40261,7 +40261,7 @@ impl Default for SliceOptions {
 }
 
 /// The optional arguments of `Tensor::slice_inverse_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SliceInverseOptions {
     /// By default `0`.
     pub dim: i64,
@@ -40281,7 +40281,7 @@ impl Default for SliceInverseOptions {
 }
 
 /// The optional arguments of `Tensor::slice_scatter_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SliceScatterOptions {
     /// By default `0`.
     pub dim: i64,
@@ -40301,7 +40301,7 @@ impl Default for SliceScatterOptions {
 }
 
 /// The optional arguments of `Tensor::diagonal_scatter_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DiagonalScatterOptions {
     /// By default `0`.
     pub offset: i64,
@@ -40319,7 +40319,7 @@ impl Default for DiagonalScatterOptions {
 }
 
 /// The optional arguments of `Tensor::as_strided_scatter_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AsStridedScatterOptions {
     /// By default `None`.
     pub storage_offset: Option<i64>,
@@ -40333,7 +40333,7 @@ impl Default for AsStridedScatterOptions {
 }
 
 /// The optional arguments of `Tensor::softmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftmaxOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -40347,7 +40347,7 @@ impl Default for SoftmaxOptions {
 }
 
 /// The optional arguments of `Tensor::softmax_int_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftmaxIntOutOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -40361,7 +40361,7 @@ impl Default for SoftmaxIntOutOptions {
 }
 
 /// The optional arguments of `Tensor::unsafe_split_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UnsafeSplitOptions {
     /// By default `0`.
     pub dim: i64,
@@ -40375,7 +40375,7 @@ impl Default for UnsafeSplitOptions {
 }
 
 /// The optional arguments of `Tensor::split_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SplitOptions {
     /// By default `0`.
     pub dim: i64,
@@ -40389,7 +40389,7 @@ impl Default for SplitOptions {
 }
 
 /// The optional arguments of `Tensor::split_sizes_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SplitSizesOptions {
     /// By default `0`.
     pub dim: i64,
@@ -40403,7 +40403,7 @@ impl Default for SplitSizesOptions {
 }
 
 /// The optional arguments of `Tensor::unsafe_split_with_sizes_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UnsafeSplitWithSizesOptions {
     /// By default `0`.
     pub dim: i64,
@@ -40417,7 +40417,7 @@ impl Default for UnsafeSplitWithSizesOptions {
 }
 
 /// The optional arguments of `Tensor::split_with_sizes_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SplitWithSizesOptions {
     /// By default `0`.
     pub dim: i64,
@@ -40431,7 +40431,7 @@ impl Default for SplitWithSizesOptions {
 }
 
 /// The optional arguments of `Tensor::sspaddmm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SspaddmmOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -40447,7 +40447,7 @@ impl Default for SspaddmmOptions {
 }
 
 /// The optional arguments of `Tensor::sspaddmm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SspaddmmOutOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -40463,7 +40463,7 @@ impl Default for SspaddmmOutOptions {
 }
 
 /// The optional arguments of `stack_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StackOptions {
     /// By default `0`.
     pub dim: i64,
@@ -40477,7 +40477,7 @@ impl Default for StackOptions {
 }
 
 /// The optional arguments of `stack_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StackOutOptions {
     /// By default `0`.
     pub dim: i64,
@@ -40491,7 +40491,7 @@ impl Default for StackOutOptions {
 }
 
 /// The optional arguments of `Tensor::stft_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StftOptions<'a> {
     /// By default `None`.
     pub hop_length: Option<i64>,
@@ -40525,7 +40525,7 @@ impl Default for StftOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::stft_center_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StftCenterOptions<'a> {
     /// By default `None`.
     pub hop_length: Option<i64>,
@@ -40565,7 +40565,7 @@ impl Default for StftCenterOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::istft_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IstftOptions<'a> {
     /// By default `None`.
     pub hop_length: Option<i64>,
@@ -40602,7 +40602,7 @@ impl Default for IstftOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::sum_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SumOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -40616,7 +40616,7 @@ impl Default for SumOptions {
 }
 
 /// The optional arguments of `Tensor::sum_dim_int_list_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SumDimIntListOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -40632,7 +40632,7 @@ impl Default for SumDimIntListOptions {
 }
 
 /// The optional arguments of `Tensor::sum_int_list_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SumIntListOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -40648,7 +40648,7 @@ impl Default for SumIntListOutOptions {
 }
 
 /// The optional arguments of `Tensor::nansum_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NansumOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -40666,7 +40666,7 @@ impl Default for NansumOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nansum_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NansumOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -40684,7 +40684,7 @@ impl Default for NansumOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::hash_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HashTensorOptions<'a> {
     /// By default `&[]`.
     pub dim: &'a [i64],
@@ -40702,7 +40702,7 @@ impl Default for HashTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::hash_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HashTensorOutOptions<'a> {
     /// By default `&[]`.
     pub dim: &'a [i64],
@@ -40720,7 +40720,7 @@ impl Default for HashTensorOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::std_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StdOptions {
     /// By default `true`.
     pub unbiased: bool,
@@ -40734,7 +40734,7 @@ impl Default for StdOptions {
 }
 
 /// The optional arguments of `Tensor::std_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StdDimOptions {
     /// By default `true`.
     pub unbiased: bool,
@@ -40750,7 +40750,7 @@ impl Default for StdDimOptions {
 }
 
 /// The optional arguments of `Tensor::std_correction_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StdCorrectionOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -40768,7 +40768,7 @@ impl Default for StdCorrectionOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::std_mean_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StdMeanOptions {
     /// By default `true`.
     pub unbiased: bool,
@@ -40782,7 +40782,7 @@ impl Default for StdMeanOptions {
 }
 
 /// The optional arguments of `Tensor::std_mean_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StdMeanDimOptions {
     /// By default `true`.
     pub unbiased: bool,
@@ -40798,7 +40798,7 @@ impl Default for StdMeanDimOptions {
 }
 
 /// The optional arguments of `Tensor::std_mean_correction_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StdMeanCorrectionOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -40816,7 +40816,7 @@ impl Default for StdMeanCorrectionOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::std_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StdOutOptions {
     /// By default `true`.
     pub unbiased: bool,
@@ -40832,7 +40832,7 @@ impl Default for StdOutOptions {
 }
 
 /// The optional arguments of `Tensor::std_correction_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StdCorrectionOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -40850,7 +40850,7 @@ impl Default for StdCorrectionOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::prod_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ProdOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -40864,7 +40864,7 @@ impl Default for ProdOptions {
 }
 
 /// The optional arguments of `Tensor::prod_dim_int_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ProdDimIntOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -40880,7 +40880,7 @@ impl Default for ProdDimIntOptions {
 }
 
 /// The optional arguments of `Tensor::prod_int_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ProdIntOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -40896,7 +40896,7 @@ impl Default for ProdIntOutOptions {
 }
 
 /// The optional arguments of `Tensor::one_hot_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct OneHotOptions {
     /// By default `-1`.
     pub num_classes: i64,
@@ -40910,7 +40910,7 @@ impl Default for OneHotOptions {
 }
 
 /// The optional arguments of `Tensor::roll_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RollOptions<'a> {
     /// By default `&[]`.
     pub dims: &'a [i64],
@@ -40924,7 +40924,7 @@ impl Default for RollOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::rot90_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Rot90Options<'a> {
     /// By default `1`.
     pub k: i64,
@@ -40940,7 +40940,7 @@ impl Default for Rot90Options<'_> {
 }
 
 /// The optional arguments of `Tensor::trapezoid_x_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TrapezoidXOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -40954,7 +40954,7 @@ impl Default for TrapezoidXOptions {
 }
 
 /// The optional arguments of `Tensor::trapezoid_dx_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TrapezoidDxOptions {
     /// By default `Scalar::Int(1)`.
     pub dx: Scalar,
@@ -40970,7 +40970,7 @@ impl Default for TrapezoidDxOptions {
 }
 
 /// The optional arguments of `Tensor::trapz_x_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TrapzXOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -40984,7 +40984,7 @@ impl Default for TrapzXOptions {
 }
 
 /// The optional arguments of `Tensor::trapz_dx_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TrapzDxOptions {
     /// By default `1.0`.
     pub dx: f64,
@@ -41000,7 +41000,7 @@ impl Default for TrapzDxOptions {
 }
 
 /// The optional arguments of `Tensor::triplet_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TripletMarginLossOptions {
     /// By default `1.0`.
     pub margin: f64,
@@ -41022,7 +41022,7 @@ impl Default for TripletMarginLossOptions {
 }
 
 /// The optional arguments of `Tensor::unique_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UniqueDimOptions {
     /// By default `true`.
     pub sorted: bool,
@@ -41040,7 +41040,7 @@ impl Default for UniqueDimOptions {
 }
 
 /// The optional arguments of `Tensor::unique_consecutive_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UniqueConsecutiveOptions {
     /// By default `false`.
     pub return_inverse: bool,
@@ -41058,7 +41058,7 @@ impl Default for UniqueConsecutiveOptions {
 }
 
 /// The optional arguments of `Tensor::unique_dim_consecutive_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UniqueDimConsecutiveOptions {
     /// By default `false`.
     pub return_inverse: bool,
@@ -41074,7 +41074,7 @@ impl Default for UniqueDimConsecutiveOptions {
 }
 
 /// The optional arguments of `Tensor::vander_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct VanderOptions {
     /// By default `None`.
     pub n: Option<i64>,
@@ -41090,7 +41090,7 @@ impl Default for VanderOptions {
 }
 
 /// The optional arguments of `Tensor::var_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct VarOptions {
     /// By default `true`.
     pub unbiased: bool,
@@ -41104,7 +41104,7 @@ impl Default for VarOptions {
 }
 
 /// The optional arguments of `Tensor::var_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct VarDimOptions {
     /// By default `true`.
     pub unbiased: bool,
@@ -41120,7 +41120,7 @@ impl Default for VarDimOptions {
 }
 
 /// The optional arguments of `Tensor::var_correction_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct VarCorrectionOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -41138,7 +41138,7 @@ impl Default for VarCorrectionOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::var_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct VarOutOptions {
     /// By default `true`.
     pub unbiased: bool,
@@ -41154,7 +41154,7 @@ impl Default for VarOutOptions {
 }
 
 /// The optional arguments of `Tensor::var_correction_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct VarCorrectionOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -41172,7 +41172,7 @@ impl Default for VarCorrectionOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::var_mean_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct VarMeanOptions {
     /// By default `true`.
     pub unbiased: bool,
@@ -41186,7 +41186,7 @@ impl Default for VarMeanOptions {
 }
 
 /// The optional arguments of `Tensor::var_mean_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct VarMeanDimOptions {
     /// By default `true`.
     pub unbiased: bool,
@@ -41202,7 +41202,7 @@ impl Default for VarMeanDimOptions {
 }
 
 /// The optional arguments of `Tensor::var_mean_correction_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct VarMeanCorrectionOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -41220,7 +41220,7 @@ impl Default for VarMeanCorrectionOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::norm_except_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormExceptDimOptions {
     /// By default `2`.
     pub pow: i64,
@@ -41236,7 +41236,7 @@ impl Default for NormExceptDimOptions {
 }
 
 /// The optional arguments of `Tensor::zeros_like_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ZerosLikeOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -41252,7 +41252,7 @@ impl Default for ZerosLikeOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::poisson_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PoissonOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -41266,7 +41266,7 @@ impl Default for PoissonOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::binomial_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BinomialOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -41280,7 +41280,7 @@ impl Default for BinomialOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::native_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NativeNormOptions {
     /// By default `Scalar::Int(2)`.
     pub p: Scalar,
@@ -41294,7 +41294,7 @@ impl Default for NativeNormOptions {
 }
 
 /// The optional arguments of `Tensor::norm_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormScalarOptions {
     /// By default `Scalar::Int(2)`.
     pub p: Scalar,
@@ -41308,7 +41308,7 @@ impl Default for NormScalarOptions {
 }
 
 /// The optional arguments of `Tensor::norm_scalar_opt_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormScalarOptDimOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -41322,7 +41322,7 @@ impl Default for NormScalarOptDimOptions {
 }
 
 /// The optional arguments of `Tensor::norm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -41336,7 +41336,7 @@ impl Default for NormOutOptions {
 }
 
 /// The optional arguments of `Tensor::frobenius_norm_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FrobeniusNormDimOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -41350,7 +41350,7 @@ impl Default for FrobeniusNormDimOptions {
 }
 
 /// The optional arguments of `Tensor::frobenius_norm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FrobeniusNormOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -41364,7 +41364,7 @@ impl Default for FrobeniusNormOutOptions {
 }
 
 /// The optional arguments of `Tensor::nuclear_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NuclearNormOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -41378,7 +41378,7 @@ impl Default for NuclearNormOptions {
 }
 
 /// The optional arguments of `Tensor::nuclear_norm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NuclearNormOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -41392,7 +41392,7 @@ impl Default for NuclearNormOutOptions {
 }
 
 /// The optional arguments of `Tensor::nuclear_norm_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NuclearNormDimOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -41406,7 +41406,7 @@ impl Default for NuclearNormDimOptions {
 }
 
 /// The optional arguments of `Tensor::nuclear_norm_dim_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NuclearNormDimOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -41420,7 +41420,7 @@ impl Default for NuclearNormDimOutOptions {
 }
 
 /// The optional arguments of `Tensor::clone_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CloneOptions {
     /// By default `None`.
     pub memory_format: Option<MemoryFormat>,
@@ -41434,7 +41434,7 @@ impl Default for CloneOptions {
 }
 
 /// The optional arguments of `Tensor::resize_as_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ResizeAsInPlaceOptions {
     /// By default `None`.
     pub memory_format: Option<MemoryFormat>,
@@ -41448,7 +41448,7 @@ impl Default for ResizeAsInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::sub_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SubOutOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41462,7 +41462,7 @@ impl Default for SubOutOptions {
 }
 
 /// The optional arguments of `Tensor::sub_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SubOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41476,7 +41476,7 @@ impl Default for SubOptions {
 }
 
 /// The optional arguments of `Tensor::sub_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SubInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41490,7 +41490,7 @@ impl Default for SubInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::sub_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SubScalarOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41504,7 +41504,7 @@ impl Default for SubScalarOptions {
 }
 
 /// The optional arguments of `Tensor::sub_scalar_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SubScalarInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41518,7 +41518,7 @@ impl Default for SubScalarInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::subtract_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SubtractOutOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41532,7 +41532,7 @@ impl Default for SubtractOutOptions {
 }
 
 /// The optional arguments of `Tensor::subtract_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SubtractOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41546,7 +41546,7 @@ impl Default for SubtractOptions {
 }
 
 /// The optional arguments of `Tensor::subtract_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SubtractInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41560,7 +41560,7 @@ impl Default for SubtractInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::subtract_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SubtractScalarOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41574,7 +41574,7 @@ impl Default for SubtractScalarOptions {
 }
 
 /// The optional arguments of `Tensor::subtract_scalar_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SubtractScalarInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41588,7 +41588,7 @@ impl Default for SubtractScalarInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::rsub_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RsubOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41602,7 +41602,7 @@ impl Default for RsubOptions {
 }
 
 /// The optional arguments of `Tensor::rsub_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RsubScalarOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -41616,7 +41616,7 @@ impl Default for RsubScalarOptions {
 }
 
 /// The optional arguments of `Tensor::sparse_sampled_addmm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SparseSampledAddmmOutOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -41632,7 +41632,7 @@ impl Default for SparseSampledAddmmOutOptions {
 }
 
 /// The optional arguments of `Tensor::sparse_sampled_addmm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SparseSampledAddmmOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -41648,7 +41648,7 @@ impl Default for SparseSampledAddmmOptions {
 }
 
 /// The optional arguments of `Tensor::addmm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddmmOutOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -41664,7 +41664,7 @@ impl Default for AddmmOutOptions {
 }
 
 /// The optional arguments of `Tensor::addmm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddmmOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -41680,7 +41680,7 @@ impl Default for AddmmOptions {
 }
 
 /// The optional arguments of `Tensor::addmm_dtype_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddmmDtypeOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -41696,7 +41696,7 @@ impl Default for AddmmDtypeOptions {
 }
 
 /// The optional arguments of `Tensor::addmm_dtype_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddmmDtypeOutOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -41712,7 +41712,7 @@ impl Default for AddmmDtypeOutOptions {
 }
 
 /// The optional arguments of `Tensor::addmm_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddmmInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -41728,7 +41728,7 @@ impl Default for AddmmInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::sparse_coo_tensor_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SparseCooTensorIndicesOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -41744,7 +41744,7 @@ impl Default for SparseCooTensorIndicesOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::sparse_coo_tensor_indices_size_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SparseCooTensorIndicesSizeOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -41760,7 +41760,7 @@ impl Default for SparseCooTensorIndicesSizeOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::to_dense_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToDenseOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -41776,7 +41776,7 @@ impl Default for ToDenseOptions {
 }
 
 /// The optional arguments of `Tensor::to_dense_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToDenseBackwardOptions {
     /// By default `None`.
     pub masked_grad: Option<bool>,
@@ -41790,7 +41790,7 @@ impl Default for ToDenseBackwardOptions {
 }
 
 /// The optional arguments of `Tensor::copy_sparse_to_sparse_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CopySparseToSparseInPlaceOptions {
     /// By default `false`.
     pub non_blocking: bool,
@@ -41804,7 +41804,7 @@ impl Default for CopySparseToSparseInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::unbind_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UnbindOptions {
     /// By default `0`.
     pub dim: i64,
@@ -41818,7 +41818,7 @@ impl Default for UnbindOptions {
 }
 
 /// The optional arguments of `Tensor::to_sparse_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToSparseOptions<'a> {
     /// By default `None`.
     pub layout: Option<Layout>,
@@ -41836,7 +41836,7 @@ impl Default for ToSparseOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::to_sparse_csr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToSparseCsrOptions {
     /// By default `None`.
     pub dense_dim: Option<i64>,
@@ -41850,7 +41850,7 @@ impl Default for ToSparseCsrOptions {
 }
 
 /// The optional arguments of `Tensor::to_sparse_csc_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToSparseCscOptions {
     /// By default `None`.
     pub dense_dim: Option<i64>,
@@ -41864,7 +41864,7 @@ impl Default for ToSparseCscOptions {
 }
 
 /// The optional arguments of `Tensor::to_sparse_bsr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToSparseBsrOptions {
     /// By default `None`.
     pub dense_dim: Option<i64>,
@@ -41878,7 +41878,7 @@ impl Default for ToSparseBsrOptions {
 }
 
 /// The optional arguments of `Tensor::to_sparse_bsc_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToSparseBscOptions {
     /// By default `None`.
     pub dense_dim: Option<i64>,
@@ -41892,7 +41892,7 @@ impl Default for ToSparseBscOptions {
 }
 
 /// The optional arguments of `Tensor::to_mkldnn_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToMkldnnOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -41906,7 +41906,7 @@ impl Default for ToMkldnnOptions {
 }
 
 /// The optional arguments of `Tensor::mkldnn_reorder_conv2d_weight_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MkldnnReorderConv2dWeightOptions<'a> {
     /// By default `&[0]`.
     pub padding: &'a [i64],
@@ -41928,7 +41928,7 @@ impl Default for MkldnnReorderConv2dWeightOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::mkldnn_reorder_conv3d_weight_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MkldnnReorderConv3dWeightOptions<'a> {
     /// By default `&[0]`.
     pub padding: &'a [i64],
@@ -41950,7 +41950,7 @@ impl Default for MkldnnReorderConv3dWeightOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fused_moving_avg_obs_fake_quant_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FusedMovingAvgObsFakeQuantOptions {
     /// By default `false`.
     pub per_row_fake_quant: bool,
@@ -41966,7 +41966,7 @@ impl Default for FusedMovingAvgObsFakeQuantOptions {
 }
 
 /// The optional arguments of `Tensor::to_dtype_layout_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToDtypeLayoutOptions<'a> {
     /// By default `Options::default()`.
     pub options: Options<'a>,
@@ -41986,7 +41986,7 @@ impl Default for ToDtypeLayoutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::to_device_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToDeviceOptions {
     /// By default `false`.
     pub non_blocking: bool,
@@ -42004,7 +42004,7 @@ impl Default for ToDeviceOptions {
 }
 
 /// The optional arguments of `Tensor::to_dtype_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToDtypeOptions {
     /// By default `false`.
     pub non_blocking: bool,
@@ -42022,7 +42022,7 @@ impl Default for ToDtypeOptions {
 }
 
 /// The optional arguments of `Tensor::to_other_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToOtherOptions {
     /// By default `false`.
     pub non_blocking: bool,
@@ -42040,7 +42040,7 @@ impl Default for ToOtherOptions {
 }
 
 /// The optional arguments of `Tensor::combinations_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CombinationsOptions {
     /// By default `2`.
     pub r: i64,
@@ -42056,7 +42056,7 @@ impl Default for CombinationsOptions {
 }
 
 /// The optional arguments of `Tensor::lstm_cell_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LstmCellOptions<'a> {
     /// By default `None`.
     pub b_ih: Option<&'a Tensor>,
@@ -42072,7 +42072,7 @@ impl Default for LstmCellOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::gru_cell_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GruCellOptions<'a> {
     /// By default `None`.
     pub b_ih: Option<&'a Tensor>,
@@ -42088,7 +42088,7 @@ impl Default for GruCellOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::rnn_tanh_cell_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RnnTanhCellOptions<'a> {
     /// By default `None`.
     pub b_ih: Option<&'a Tensor>,
@@ -42104,7 +42104,7 @@ impl Default for RnnTanhCellOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::rnn_relu_cell_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RnnReluCellOptions<'a> {
     /// By default `None`.
     pub b_ih: Option<&'a Tensor>,
@@ -42120,7 +42120,7 @@ impl Default for RnnReluCellOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::set_source_storage_storage_offset_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SetSourceStorageStorageOffsetInPlaceOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -42134,7 +42134,7 @@ impl Default for SetSourceStorageStorageOffsetInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::set_source_tensor_storage_offset_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SetSourceTensorStorageOffsetInPlaceOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -42148,7 +42148,7 @@ impl Default for SetSourceTensorStorageOffsetInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::put_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PutInPlaceOptions {
     /// By default `false`.
     pub accumulate: bool,
@@ -42162,7 +42162,7 @@ impl Default for PutInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::put_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PutOptions {
     /// By default `false`.
     pub accumulate: bool,
@@ -42176,7 +42176,7 @@ impl Default for PutOptions {
 }
 
 /// The optional arguments of `Tensor::index_add_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IndexAddOutOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -42190,7 +42190,7 @@ impl Default for IndexAddOutOptions {
 }
 
 /// The optional arguments of `Tensor::index_add_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IndexAddInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -42204,7 +42204,7 @@ impl Default for IndexAddInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::index_add_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IndexAddOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -42218,7 +42218,7 @@ impl Default for IndexAddOptions {
 }
 
 /// The optional arguments of `Tensor::index_reduce_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IndexReduceOutOptions {
     /// By default `true`.
     pub include_self: bool,
@@ -42232,7 +42232,7 @@ impl Default for IndexReduceOutOptions {
 }
 
 /// The optional arguments of `Tensor::index_reduce_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IndexReduceInPlaceOptions {
     /// By default `true`.
     pub include_self: bool,
@@ -42246,7 +42246,7 @@ impl Default for IndexReduceInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::index_reduce_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct IndexReduceOptions {
     /// By default `true`.
     pub include_self: bool,
@@ -42260,7 +42260,7 @@ impl Default for IndexReduceOptions {
 }
 
 /// The optional arguments of `Tensor::scatter_reduce_two_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ScatterReduceTwoOptions {
     /// By default `true`.
     pub include_self: bool,
@@ -42274,7 +42274,7 @@ impl Default for ScatterReduceTwoOptions {
 }
 
 /// The optional arguments of `Tensor::scatter_reduce_two_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ScatterReduceTwoInPlaceOptions {
     /// By default `true`.
     pub include_self: bool,
@@ -42288,7 +42288,7 @@ impl Default for ScatterReduceTwoInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::scatter_reduce_two_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ScatterReduceTwoOutOptions {
     /// By default `true`.
     pub include_self: bool,
@@ -42302,7 +42302,7 @@ impl Default for ScatterReduceTwoOutOptions {
 }
 
 /// The optional arguments of `Tensor::tril_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TrilInPlaceOptions {
     /// By default `0`.
     pub diagonal: i64,
@@ -42316,7 +42316,7 @@ impl Default for TrilInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::triu_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TriuInPlaceOptions {
     /// By default `0`.
     pub diagonal: i64,
@@ -42330,7 +42330,7 @@ impl Default for TriuInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::addbmm_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddbmmInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -42346,7 +42346,7 @@ impl Default for AddbmmInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::addbmm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddbmmOutOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -42362,7 +42362,7 @@ impl Default for AddbmmOutOptions {
 }
 
 /// The optional arguments of `Tensor::addbmm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddbmmOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -42378,7 +42378,7 @@ impl Default for AddbmmOptions {
 }
 
 /// The optional arguments of `Tensor::random_from_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandomFromInPlaceOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -42392,7 +42392,7 @@ impl Default for RandomFromInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::random_to_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandomToInPlaceOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -42406,7 +42406,7 @@ impl Default for RandomToInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::random_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RandomInPlaceOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -42420,7 +42420,7 @@ impl Default for RandomInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::uniform_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UniformInPlaceOptions<'a> {
     /// By default `0.0`.
     pub from: f64,
@@ -42438,7 +42438,7 @@ impl Default for UniformInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::cauchy_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CauchyInPlaceOptions<'a> {
     /// By default `0.0`.
     pub median: f64,
@@ -42456,7 +42456,7 @@ impl Default for CauchyInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::log_normal_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogNormalInPlaceOptions<'a> {
     /// By default `1.0`.
     pub mean: f64,
@@ -42474,7 +42474,7 @@ impl Default for LogNormalInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::exponential_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ExponentialInPlaceOptions<'a> {
     /// By default `1.0`.
     pub lambd: f64,
@@ -42490,7 +42490,7 @@ impl Default for ExponentialInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::geometric_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GeometricInPlaceOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -42504,7 +42504,7 @@ impl Default for GeometricInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::diag_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DiagOutOptions {
     /// By default `0`.
     pub diagonal: i64,
@@ -42518,7 +42518,7 @@ impl Default for DiagOutOptions {
 }
 
 /// The optional arguments of `Tensor::diag_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DiagOptions {
     /// By default `0`.
     pub diagonal: i64,
@@ -42532,7 +42532,7 @@ impl Default for DiagOptions {
 }
 
 /// The optional arguments of `Tensor::cross_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CrossOutOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -42546,7 +42546,7 @@ impl Default for CrossOutOptions {
 }
 
 /// The optional arguments of `Tensor::cross_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CrossOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -42560,7 +42560,7 @@ impl Default for CrossOptions {
 }
 
 /// The optional arguments of `Tensor::triu_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TriuOutOptions {
     /// By default `0`.
     pub diagonal: i64,
@@ -42574,7 +42574,7 @@ impl Default for TriuOutOptions {
 }
 
 /// The optional arguments of `Tensor::triu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TriuOptions {
     /// By default `0`.
     pub diagonal: i64,
@@ -42588,7 +42588,7 @@ impl Default for TriuOptions {
 }
 
 /// The optional arguments of `Tensor::tril_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TrilOutOptions {
     /// By default `0`.
     pub diagonal: i64,
@@ -42602,7 +42602,7 @@ impl Default for TrilOutOptions {
 }
 
 /// The optional arguments of `Tensor::tril_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TrilOptions {
     /// By default `0`.
     pub diagonal: i64,
@@ -42616,7 +42616,7 @@ impl Default for TrilOptions {
 }
 
 /// The optional arguments of `tril_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TrilIndicesOptions<'a> {
     /// By default `0`.
     pub offset: i64,
@@ -42632,7 +42632,7 @@ impl Default for TrilIndicesOptions<'_> {
 }
 
 /// The optional arguments of `triu_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TriuIndicesOptions<'a> {
     /// By default `0`.
     pub offset: i64,
@@ -42648,7 +42648,7 @@ impl Default for TriuIndicesOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::take_along_dim_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TakeAlongDimOutOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -42662,7 +42662,7 @@ impl Default for TakeAlongDimOutOptions {
 }
 
 /// The optional arguments of `Tensor::take_along_dim_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TakeAlongDimOptions {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -42676,7 +42676,7 @@ impl Default for TakeAlongDimOptions {
 }
 
 /// The optional arguments of `Tensor::nonzero_static_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NonzeroStaticOutOptions {
     /// By default `-1`.
     pub fill_value: i64,
@@ -42690,7 +42690,7 @@ impl Default for NonzeroStaticOutOptions {
 }
 
 /// The optional arguments of `Tensor::nonzero_static_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NonzeroStaticOptions {
     /// By default `-1`.
     pub fill_value: i64,
@@ -42704,7 +42704,7 @@ impl Default for NonzeroStaticOptions {
 }
 
 /// The optional arguments of `Tensor::gather_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GatherOutOptions {
     /// By default `false`.
     pub sparse_grad: bool,
@@ -42718,7 +42718,7 @@ impl Default for GatherOutOptions {
 }
 
 /// The optional arguments of `Tensor::gather_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GatherOptions {
     /// By default `false`.
     pub sparse_grad: bool,
@@ -42732,7 +42732,7 @@ impl Default for GatherOptions {
 }
 
 /// The optional arguments of `Tensor::addcmul_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddcmulOutOptions {
     /// By default `Scalar::Int(1)`.
     pub value: Scalar,
@@ -42746,7 +42746,7 @@ impl Default for AddcmulOutOptions {
 }
 
 /// The optional arguments of `Tensor::addcmul_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddcmulOptions {
     /// By default `Scalar::Int(1)`.
     pub value: Scalar,
@@ -42760,7 +42760,7 @@ impl Default for AddcmulOptions {
 }
 
 /// The optional arguments of `Tensor::addcmul_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddcmulInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub value: Scalar,
@@ -42774,7 +42774,7 @@ impl Default for AddcmulInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::addcdiv_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddcdivOutOptions {
     /// By default `Scalar::Int(1)`.
     pub value: Scalar,
@@ -42788,7 +42788,7 @@ impl Default for AddcdivOutOptions {
 }
 
 /// The optional arguments of `Tensor::addcdiv_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddcdivOptions {
     /// By default `Scalar::Int(1)`.
     pub value: Scalar,
@@ -42802,7 +42802,7 @@ impl Default for AddcdivOptions {
 }
 
 /// The optional arguments of `Tensor::addcdiv_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AddcdivInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub value: Scalar,
@@ -42816,7 +42816,7 @@ impl Default for AddcdivInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::cross_entropy_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CrossEntropyLossOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -42836,7 +42836,7 @@ impl Default for CrossEntropyLossOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::triangular_solve_x_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TriangularSolveXOptions {
     /// By default `true`.
     pub upper: bool,
@@ -42854,7 +42854,7 @@ impl Default for TriangularSolveXOptions {
 }
 
 /// The optional arguments of `Tensor::triangular_solve_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TriangularSolveOptions {
     /// By default `true`.
     pub upper: bool,
@@ -42872,7 +42872,7 @@ impl Default for TriangularSolveOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_solve_triangular_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgSolveTriangularOutOptions {
     /// By default `true`.
     pub left: bool,
@@ -42888,7 +42888,7 @@ impl Default for LinalgSolveTriangularOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_solve_triangular_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgSolveTriangularOptions {
     /// By default `true`.
     pub left: bool,
@@ -42904,7 +42904,7 @@ impl Default for LinalgSolveTriangularOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_vander_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgVanderOptions {
     /// By default `None`.
     pub n: Option<i64>,
@@ -42918,7 +42918,7 @@ impl Default for LinalgVanderOptions {
 }
 
 /// The optional arguments of `Tensor::svd_u_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SvdUOptions {
     /// By default `true`.
     pub some: bool,
@@ -42934,7 +42934,7 @@ impl Default for SvdUOptions {
 }
 
 /// The optional arguments of `Tensor::svd_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SvdOptions {
     /// By default `true`.
     pub some: bool,
@@ -42950,7 +42950,7 @@ impl Default for SvdOptions {
 }
 
 /// The optional arguments of `Tensor::cholesky_solve_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CholeskySolveOutOptions {
     /// By default `false`.
     pub upper: bool,
@@ -42964,7 +42964,7 @@ impl Default for CholeskySolveOutOptions {
 }
 
 /// The optional arguments of `Tensor::cholesky_solve_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CholeskySolveOptions {
     /// By default `false`.
     pub upper: bool,
@@ -42978,7 +42978,7 @@ impl Default for CholeskySolveOptions {
 }
 
 /// The optional arguments of `Tensor::cholesky_inverse_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CholeskyInverseOptions {
     /// By default `false`.
     pub upper: bool,
@@ -42992,7 +42992,7 @@ impl Default for CholeskyInverseOptions {
 }
 
 /// The optional arguments of `Tensor::cholesky_inverse_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CholeskyInverseOutOptions {
     /// By default `false`.
     pub upper: bool,
@@ -43006,7 +43006,7 @@ impl Default for CholeskyInverseOutOptions {
 }
 
 /// The optional arguments of `Tensor::ormqr_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct OrmqrOutOptions {
     /// By default `true`.
     pub left: bool,
@@ -43022,7 +43022,7 @@ impl Default for OrmqrOutOptions {
 }
 
 /// The optional arguments of `Tensor::ormqr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct OrmqrOptions {
     /// By default `true`.
     pub left: bool,
@@ -43038,7 +43038,7 @@ impl Default for OrmqrOptions {
 }
 
 /// The optional arguments of `Tensor::lu_unpack_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LuUnpackOptions {
     /// By default `true`.
     pub unpack_data: bool,
@@ -43054,7 +43054,7 @@ impl Default for LuUnpackOptions {
 }
 
 /// The optional arguments of `Tensor::lu_unpack_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LuUnpackOutOptions {
     /// By default `true`.
     pub unpack_data: bool,
@@ -43070,7 +43070,7 @@ impl Default for LuUnpackOutOptions {
 }
 
 /// The optional arguments of `Tensor::multinomial_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultinomialOutOptions<'a> {
     /// By default `false`.
     pub replacement: bool,
@@ -43086,7 +43086,7 @@ impl Default for MultinomialOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::multinomial_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultinomialOptions<'a> {
     /// By default `false`.
     pub replacement: bool,
@@ -43102,7 +43102,7 @@ impl Default for MultinomialOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::dist_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DistOptions {
     /// By default `Scalar::Int(2)`.
     pub p: Scalar,
@@ -43116,7 +43116,7 @@ impl Default for DistOptions {
 }
 
 /// The optional arguments of `Tensor::histc_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HistcOutOptions {
     /// By default `100`.
     pub bins: i64,
@@ -43134,7 +43134,7 @@ impl Default for HistcOutOptions {
 }
 
 /// The optional arguments of `Tensor::histc_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HistcOptions {
     /// By default `100`.
     pub bins: i64,
@@ -43152,7 +43152,7 @@ impl Default for HistcOptions {
 }
 
 /// The optional arguments of `Tensor::histogram_bins_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HistogramBinsTensorOutOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -43168,7 +43168,7 @@ impl Default for HistogramBinsTensorOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::histogram_bins_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HistogramBinsTensorOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -43184,7 +43184,7 @@ impl Default for HistogramBinsTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::histogram_bin_ct_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HistogramBinCtOutOptions<'a> {
     /// By default `100`.
     pub bins: i64,
@@ -43204,7 +43204,7 @@ impl Default for HistogramBinCtOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::histogram_bin_ct_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HistogramBinCtOptions<'a> {
     /// By default `100`.
     pub bins: i64,
@@ -43224,7 +43224,7 @@ impl Default for HistogramBinCtOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::histogramdd_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HistogramddOptions<'a> {
     /// By default `None`.
     pub range: Option<&'a [f64]>,
@@ -43242,7 +43242,7 @@ impl Default for HistogramddOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::histogramdd_int_bins_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HistogramddIntBinsOptions<'a> {
     /// By default `None`.
     pub range: Option<&'a [f64]>,
@@ -43260,7 +43260,7 @@ impl Default for HistogramddIntBinsOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::histogramdd_tensor_list_bins_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HistogramddTensorListBinsOptions<'a> {
     /// By default `None`.
     pub range: Option<&'a [f64]>,
@@ -43278,7 +43278,7 @@ impl Default for HistogramddTensorListBinsOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::quantile_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct QuantileOptions<'a> {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -43296,7 +43296,7 @@ impl Default for QuantileOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::quantile_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct QuantileOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -43314,7 +43314,7 @@ impl Default for QuantileOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::quantile_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct QuantileScalarOptions<'a> {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -43332,7 +43332,7 @@ impl Default for QuantileScalarOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::quantile_scalar_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct QuantileScalarOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -43350,7 +43350,7 @@ impl Default for QuantileScalarOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nanquantile_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanquantileOptions<'a> {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -43368,7 +43368,7 @@ impl Default for NanquantileOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nanquantile_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanquantileOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -43386,7 +43386,7 @@ impl Default for NanquantileOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nanquantile_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanquantileScalarOptions<'a> {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -43404,7 +43404,7 @@ impl Default for NanquantileScalarOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nanquantile_scalar_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NanquantileScalarOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<i64>,
@@ -43422,7 +43422,7 @@ impl Default for NanquantileScalarOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::sort_values_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SortValuesOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -43438,7 +43438,7 @@ impl Default for SortValuesOptions {
 }
 
 /// The optional arguments of `Tensor::sort_values_stable_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SortValuesStableOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -43454,7 +43454,7 @@ impl Default for SortValuesStableOptions {
 }
 
 /// The optional arguments of `Tensor::sort_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SortOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -43470,7 +43470,7 @@ impl Default for SortOptions {
 }
 
 /// The optional arguments of `Tensor::sort_stable_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SortStableOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -43486,7 +43486,7 @@ impl Default for SortStableOptions {
 }
 
 /// The optional arguments of `Tensor::argsort_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ArgsortOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -43502,7 +43502,7 @@ impl Default for ArgsortOptions {
 }
 
 /// The optional arguments of `Tensor::argsort_stable_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ArgsortStableOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -43518,7 +43518,7 @@ impl Default for ArgsortStableOptions {
 }
 
 /// The optional arguments of `Tensor::argsort_stable_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ArgsortStableOutOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -43534,7 +43534,7 @@ impl Default for ArgsortStableOutOptions {
 }
 
 /// The optional arguments of `Tensor::topk_values_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TopkValuesOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -43552,7 +43552,7 @@ impl Default for TopkValuesOptions {
 }
 
 /// The optional arguments of `Tensor::topk_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TopkOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -43570,7 +43570,7 @@ impl Default for TopkOptions {
 }
 
 /// The optional arguments of `Tensor::normal_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalInPlaceOptions<'a> {
     /// By default `0.0`.
     pub mean: f64,
@@ -43588,7 +43588,7 @@ impl Default for NormalInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::normal_functional_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalFunctionalOptions<'a> {
     /// By default `0.0`.
     pub mean: f64,
@@ -43606,7 +43606,7 @@ impl Default for NormalFunctionalOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::normal_tensor_float_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalTensorFloatOutOptions<'a> {
     /// By default `1.0`.
     pub std: f64,
@@ -43622,7 +43622,7 @@ impl Default for NormalTensorFloatOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::normal_tensor_float_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalTensorFloatOptions<'a> {
     /// By default `1.0`.
     pub std: f64,
@@ -43638,7 +43638,7 @@ impl Default for NormalTensorFloatOptions<'_> {
 }
 
 /// The optional arguments of `normal_float_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalFloatTensorOutOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -43652,7 +43652,7 @@ impl Default for NormalFloatTensorOutOptions<'_> {
 }
 
 /// The optional arguments of `normal_float_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalFloatTensorOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -43666,7 +43666,7 @@ impl Default for NormalFloatTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::normal_tensor_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalTensorTensorOutOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -43680,7 +43680,7 @@ impl Default for NormalTensorTensorOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::normal_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -43694,7 +43694,7 @@ impl Default for NormalOptions<'_> {
 }
 
 /// The optional arguments of `normal_float_float_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalFloatFloatOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -43710,7 +43710,7 @@ impl Default for NormalFloatFloatOptions<'_> {
 }
 
 /// The optional arguments of `normal_float_float_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormalFloatFloatOutOptions<'a> {
     /// By default `None`.
     pub generator: Option<&'a Generator>,
@@ -43724,7 +43724,7 @@ impl Default for NormalFloatFloatOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::bucketize_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BucketizeOptions {
     /// By default `false`.
     pub out_int32: bool,
@@ -43740,7 +43740,7 @@ impl Default for BucketizeOptions {
 }
 
 /// The optional arguments of `Tensor::bucketize_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BucketizeTensorOutOptions {
     /// By default `false`.
     pub out_int32: bool,
@@ -43756,7 +43756,7 @@ impl Default for BucketizeTensorOutOptions {
 }
 
 /// The optional arguments of `bucketize_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BucketizeScalarOptions {
     /// By default `false`.
     pub out_int32: bool,
@@ -43772,7 +43772,7 @@ impl Default for BucketizeScalarOptions {
 }
 
 /// The optional arguments of `Tensor::searchsorted_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SearchsortedOptions<'a> {
     /// By default `false`.
     pub out_int32: bool,
@@ -43792,7 +43792,7 @@ impl Default for SearchsortedOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::searchsorted_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SearchsortedTensorOutOptions<'a> {
     /// By default `false`.
     pub out_int32: bool,
@@ -43812,7 +43812,7 @@ impl Default for SearchsortedTensorOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::searchsorted_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SearchsortedScalarOptions<'a> {
     /// By default `false`.
     pub out_int32: bool,
@@ -43832,7 +43832,7 @@ impl Default for SearchsortedScalarOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::searchsorted_scalar_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SearchsortedScalarOutOptions<'a> {
     /// By default `false`.
     pub out_int32: bool,
@@ -43852,7 +43852,7 @@ impl Default for SearchsortedScalarOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::mse_loss_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MseLossOutOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -43866,7 +43866,7 @@ impl Default for MseLossOutOptions {
 }
 
 /// The optional arguments of `Tensor::mse_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MseLossOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -43880,7 +43880,7 @@ impl Default for MseLossOptions {
 }
 
 /// The optional arguments of `Tensor::l1_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct L1LossOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -43894,7 +43894,7 @@ impl Default for L1LossOptions {
 }
 
 /// The optional arguments of `Tensor::multi_margin_loss_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiMarginLossOutOptions<'a> {
     /// By default `Scalar::Int(1)`.
     pub p: Scalar,
@@ -43914,7 +43914,7 @@ impl Default for MultiMarginLossOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::multi_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiMarginLossOptions<'a> {
     /// By default `Scalar::Int(1)`.
     pub p: Scalar,
@@ -43934,7 +43934,7 @@ impl Default for MultiMarginLossOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::multi_margin_loss_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiMarginLossBackwardGradInputOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -43950,7 +43950,7 @@ impl Default for MultiMarginLossBackwardGradInputOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::multi_margin_loss_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultiMarginLossBackwardOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -43966,7 +43966,7 @@ impl Default for MultiMarginLossBackwardOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::multilabel_margin_loss_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultilabelMarginLossOutOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -43980,7 +43980,7 @@ impl Default for MultilabelMarginLossOutOptions {
 }
 
 /// The optional arguments of `Tensor::multilabel_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MultilabelMarginLossOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -43994,7 +43994,7 @@ impl Default for MultilabelMarginLossOptions {
 }
 
 /// The optional arguments of `Tensor::nll_loss_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NllLossOutOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -44012,7 +44012,7 @@ impl Default for NllLossOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nll_loss_nd_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NllLossNdOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -44030,7 +44030,7 @@ impl Default for NllLossNdOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nll_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NllLossOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -44048,7 +44048,7 @@ impl Default for NllLossOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nll_loss2d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NllLoss2dOutOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -44066,7 +44066,7 @@ impl Default for NllLoss2dOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::nll_loss2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NllLoss2dOptions<'a> {
     /// By default `None`.
     pub weight: Option<&'a Tensor>,
@@ -44084,7 +44084,7 @@ impl Default for NllLoss2dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::smooth_l1_loss_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SmoothL1LossOutOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -44100,7 +44100,7 @@ impl Default for SmoothL1LossOutOptions {
 }
 
 /// The optional arguments of `Tensor::smooth_l1_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SmoothL1LossOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -44116,7 +44116,7 @@ impl Default for SmoothL1LossOptions {
 }
 
 /// The optional arguments of `Tensor::huber_loss_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HuberLossOutOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -44132,7 +44132,7 @@ impl Default for HuberLossOutOptions {
 }
 
 /// The optional arguments of `Tensor::huber_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HuberLossOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -44148,7 +44148,7 @@ impl Default for HuberLossOptions {
 }
 
 /// The optional arguments of `Tensor::soft_margin_loss_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftMarginLossOutOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -44162,7 +44162,7 @@ impl Default for SoftMarginLossOutOptions {
 }
 
 /// The optional arguments of `Tensor::soft_margin_loss_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftMarginLossOptions {
     /// By default `1`.
     pub reduction: i64,
@@ -44176,7 +44176,7 @@ impl Default for SoftMarginLossOptions {
 }
 
 /// The optional arguments of `Tensor::elu_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EluOutOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -44194,7 +44194,7 @@ impl Default for EluOutOptions {
 }
 
 /// The optional arguments of `Tensor::elu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EluOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -44212,7 +44212,7 @@ impl Default for EluOptions {
 }
 
 /// The optional arguments of `Tensor::elu_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct EluInPlaceOptions {
     /// By default `Scalar::Int(1)`.
     pub alpha: Scalar,
@@ -44230,7 +44230,7 @@ impl Default for EluInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::glu_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GluOutOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -44244,7 +44244,7 @@ impl Default for GluOutOptions {
 }
 
 /// The optional arguments of `Tensor::glu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GluOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -44258,7 +44258,7 @@ impl Default for GluOptions {
 }
 
 /// The optional arguments of `Tensor::hardtanh_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardtanhOutOptions {
     /// By default `Scalar::Int(-1)`.
     pub min_val: Scalar,
@@ -44274,7 +44274,7 @@ impl Default for HardtanhOutOptions {
 }
 
 /// The optional arguments of `Tensor::hardtanh_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardtanhOptions {
     /// By default `Scalar::Int(-1)`.
     pub min_val: Scalar,
@@ -44290,7 +44290,7 @@ impl Default for HardtanhOptions {
 }
 
 /// The optional arguments of `Tensor::hardtanh_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct HardtanhInPlaceOptions {
     /// By default `Scalar::Int(-1)`.
     pub min_val: Scalar,
@@ -44306,7 +44306,7 @@ impl Default for HardtanhInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::leaky_relu_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LeakyReluOutOptions {
     /// By default `Scalar::Float(0.01)`.
     pub negative_slope: Scalar,
@@ -44320,7 +44320,7 @@ impl Default for LeakyReluOutOptions {
 }
 
 /// The optional arguments of `Tensor::leaky_relu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LeakyReluOptions {
     /// By default `Scalar::Float(0.01)`.
     pub negative_slope: Scalar,
@@ -44334,7 +44334,7 @@ impl Default for LeakyReluOptions {
 }
 
 /// The optional arguments of `Tensor::leaky_relu_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LeakyReluInPlaceOptions {
     /// By default `Scalar::Float(0.01)`.
     pub negative_slope: Scalar,
@@ -44348,7 +44348,7 @@ impl Default for LeakyReluInPlaceOptions {
 }
 
 /// The optional arguments of `Tensor::rrelu_with_noise_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RreluWithNoiseOutOptions<'a> {
     /// By default `Scalar::Float(0.125)`.
     pub lower: Scalar,
@@ -44373,7 +44373,7 @@ impl Default for RreluWithNoiseOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::rrelu_with_noise_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RreluWithNoiseOptions<'a> {
     /// By default `Scalar::Float(0.125)`.
     pub lower: Scalar,
@@ -44398,7 +44398,7 @@ impl Default for RreluWithNoiseOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::rrelu_with_noise_with_`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct RreluWithNoiseInPlaceOptions<'a> {
     /// By default `Scalar::Float(0.125)`.
     pub lower: Scalar,
@@ -44423,7 +44423,7 @@ impl Default for RreluWithNoiseInPlaceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::softplus_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftplusOutOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -44439,7 +44439,7 @@ impl Default for SoftplusOutOptions {
 }
 
 /// The optional arguments of `Tensor::softplus_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftplusOptions {
     /// By default `Scalar::Int(1)`.
     pub beta: Scalar,
@@ -44455,7 +44455,7 @@ impl Default for SoftplusOptions {
 }
 
 /// The optional arguments of `Tensor::softshrink_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftshrinkOutOptions {
     /// By default `Scalar::Float(0.5)`.
     pub lambd: Scalar,
@@ -44469,7 +44469,7 @@ impl Default for SoftshrinkOutOptions {
 }
 
 /// The optional arguments of `Tensor::softshrink_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SoftshrinkOptions {
     /// By default `Scalar::Float(0.5)`.
     pub lambd: Scalar,
@@ -44483,7 +44483,7 @@ impl Default for SoftshrinkOptions {
 }
 
 /// The optional arguments of `Tensor::avg_pool2d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AvgPool2dOutOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -44511,7 +44511,7 @@ impl Default for AvgPool2dOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::avg_pool2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AvgPool2dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -44539,7 +44539,7 @@ impl Default for AvgPool2dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::avg_pool3d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AvgPool3dOutOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -44567,7 +44567,7 @@ impl Default for AvgPool3dOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::avg_pool3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AvgPool3dOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -44595,7 +44595,7 @@ impl Default for AvgPool3dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::max_pool2d_with_indices_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool2dWithIndicesOutOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -44615,7 +44615,7 @@ impl Default for MaxPool2dWithIndicesOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::max_pool2d_with_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool2dWithIndicesOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -44635,7 +44635,7 @@ impl Default for MaxPool2dWithIndicesOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::max_pool3d_with_indices_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool3dWithIndicesOutOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -44655,7 +44655,7 @@ impl Default for MaxPool3dWithIndicesOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::max_pool3d_with_indices_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct MaxPool3dWithIndicesOptions<'a> {
     /// By default `&[]`.
     pub stride: &'a [i64],
@@ -44675,7 +44675,7 @@ impl Default for MaxPool3dWithIndicesOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::pad_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PadOptions<'a> {
     /// By default `"constant"`.
     pub mode: &'a str,
@@ -44691,7 +44691,7 @@ impl Default for PadOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::upsample_linear1d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleLinear1dOutOptions {
     /// By default `None`.
     pub scales: Option<f64>,
@@ -44705,7 +44705,7 @@ impl Default for UpsampleLinear1dOutOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_linear1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleLinear1dOptions {
     /// By default `None`.
     pub scales: Option<f64>,
@@ -44719,7 +44719,7 @@ impl Default for UpsampleLinear1dOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_linear1d_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleLinear1dBackwardGradInputOptions {
     /// By default `None`.
     pub scales: Option<f64>,
@@ -44733,7 +44733,7 @@ impl Default for UpsampleLinear1dBackwardGradInputOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_linear1d_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleLinear1dBackwardOptions {
     /// By default `None`.
     pub scales: Option<f64>,
@@ -44747,7 +44747,7 @@ impl Default for UpsampleLinear1dBackwardOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_bilinear2d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleBilinear2dOutOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -44763,7 +44763,7 @@ impl Default for UpsampleBilinear2dOutOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_bilinear2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleBilinear2dOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -44779,7 +44779,7 @@ impl Default for UpsampleBilinear2dOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_bilinear2d_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleBilinear2dBackwardGradInputOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -44795,7 +44795,7 @@ impl Default for UpsampleBilinear2dBackwardGradInputOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_bilinear2d_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleBilinear2dBackwardOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -44811,7 +44811,7 @@ impl Default for UpsampleBilinear2dBackwardOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_bicubic2d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleBicubic2dOutOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -44827,7 +44827,7 @@ impl Default for UpsampleBicubic2dOutOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_bicubic2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleBicubic2dOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -44843,7 +44843,7 @@ impl Default for UpsampleBicubic2dOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_bicubic2d_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleBicubic2dBackwardGradInputOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -44859,7 +44859,7 @@ impl Default for UpsampleBicubic2dBackwardGradInputOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_bicubic2d_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleBicubic2dBackwardOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -44875,7 +44875,7 @@ impl Default for UpsampleBicubic2dBackwardOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_trilinear3d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleTrilinear3dOutOptions {
     /// By default `None`.
     pub scales_d: Option<f64>,
@@ -44893,7 +44893,7 @@ impl Default for UpsampleTrilinear3dOutOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_trilinear3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleTrilinear3dOptions {
     /// By default `None`.
     pub scales_d: Option<f64>,
@@ -44911,7 +44911,7 @@ impl Default for UpsampleTrilinear3dOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_trilinear3d_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleTrilinear3dBackwardGradInputOptions {
     /// By default `None`.
     pub scales_d: Option<f64>,
@@ -44929,7 +44929,7 @@ impl Default for UpsampleTrilinear3dBackwardGradInputOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_trilinear3d_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleTrilinear3dBackwardOptions {
     /// By default `None`.
     pub scales_d: Option<f64>,
@@ -44947,7 +44947,7 @@ impl Default for UpsampleTrilinear3dBackwardOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest1d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest1dOutOptions {
     /// By default `None`.
     pub scales: Option<f64>,
@@ -44961,7 +44961,7 @@ impl Default for UpsampleNearest1dOutOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest1d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest1dOptions {
     /// By default `None`.
     pub scales: Option<f64>,
@@ -44975,7 +44975,7 @@ impl Default for UpsampleNearest1dOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest1d_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest1dBackwardGradInputOptions {
     /// By default `None`.
     pub scales: Option<f64>,
@@ -44989,7 +44989,7 @@ impl Default for UpsampleNearest1dBackwardGradInputOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest1d_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest1dBackwardOptions {
     /// By default `None`.
     pub scales: Option<f64>,
@@ -45003,7 +45003,7 @@ impl Default for UpsampleNearest1dBackwardOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest2d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest2dOutOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -45019,7 +45019,7 @@ impl Default for UpsampleNearest2dOutOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest2dOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -45035,7 +45035,7 @@ impl Default for UpsampleNearest2dOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest2d_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest2dBackwardGradInputOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -45051,7 +45051,7 @@ impl Default for UpsampleNearest2dBackwardGradInputOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest2d_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest2dBackwardOptions {
     /// By default `None`.
     pub scales_h: Option<f64>,
@@ -45067,7 +45067,7 @@ impl Default for UpsampleNearest2dBackwardOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest3d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest3dOutOptions {
     /// By default `None`.
     pub scales_d: Option<f64>,
@@ -45085,7 +45085,7 @@ impl Default for UpsampleNearest3dOutOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest3dOptions {
     /// By default `None`.
     pub scales_d: Option<f64>,
@@ -45103,7 +45103,7 @@ impl Default for UpsampleNearest3dOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest3d_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest3dBackwardGradInputOptions {
     /// By default `None`.
     pub scales_d: Option<f64>,
@@ -45121,7 +45121,7 @@ impl Default for UpsampleNearest3dBackwardGradInputOptions {
 }
 
 /// The optional arguments of `Tensor::upsample_nearest3d_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UpsampleNearest3dBackwardOptions {
     /// By default `None`.
     pub scales_d: Option<f64>,
@@ -45139,7 +45139,7 @@ impl Default for UpsampleNearest3dBackwardOptions {
 }
 
 /// The optional arguments of `Tensor::logit_backward_grad_input_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogitBackwardGradInputOptions {
     /// By default `None`.
     pub eps: Option<f64>,
@@ -45153,7 +45153,7 @@ impl Default for LogitBackwardGradInputOptions {
 }
 
 /// The optional arguments of `Tensor::logit_backward_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LogitBackwardOptions {
     /// By default `None`.
     pub eps: Option<f64>,
@@ -45167,7 +45167,7 @@ impl Default for LogitBackwardOptions {
 }
 
 /// The optional arguments of `Tensor::slow_conv_transpose2d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SlowConvTranspose2dOutOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -45189,7 +45189,7 @@ impl Default for SlowConvTranspose2dOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::slow_conv_transpose2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SlowConvTranspose2dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -45211,7 +45211,7 @@ impl Default for SlowConvTranspose2dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::slow_conv_transpose3d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SlowConvTranspose3dOutOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -45233,7 +45233,7 @@ impl Default for SlowConvTranspose3dOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::slow_conv_transpose3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SlowConvTranspose3dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -45255,7 +45255,7 @@ impl Default for SlowConvTranspose3dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::thnn_conv2d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ThnnConv2dOutOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -45273,7 +45273,7 @@ impl Default for ThnnConv2dOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::thnn_conv2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ThnnConv2dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -45291,7 +45291,7 @@ impl Default for ThnnConv2dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::slow_conv3d_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SlowConv3dOutOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -45309,7 +45309,7 @@ impl Default for SlowConv3dOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::slow_conv3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SlowConv3dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -45327,7 +45327,7 @@ impl Default for SlowConv3dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::slow_conv_dilated2d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SlowConvDilated2dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -45347,7 +45347,7 @@ impl Default for SlowConvDilated2dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::slow_conv_dilated3d_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SlowConvDilated3dOptions<'a> {
     /// By default `None`.
     pub bias: Option<&'a Tensor>,
@@ -45367,7 +45367,7 @@ impl Default for SlowConvDilated3dOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::special_logit_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SpecialLogitOptions {
     /// By default `None`.
     pub eps: Option<f64>,
@@ -45381,7 +45381,7 @@ impl Default for SpecialLogitOptions {
 }
 
 /// The optional arguments of `Tensor::special_logit_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SpecialLogitOutOptions {
     /// By default `None`.
     pub eps: Option<f64>,
@@ -45395,7 +45395,7 @@ impl Default for SpecialLogitOutOptions {
 }
 
 /// The optional arguments of `Tensor::special_logsumexp_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SpecialLogsumexpOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -45409,7 +45409,7 @@ impl Default for SpecialLogsumexpOptions {
 }
 
 /// The optional arguments of `Tensor::special_logsumexp_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SpecialLogsumexpOutOptions {
     /// By default `false`.
     pub keepdim: bool,
@@ -45423,7 +45423,7 @@ impl Default for SpecialLogsumexpOutOptions {
 }
 
 /// The optional arguments of `Tensor::special_round_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SpecialRoundOptions {
     /// By default `0`.
     pub decimals: i64,
@@ -45437,7 +45437,7 @@ impl Default for SpecialRoundOptions {
 }
 
 /// The optional arguments of `Tensor::special_round_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SpecialRoundOutOptions {
     /// By default `0`.
     pub decimals: i64,
@@ -45451,7 +45451,7 @@ impl Default for SpecialRoundOutOptions {
 }
 
 /// The optional arguments of `Tensor::special_log_softmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SpecialLogSoftmaxOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -45465,7 +45465,7 @@ impl Default for SpecialLogSoftmaxOptions {
 }
 
 /// The optional arguments of `Tensor::special_softmax_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SpecialSoftmaxOptions {
     /// By default `None`.
     pub dtype: Option<Dtype>,
@@ -45479,7 +45479,7 @@ impl Default for SpecialSoftmaxOptions {
 }
 
 /// The optional arguments of `Tensor::fft_fft_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftFftOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45497,7 +45497,7 @@ impl Default for FftFftOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_fft_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftFftOutOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45515,7 +45515,7 @@ impl Default for FftFftOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ifft_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIfftOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45533,7 +45533,7 @@ impl Default for FftIfftOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ifft_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIfftOutOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45551,7 +45551,7 @@ impl Default for FftIfftOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_rfft_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftRfftOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45569,7 +45569,7 @@ impl Default for FftRfftOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_rfft_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftRfftOutOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45587,7 +45587,7 @@ impl Default for FftRfftOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_irfft_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIrfftOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45605,7 +45605,7 @@ impl Default for FftIrfftOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_irfft_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIrfftOutOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45623,7 +45623,7 @@ impl Default for FftIrfftOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_hfft_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftHfftOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45641,7 +45641,7 @@ impl Default for FftHfftOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_hfft_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftHfftOutOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45659,7 +45659,7 @@ impl Default for FftHfftOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ihfft_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIhfftOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45677,7 +45677,7 @@ impl Default for FftIhfftOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ihfft_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIhfftOutOptions<'a> {
     /// By default `None`.
     pub n: Option<i64>,
@@ -45695,7 +45695,7 @@ impl Default for FftIhfftOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_fft2_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftFft2Options<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45713,7 +45713,7 @@ impl Default for FftFft2Options<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_fft2_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftFft2OutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45731,7 +45731,7 @@ impl Default for FftFft2OutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ifft2_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIfft2Options<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45749,7 +45749,7 @@ impl Default for FftIfft2Options<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ifft2_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIfft2OutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45767,7 +45767,7 @@ impl Default for FftIfft2OutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_rfft2_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftRfft2Options<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45785,7 +45785,7 @@ impl Default for FftRfft2Options<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_rfft2_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftRfft2OutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45803,7 +45803,7 @@ impl Default for FftRfft2OutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_irfft2_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIrfft2Options<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45821,7 +45821,7 @@ impl Default for FftIrfft2Options<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_irfft2_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIrfft2OutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45839,7 +45839,7 @@ impl Default for FftIrfft2OutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_hfft2_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftHfft2Options<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45857,7 +45857,7 @@ impl Default for FftHfft2Options<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_hfft2_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftHfft2OutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45875,7 +45875,7 @@ impl Default for FftHfft2OutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ihfft2_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIhfft2Options<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45893,7 +45893,7 @@ impl Default for FftIhfft2Options<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ihfft2_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIhfft2OutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45911,7 +45911,7 @@ impl Default for FftIhfft2OutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_fftn_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftFftnOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45929,7 +45929,7 @@ impl Default for FftFftnOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_fftn_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftFftnOutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45947,7 +45947,7 @@ impl Default for FftFftnOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ifftn_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIfftnOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45965,7 +45965,7 @@ impl Default for FftIfftnOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ifftn_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIfftnOutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -45983,7 +45983,7 @@ impl Default for FftIfftnOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_rfftn_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftRfftnOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -46001,7 +46001,7 @@ impl Default for FftRfftnOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_rfftn_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftRfftnOutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -46019,7 +46019,7 @@ impl Default for FftRfftnOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_irfftn_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIrfftnOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -46037,7 +46037,7 @@ impl Default for FftIrfftnOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_irfftn_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIrfftnOutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -46055,7 +46055,7 @@ impl Default for FftIrfftnOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_hfftn_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftHfftnOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -46073,7 +46073,7 @@ impl Default for FftHfftnOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_hfftn_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftHfftnOutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -46091,7 +46091,7 @@ impl Default for FftHfftnOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ihfftn_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIhfftnOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -46109,7 +46109,7 @@ impl Default for FftIhfftnOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ihfftn_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIhfftnOutOptions<'a> {
     /// By default `None`.
     pub s: Option<&'a [i64]>,
@@ -46127,7 +46127,7 @@ impl Default for FftIhfftnOutOptions<'_> {
 }
 
 /// The optional arguments of `fft_fftfreq_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftFftfreqOptions<'a> {
     /// By default `1.0`.
     pub d: f64,
@@ -46143,7 +46143,7 @@ impl Default for FftFftfreqOptions<'_> {
 }
 
 /// The optional arguments of `fft_fftfreq_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftFftfreqOutOptions {
     /// By default `1.0`.
     pub d: f64,
@@ -46157,7 +46157,7 @@ impl Default for FftFftfreqOutOptions {
 }
 
 /// The optional arguments of `fft_rfftfreq_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftRfftfreqOptions<'a> {
     /// By default `1.0`.
     pub d: f64,
@@ -46173,7 +46173,7 @@ impl Default for FftRfftfreqOptions<'_> {
 }
 
 /// The optional arguments of `fft_rfftfreq_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftRfftfreqOutOptions {
     /// By default `1.0`.
     pub d: f64,
@@ -46187,7 +46187,7 @@ impl Default for FftRfftfreqOutOptions {
 }
 
 /// The optional arguments of `Tensor::fft_fftshift_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftFftshiftOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -46201,7 +46201,7 @@ impl Default for FftFftshiftOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::fft_ifftshift_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FftIfftshiftOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -46215,7 +46215,7 @@ impl Default for FftIfftshiftOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_cholesky_ex_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgCholeskyExOptions {
     /// By default `false`.
     pub upper: bool,
@@ -46231,7 +46231,7 @@ impl Default for LinalgCholeskyExOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_cholesky_ex_l_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgCholeskyExLOptions {
     /// By default `false`.
     pub upper: bool,
@@ -46247,7 +46247,7 @@ impl Default for LinalgCholeskyExLOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_cholesky_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgCholeskyOptions {
     /// By default `false`.
     pub upper: bool,
@@ -46261,7 +46261,7 @@ impl Default for LinalgCholeskyOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_cholesky_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgCholeskyOutOptions {
     /// By default `false`.
     pub upper: bool,
@@ -46275,7 +46275,7 @@ impl Default for LinalgCholeskyOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_cross_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgCrossOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -46289,7 +46289,7 @@ impl Default for LinalgCrossOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_cross_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgCrossOutOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -46303,7 +46303,7 @@ impl Default for LinalgCrossOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_lu_factor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLuFactorOptions {
     /// By default `true`.
     pub pivot: bool,
@@ -46317,7 +46317,7 @@ impl Default for LinalgLuFactorOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_lu_factor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLuFactorOutOptions {
     /// By default `true`.
     pub pivot: bool,
@@ -46331,7 +46331,7 @@ impl Default for LinalgLuFactorOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_lu_factor_ex_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLuFactorExOptions {
     /// By default `true`.
     pub pivot: bool,
@@ -46347,7 +46347,7 @@ impl Default for LinalgLuFactorExOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_lu_factor_ex_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLuFactorExOutOptions {
     /// By default `true`.
     pub pivot: bool,
@@ -46363,7 +46363,7 @@ impl Default for LinalgLuFactorExOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_lu_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLuOptions {
     /// By default `true`.
     pub pivot: bool,
@@ -46377,7 +46377,7 @@ impl Default for LinalgLuOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_lu_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLuOutOptions {
     /// By default `true`.
     pub pivot: bool,
@@ -46391,7 +46391,7 @@ impl Default for LinalgLuOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_lu_solve_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLuSolveOptions {
     /// By default `true`.
     pub left: bool,
@@ -46407,7 +46407,7 @@ impl Default for LinalgLuSolveOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_lu_solve_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLuSolveOutOptions {
     /// By default `true`.
     pub left: bool,
@@ -46423,7 +46423,7 @@ impl Default for LinalgLuSolveOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_ldl_factor_ex_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLdlFactorExOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -46439,7 +46439,7 @@ impl Default for LinalgLdlFactorExOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_ldl_factor_ex_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLdlFactorExOutOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -46455,7 +46455,7 @@ impl Default for LinalgLdlFactorExOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_ldl_factor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLdlFactorOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -46469,7 +46469,7 @@ impl Default for LinalgLdlFactorOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_ldl_factor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLdlFactorOutOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -46483,7 +46483,7 @@ impl Default for LinalgLdlFactorOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_ldl_solve_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLdlSolveOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -46497,7 +46497,7 @@ impl Default for LinalgLdlSolveOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_ldl_solve_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLdlSolveOutOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -46511,7 +46511,7 @@ impl Default for LinalgLdlSolveOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_lstsq_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLstsqOptions<'a> {
     /// By default `None`.
     pub rcond: Option<f64>,
@@ -46527,7 +46527,7 @@ impl Default for LinalgLstsqOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_lstsq_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgLstsqOutOptions<'a> {
     /// By default `None`.
     pub rcond: Option<f64>,
@@ -46543,7 +46543,7 @@ impl Default for LinalgLstsqOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_vecdot_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgVecdotOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -46557,7 +46557,7 @@ impl Default for LinalgVecdotOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_vecdot_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgVecdotOutOptions {
     /// By default `-1`.
     pub dim: i64,
@@ -46571,7 +46571,7 @@ impl Default for LinalgVecdotOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_eigh_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgEighOptions<'a> {
     /// By default `"L"`.
     pub uplo: &'a str,
@@ -46585,7 +46585,7 @@ impl Default for LinalgEighOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_eigh_eigvals_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgEighEigvalsOptions<'a> {
     /// By default `"L"`.
     pub uplo: &'a str,
@@ -46599,7 +46599,7 @@ impl Default for LinalgEighEigvalsOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_eigvalsh_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgEigvalshOptions<'a> {
     /// By default `"L"`.
     pub uplo: &'a str,
@@ -46613,7 +46613,7 @@ impl Default for LinalgEigvalshOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_eigvalsh_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgEigvalshOutOptions<'a> {
     /// By default `"L"`.
     pub uplo: &'a str,
@@ -46627,7 +46627,7 @@ impl Default for LinalgEigvalshOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_inv_ex_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgInvExOptions {
     /// By default `false`.
     pub check_errors: bool,
@@ -46641,7 +46641,7 @@ impl Default for LinalgInvExOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_inv_ex_inverse_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgInvExInverseOptions {
     /// By default `false`.
     pub check_errors: bool,
@@ -46655,7 +46655,7 @@ impl Default for LinalgInvExInverseOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgNormOptions<'a> {
     /// By default `None`.
     pub ord: Option<Scalar>,
@@ -46675,7 +46675,7 @@ impl Default for LinalgNormOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_norm_ord_str_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgNormOrdStrOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -46693,7 +46693,7 @@ impl Default for LinalgNormOrdStrOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_norm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgNormOutOptions<'a> {
     /// By default `None`.
     pub ord: Option<Scalar>,
@@ -46713,7 +46713,7 @@ impl Default for LinalgNormOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_norm_ord_str_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgNormOrdStrOutOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -46731,7 +46731,7 @@ impl Default for LinalgNormOrdStrOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_vector_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgVectorNormOptions<'a> {
     /// By default `Scalar::Int(2)`.
     pub ord: Scalar,
@@ -46751,7 +46751,7 @@ impl Default for LinalgVectorNormOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_vector_norm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgVectorNormOutOptions<'a> {
     /// By default `Scalar::Int(2)`.
     pub ord: Scalar,
@@ -46771,7 +46771,7 @@ impl Default for LinalgVectorNormOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_powsum_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgPowsumOptions<'a> {
     /// By default `Scalar::Int(2)`.
     pub ord: Scalar,
@@ -46791,7 +46791,7 @@ impl Default for LinalgPowsumOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixNormOptions<'a> {
     /// By default `&[-2, -1]`.
     pub dim: &'a [i64],
@@ -46809,7 +46809,7 @@ impl Default for LinalgMatrixNormOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_norm_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixNormOutOptions<'a> {
     /// By default `&[-2, -1]`.
     pub dim: &'a [i64],
@@ -46827,7 +46827,7 @@ impl Default for LinalgMatrixNormOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_norm_str_ord_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixNormStrOrdOptions<'a> {
     /// By default `"fro"`.
     pub ord: &'a str,
@@ -46847,7 +46847,7 @@ impl Default for LinalgMatrixNormStrOrdOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_norm_str_ord_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixNormStrOrdOutOptions<'a> {
     /// By default `"fro"`.
     pub ord: &'a str,
@@ -46867,7 +46867,7 @@ impl Default for LinalgMatrixNormStrOrdOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_svd_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgSvdOptions<'a> {
     /// By default `true`.
     pub full_matrices: bool,
@@ -46883,7 +46883,7 @@ impl Default for LinalgSvdOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_svd_u_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgSvdUOptions<'a> {
     /// By default `true`.
     pub full_matrices: bool,
@@ -46899,7 +46899,7 @@ impl Default for LinalgSvdUOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_svdvals_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgSvdvalsOptions<'a> {
     /// By default `None`.
     pub driver: Option<&'a str>,
@@ -46913,7 +46913,7 @@ impl Default for LinalgSvdvalsOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_svdvals_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgSvdvalsOutOptions<'a> {
     /// By default `None`.
     pub driver: Option<&'a str>,
@@ -46927,7 +46927,7 @@ impl Default for LinalgSvdvalsOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_cond_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgCondOptions {
     /// By default `None`.
     pub p: Option<Scalar>,
@@ -46941,7 +46941,7 @@ impl Default for LinalgCondOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_cond_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgCondOutOptions {
     /// By default `None`.
     pub p: Option<Scalar>,
@@ -46955,7 +46955,7 @@ impl Default for LinalgCondOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_pinv_atol_rtol_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgPinvAtolRtolTensorOptions<'a> {
     /// By default `None`.
     pub atol: Option<&'a Tensor>,
@@ -46973,7 +46973,7 @@ impl Default for LinalgPinvAtolRtolTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_pinv_atol_rtol_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgPinvAtolRtolTensorOutOptions<'a> {
     /// By default `None`.
     pub atol: Option<&'a Tensor>,
@@ -46991,7 +46991,7 @@ impl Default for LinalgPinvAtolRtolTensorOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_pinv_atol_rtol_float_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgPinvAtolRtolFloatOptions {
     /// By default `None`.
     pub atol: Option<f64>,
@@ -47009,7 +47009,7 @@ impl Default for LinalgPinvAtolRtolFloatOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_pinv_atol_rtol_float_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgPinvAtolRtolFloatOutOptions {
     /// By default `None`.
     pub atol: Option<f64>,
@@ -47027,7 +47027,7 @@ impl Default for LinalgPinvAtolRtolFloatOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_pinv_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgPinvOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -47041,7 +47041,7 @@ impl Default for LinalgPinvOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_pinv_rcond_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgPinvRcondTensorOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -47055,7 +47055,7 @@ impl Default for LinalgPinvRcondTensorOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_pinv_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgPinvOutOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -47069,7 +47069,7 @@ impl Default for LinalgPinvOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_pinv_out_rcond_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgPinvOutRcondTensorOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -47083,7 +47083,7 @@ impl Default for LinalgPinvOutRcondTensorOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_solve_ex_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgSolveExOptions {
     /// By default `true`.
     pub left: bool,
@@ -47099,7 +47099,7 @@ impl Default for LinalgSolveExOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_solve_ex_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgSolveExOutOptions {
     /// By default `true`.
     pub left: bool,
@@ -47115,7 +47115,7 @@ impl Default for LinalgSolveExOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_solve_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgSolveOptions {
     /// By default `true`.
     pub left: bool,
@@ -47129,7 +47129,7 @@ impl Default for LinalgSolveOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_solve_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgSolveOutOptions {
     /// By default `true`.
     pub left: bool,
@@ -47143,7 +47143,7 @@ impl Default for LinalgSolveOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_tensorinv_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgTensorinvOptions {
     /// By default `2`.
     pub ind: i64,
@@ -47157,7 +47157,7 @@ impl Default for LinalgTensorinvOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_tensorinv_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgTensorinvOutOptions {
     /// By default `2`.
     pub ind: i64,
@@ -47171,7 +47171,7 @@ impl Default for LinalgTensorinvOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_tensorsolve_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgTensorsolveOptions<'a> {
     /// By default `None`.
     pub dims: Option<&'a [i64]>,
@@ -47185,7 +47185,7 @@ impl Default for LinalgTensorsolveOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_tensorsolve_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgTensorsolveOutOptions<'a> {
     /// By default `None`.
     pub dims: Option<&'a [i64]>,
@@ -47199,7 +47199,7 @@ impl Default for LinalgTensorsolveOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_qr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgQrOptions<'a> {
     /// By default `"reduced"`.
     pub mode: &'a str,
@@ -47213,7 +47213,7 @@ impl Default for LinalgQrOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_qr_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgQrOutOptions<'a> {
     /// By default `"reduced"`.
     pub mode: &'a str,
@@ -47227,7 +47227,7 @@ impl Default for LinalgQrOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_rank_atol_rtol_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixRankAtolRtolTensorOptions<'a> {
     /// By default `None`.
     pub atol: Option<&'a Tensor>,
@@ -47245,7 +47245,7 @@ impl Default for LinalgMatrixRankAtolRtolTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_rank_atol_rtol_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixRankAtolRtolTensorOutOptions<'a> {
     /// By default `None`.
     pub atol: Option<&'a Tensor>,
@@ -47263,7 +47263,7 @@ impl Default for LinalgMatrixRankAtolRtolTensorOutOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_rank_atol_rtol_float_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixRankAtolRtolFloatOptions {
     /// By default `None`.
     pub atol: Option<f64>,
@@ -47281,7 +47281,7 @@ impl Default for LinalgMatrixRankAtolRtolFloatOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_rank_atol_rtol_float_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixRankAtolRtolFloatOutOptions {
     /// By default `None`.
     pub atol: Option<f64>,
@@ -47299,7 +47299,7 @@ impl Default for LinalgMatrixRankAtolRtolFloatOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_rank_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixRankOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -47313,7 +47313,7 @@ impl Default for LinalgMatrixRankOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_rank_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixRankOutOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -47327,7 +47327,7 @@ impl Default for LinalgMatrixRankOutOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_rank_tol_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixRankTolTensorOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -47341,7 +47341,7 @@ impl Default for LinalgMatrixRankTolTensorOptions {
 }
 
 /// The optional arguments of `Tensor::linalg_matrix_rank_out_tol_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LinalgMatrixRankOutTolTensorOptions {
     /// By default `false`.
     pub hermitian: bool,
@@ -47355,7 +47355,7 @@ impl Default for LinalgMatrixRankOutTolTensorOptions {
 }
 
 /// The optional arguments of `Tensor::nested_to_padded_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NestedToPaddedTensorOptions<'a> {
     /// By default `None`.
     pub output_size: Option<&'a [i64]>,
@@ -47369,7 +47369,7 @@ impl Default for NestedToPaddedTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::segment_reduce_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SegmentReduceOptions<'a> {
     /// By default `None`.
     pub lengths: Option<&'a Tensor>,
@@ -47400,7 +47400,7 @@ impl Default for SegmentReduceOptions<'_> {
 }
 
 /// The optional arguments of `pad_sequence_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct PadSequenceOptions<'a> {
     /// By default `false`.
     pub batch_first: bool,
@@ -47418,7 +47418,7 @@ impl Default for PadSequenceOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::as_strided_copy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct AsStridedCopyOptions {
     /// By default `None`.
     pub storage_offset: Option<i64>,
@@ -47432,7 +47432,7 @@ impl Default for AsStridedCopyOptions {
 }
 
 /// The optional arguments of `Tensor::diagonal_copy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct DiagonalCopyOptions {
     /// By default `0`.
     pub offset: i64,
@@ -47450,7 +47450,7 @@ impl Default for DiagonalCopyOptions {
 }
 
 /// The optional arguments of `Tensor::expand_copy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ExpandCopyOptions {
     /// By default `false`.
     pub implicit: bool,
@@ -47464,7 +47464,7 @@ impl Default for ExpandCopyOptions {
 }
 
 /// The optional arguments of `Tensor::slice_copy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SliceCopyOptions {
     /// By default `0`.
     pub dim: i64,
@@ -47484,7 +47484,7 @@ impl Default for SliceCopyOptions {
 }
 
 /// The optional arguments of `Tensor::split_copy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SplitCopyOptions {
     /// By default `0`.
     pub dim: i64,
@@ -47498,7 +47498,7 @@ impl Default for SplitCopyOptions {
 }
 
 /// The optional arguments of `Tensor::split_with_sizes_copy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SplitWithSizesCopyOptions {
     /// By default `0`.
     pub dim: i64,
@@ -47512,7 +47512,7 @@ impl Default for SplitWithSizesCopyOptions {
 }
 
 /// The optional arguments of `Tensor::unbind_copy_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UnbindCopyOptions {
     /// By default `0`.
     pub dim: i64,
@@ -47526,7 +47526,7 @@ impl Default for UnbindCopyOptions {
 }
 
 /// The optional arguments of `Tensor::unbind_copy_int_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UnbindCopyIntOutOptions {
     /// By default `0`.
     pub dim: i64,
@@ -47540,7 +47540,7 @@ impl Default for UnbindCopyIntOutOptions {
 }
 
 /// The optional arguments of `Tensor::split_copy_tensor_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SplitCopyTensorOutOptions {
     /// By default `0`.
     pub dim: i64,
@@ -47554,7 +47554,7 @@ impl Default for SplitCopyTensorOutOptions {
 }
 
 /// The optional arguments of `Tensor::split_with_sizes_copy_out_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SplitWithSizesCopyOutOptions {
     /// By default `0`.
     pub dim: i64,
@@ -47568,7 +47568,7 @@ impl Default for SplitWithSizesCopyOutOptions {
 }
 
 /// The optional arguments of `Tensor::to_padded_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ToPaddedTensorOptions<'a> {
     /// By default `None`.
     pub output_size: Option<&'a [i64]>,
@@ -47582,7 +47582,7 @@ impl Default for ToPaddedTensorOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::scaled_dot_product_attention_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ScaledDotProductAttentionOptions<'a> {
     /// By default `None`.
     pub attn_mask: Option<&'a Tensor>,

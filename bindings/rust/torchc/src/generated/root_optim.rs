@@ -161,7 +161,7 @@ impl Optimizer {
 }
 
 /// The optional arguments of `Optimizer::zero_grad_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct OptimizerZeroGradOptions {
     /// By default `true`.
     pub set_to_none: bool,
@@ -175,7 +175,7 @@ impl Default for OptimizerZeroGradOptions {
 }
 
 /// The optional arguments of `Optimizer::get_option_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct OptimizerGetOptionOptions {
     /// By default `0`.
     pub group: i64,
@@ -189,7 +189,7 @@ impl Default for OptimizerGetOptionOptions {
 }
 
 /// The optional arguments of `Optimizer::set_option_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct OptimizerSetOptionOptions {
     /// By default `None`.
     pub group: Option<i64>,

@@ -74,7 +74,7 @@ impl Value {
 }
 
 /// The optional arguments of `Spelling::new_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SpellingNewOptions<'a> {
     /// By default `"="`.
     pub assign: &'a str,
@@ -111,7 +111,7 @@ impl Default for SpellingNewOptions<'_> {
 }
 
 /// The optional arguments of `Tensor::repr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ReprOptions<'a> {
     /// By default `None`.
     pub spelling: Option<&'a Spelling>,
@@ -125,7 +125,7 @@ impl Default for ReprOptions<'_> {
 }
 
 /// The optional arguments of `Value::repr_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ValueReprOptions<'a> {
     /// By default `None`.
     pub spelling: Option<&'a Spelling>,

@@ -107,7 +107,7 @@ impl Generator {
 }
 
 /// The optional arguments of `Generator::new_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GeneratorNewOptions<'a> {
     /// By default `"cpu"`.
     pub device: &'a str,
@@ -121,7 +121,7 @@ impl Default for GeneratorNewOptions<'_> {
 }
 
 /// The optional arguments of `Generator::default_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct GeneratorDefaultOptions<'a> {
     /// By default `"cpu"`.
     pub device: &'a str,

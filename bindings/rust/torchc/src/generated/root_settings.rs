@@ -206,7 +206,7 @@ pub fn set_tuned(enabled: bool) -> Result<()> {
 }
 
 /// The optional arguments of `set_deterministic_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SetDeterministicOptions {
     /// By default `false`.
     pub warn_only: bool,

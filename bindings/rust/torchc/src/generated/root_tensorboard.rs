@@ -223,7 +223,7 @@ impl SummaryWriter {
 }
 
 /// The optional arguments of `SummaryWriter::add_scalar_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SummaryWriterAddScalarOptions {
     /// By default `0`.
     pub global_step: i64,
@@ -239,7 +239,7 @@ impl Default for SummaryWriterAddScalarOptions {
 }
 
 /// The optional arguments of `SummaryWriter::add_scalar_tensor_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SummaryWriterAddScalarTensorOptions {
     /// By default `0`.
     pub global_step: i64,
@@ -255,7 +255,7 @@ impl Default for SummaryWriterAddScalarTensorOptions {
 }
 
 /// The optional arguments of `SummaryWriter::add_histogram_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SummaryWriterAddHistogramOptions {
     /// By default `0`.
     pub global_step: i64,
@@ -273,7 +273,7 @@ impl Default for SummaryWriterAddHistogramOptions {
 }
 
 /// The optional arguments of `SummaryWriter::add_image_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SummaryWriterAddImageOptions<'a> {
     /// By default `0`.
     pub global_step: i64,
@@ -291,7 +291,7 @@ impl Default for SummaryWriterAddImageOptions<'_> {
 }
 
 /// The optional arguments of `SummaryWriter::add_images_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SummaryWriterAddImagesOptions<'a> {
     /// By default `0`.
     pub global_step: i64,
@@ -309,7 +309,7 @@ impl Default for SummaryWriterAddImagesOptions<'_> {
 }
 
 /// The optional arguments of `SummaryWriter::add_text_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SummaryWriterAddTextOptions {
     /// By default `0`.
     pub global_step: i64,

@@ -6,42 +6,49 @@ handle! {
     /// A host function. Threads may share it if the host's function allows that.
     Callback: torchc_callback
 }
+opaque!(Callback);
 thread_bound!(Callback);
 
 handle! {
     /// A step and its recordings. Threads may share it; their calls take turns.
     Capture: torchc_capture
 }
+opaque!(Capture);
 thread_bound!(Capture);
 
 handle! {
     /// It serves one call at a time.
     DataLoader: torchc_data_loader
 }
+opaque!(DataLoader);
 thread_bound!(DataLoader);
 
 handle! {
     /// A point in a stream. Threads may share it, but one that records it must be alone.
     Event: torchc_event
 }
+opaque!(Event);
 thread_bound!(Event);
 
 handle! {
     /// What a custom function's forward leaves for its backward. Use it inside those two.
     FunctionContext: torchc_function_context
 }
+opaque!(FunctionContext);
 thread_bound!(FunctionContext);
 
 handle! {
     /// A random number generator. Threads may share it; it has a lock.
     Generator: torchc_generator
 }
+opaque!(Generator);
 thread_safe!(Generator);
 
 handle! {
     /// It serves one call at a time.
     GradScaler: torchc_grad_scaler
 }
+opaque!(GradScaler);
 thread_bound!(GradScaler);
 
 handle! {
@@ -49,6 +56,7 @@ handle! {
     /// it, but removing a module's hook changes that module.
     Hook: torchc_hook
 }
+opaque!(Hook);
 thread_bound!(Hook);
 
 handle! {
@@ -62,48 +70,56 @@ handle! {
     /// It serves one call at a time, as do the schedulers that drive it.
     Optimizer: torchc_optimizer
 }
+opaque!(Optimizer);
 thread_bound!(Optimizer);
 
 handle! {
     /// Processes that compute together. It serves one call at a time.
     ProcessGroup: torchc_process_group
 }
+opaque!(ProcessGroup);
 thread_bound!(ProcessGroup);
 
 handle! {
     /// It serves one call at a time.
     Sampler: torchc_sampler
 }
+opaque!(Sampler);
 thread_bound!(Sampler);
 
 handle! {
     /// It keeps its optimizer alive, and follows its rule for threads.
     Scheduler: torchc_scheduler
 }
+opaque!(Scheduler);
 thread_bound!(Scheduler);
 
 handle! {
     /// How a language writes keywords in printed forms. It never changes, so threads may share it.
     Spelling: torchc_spelling
 }
+opaque!(Spelling);
 thread_safe!(Spelling);
 
 handle! {
     /// The memory behind a tensor. Its rule for threads is a tensor's.
     Storage: torchc_storage
 }
+opaque!(Storage);
 thread_bound!(Storage);
 
 handle! {
     /// A queue of work on a device. Threads may share it.
     Stream: torchc_stream
 }
+opaque!(Stream);
 thread_safe!(Stream);
 
 handle! {
     /// Threads may share it; it has a lock.
     SummaryWriter: torchc_summary_writer
 }
+opaque!(SummaryWriter);
 thread_bound!(SummaryWriter);
 
 handle! {

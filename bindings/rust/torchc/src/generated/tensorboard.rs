@@ -31,7 +31,7 @@ pub fn summary_writer_with(
 }
 
 /// The optional arguments of `summary_writer_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct SummaryWriterOptions<'a> {
     /// By default `None`.
     pub purge_step: Option<i64>,

@@ -206,7 +206,7 @@ pub fn unravel_index(indices: &Tensor, shape: &[i64]) -> Result<Vec<Tensor>> {
 }
 
 /// The optional arguments of `stft_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct StftOptions<'a> {
     /// By default `None`.
     pub hop_length: Option<i64>,
@@ -246,7 +246,7 @@ impl Default for StftOptions<'_> {
 }
 
 /// The optional arguments of `unique_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UniqueOptions {
     /// By default `true`.
     pub sorted: bool,
@@ -266,7 +266,7 @@ impl Default for UniqueOptions {
 }
 
 /// The optional arguments of `unique_consecutive_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct UniqueConsecutiveOptions {
     /// By default `false`.
     pub return_inverse: bool,
@@ -284,7 +284,7 @@ impl Default for UniqueConsecutiveOptions {
 }
 
 /// The optional arguments of `norm_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormOptions<'a> {
     /// By default `None`.
     pub p: Option<f64>,
@@ -304,7 +304,7 @@ impl Default for NormOptions<'_> {
 }
 
 /// The optional arguments of `norm_str_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct NormStrOptions<'a> {
     /// By default `None`.
     pub dim: Option<&'a [i64]>,
@@ -322,7 +322,7 @@ impl Default for NormStrOptions<'_> {
 }
 
 /// The optional arguments of `tensordot_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TensordotOptions {
     /// By default `2`.
     pub dims: i64,
@@ -336,7 +336,7 @@ impl Default for TensordotOptions {
 }
 
 /// The optional arguments of `cdist_with`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct CdistOptions<'a> {
     /// By default `2.0`.
     pub p: f64,

@@ -115,3 +115,21 @@ fn warnings_are_kept() -> Result<()> {
     assert!(take_warnings().is_empty());
     Ok(())
 }
+
+#[test]
+fn a_number_comes_back_in_any_type_that_holds_it() -> Result<()> {
+    let numbers = (0.5f32, 7usize, u64::MAX, -3i8);
+    assert_eq!(numbers, numbers.encode()?.decode()?);
+    assert_eq!(256.encode()?.decode::<u8>().unwrap_err().to_string(), "256 does not fit u8");
+    assert_eq!((-1).encode()?.decode::<u64>().unwrap_err().kind(), ErrorKind::Value);
+    assert_eq!(1.5.encode()?.decode::<i32>().unwrap_err().kind(), ErrorKind::Type);
+    Ok(())
+}
+
+#[test]
+fn handles_and_options_can_be_debugged() -> Result<()> {
+    assert_eq!(format!("{:?}", Generator::new()?), "Generator { .. }");
+    let options = ModuleCallOptions { keywords: Some(&Dict(vec![("dim", 1)])) };
+    assert!(format!("{options:?}").contains("{'dim': 1}"));
+    Ok(())
+}
