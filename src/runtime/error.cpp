@@ -55,8 +55,6 @@ Error current_error() {
   }
 }
 
-void throw_formatted(ErrorKind kind, fmt::string_view format, fmt::format_args values) {
-  throw Error(kind, fmt::vformat(format, values));
-}
+void throw_error(ErrorKind kind, const std::string& message) { throw Error(kind, message); }
 
 }  // namespace torchc

@@ -41,11 +41,11 @@ class Error : public std::runtime_error {
 // Call in a catch block: whatever was thrown, as an Error with a short message.
 Error current_error();
 
-[[noreturn]] void throw_formatted(ErrorKind kind, fmt::string_view format, fmt::format_args values);
+[[noreturn]] void throw_error(ErrorKind kind, const std::string& message);
 
 template <class... Values>
 [[noreturn]] void fail(ErrorKind kind, fmt::format_string<Values...> format, Values&&... values) {
-  throw_formatted(kind, format, fmt::make_format_args(values...));
+  throw_error(kind, fmt::format(format, std::forward<Values>(values)...));
 }
 
 }  // namespace torchc
