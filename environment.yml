@@ -15,6 +15,9 @@ dependencies:
   - ccache
   - pkg-config
   - fmt
+  - libabseil
+  - libpng
+  - libprotobuf
   - mimalloc=3
   - nlohmann_json
   - yaml-cpp

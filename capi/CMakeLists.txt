@@ -39,12 +39,19 @@ add_custom_target(torchc_wrappers
   VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/tensorboard/encoding.cpp$")
+if(TORCHC_TENSORBOARD)
+  list(FILTER sources EXCLUDE REGEX "/tensorboard/without_encoding.cpp$")
+endif()
 list(FILTER generated INCLUDE REGEX "\\.cpp$")
 # An operator that this LibTorch lacks uses none of its parameters.
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 # Square roots vectorize only without errno, and unfused products repeat on every processor.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/optim/kernels.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-math-errno;-ffp-contract=off;-Wno-psabi" SKIP_PRECOMPILE_HEADERS ON)
+# Without NDEBUG, RecordFunction checks a member that LibTorch's release builds never set.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/profiler/profiler.cpp PROPERTIES
+  COMPILE_DEFINITIONS NDEBUG SKIP_PRECOMPILE_HEADERS ON)
 
 # The objects are a target of their own, for the fuzzers and the tests of the core.
 add_library(torchc_objects OBJECT ${sources} ${generated})
@@ -64,6 +71,14 @@ endif()
 if(TORCHC_MIMALLOC)
   target_compile_definitions(torchc_objects PRIVATE TORCHC_MIMALLOC)
   target_link_libraries(torchc_objects PUBLIC mimalloc)
+endif()
+if(TORCHC_TENSORBOARD)
+  # Compiled apart from LibTorch, whose wheels put an old protobuf's headers first on the path.
+  add_library(torchc_event_encoding STATIC ${PROJECT_SOURCE_DIR}/src/tensorboard/encoding.cpp)
+  target_include_directories(torchc_event_encoding PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(torchc_event_encoding PRIVATE
+    protobuf::libprotobuf absl::crc32c PNG::PNG torchc_warnings)
+  target_link_libraries(torchc_objects PUBLIC torchc_event_encoding)
 endif()
 target_precompile_headers(torchc_objects PRIVATE
   <ATen/ATen.h> <ATen/core/dispatch/Dispatcher.h> <torch/csrc/autograd/function.h>

@@ -1,6 +1,6 @@
 # These use the machine's own compiler, CMake, Python and PyTorch, and no network. See docs/gpus.md.
 CUDA_BUILD ?= build-cuda
-CUDA_OPTIONS ?= -DTORCHC_MIMALLOC=OFF
+CUDA_OPTIONS ?= -DTORCHC_MIMALLOC=OFF -DTORCHC_TENSORBOARD=OFF
 ON_GPU := PATH="$(MACHINE_PATH)" TORCHC_BUILD="$(abspath $(CUDA_BUILD))"
 
 .PHONY: cuda test-cuda bench-cuda

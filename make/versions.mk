@@ -18,6 +18,6 @@ library-%: TOOLS ?= -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
 # These builds are not optimized: they check the interface, and that takes half the time.
 library-%: libtorch-%
 	PATH="$(TORCHC_DEPS)/$</bin:$$PATH" $(CMAKE) -B build-$* -G Ninja $(TOOLS) \
-	  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O0 -DTORCHC_EXAMPLES=OFF \
+	  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O0 -DTORCHC_EXAMPLES=OFF -DTORCHC_TENSORBOARD=OFF \
 	  -DCMAKE_PREFIX_PATH="$(TORCHC_DEPS)/$<" -DTORCHC_LIBTORCH="$(TORCHC_DEPS)/$<"
 	$(CMAKE) --build build-$* --parallel $(JOBS) --target torchc -- -k 0

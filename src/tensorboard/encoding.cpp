@@ -1,107 +1,86 @@
 #include "tensorboard/encoding.h"
 
-#include <zlib.h>
+#include <absl/crc/crc32c.h>
+#include <google/protobuf/unknown_field_set.h>
+#include <png.h>
 
-#include <array>
 #include <bit>
-#include <new>
+#include <stdexcept>
+
+#include "io/sink.h"
 
 namespace torchc::tensorboard {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-enum WireType : uint8_t { kVarint = 0, kEightBytes = 1, kSized = 2, kFourBytes = 5 };
+// Fields by their numbers alone, which spares generating code from TensorBoard's definitions.
+using Fields = google::protobuf::UnknownFieldSet;
 
-template <class Number>
-std::string little_endian(Number number) {
-  return {reinterpret_cast<const char*>(&number), sizeof number};
+template <class Add>
+void append_field(std::string& encoded, const Add& add) {
+  Fields fields;
+  add(fields);
+  std::string bytes;
+  if (!fields.SerializeToString(&bytes)) throw std::runtime_error("an event cannot be encoded");
+  encoded += bytes;
 }
 
-std::string big_endian(uint32_t number) { return little_endian(__builtin_bswap32(number)); }
-
-// TFRecord's checksum: CRC-32C, which zlib lacks, rotated and offset.
-std::string masked_checksum(std::string_view data) {
-  static constexpr auto kTable = [] {
-    std::array<uint32_t, 256> table{};
-    for (uint32_t byte = 0; byte < table.size(); ++byte) {
-      uint32_t& entry = table[byte] = byte;
-      for (int bit = 0; bit < 8; ++bit) entry = (entry >> 1) ^ (entry % 2 * 0x82f63b78);
-    }
-    return table;
-  }();
-  uint32_t checksum = UINT32_MAX;
-  for (const char byte : data) checksum = kTable[(checksum ^ byte) & 0xff] ^ (checksum >> 8);
-  return little_endian(std::rotr(~checksum, 15) + 0xa282ead8);
-}
-
-const Bytef* bytes_of(std::string_view data) { return reinterpret_cast<const Bytef*>(data.data()); }
-
-std::string png_chunk(const char* type, const std::string& data) {
-  const std::string typed = type + data;
-  return big_endian(data.size()) + typed + big_endian(crc32_z(0, bytes_of(typed), typed.size()));
+// TFRecord rotates and offsets each checksum.
+void append_checked(std::string& record, std::string_view data) {
+  const auto checksum = static_cast<uint32_t>(absl::ComputeCrc32c({data.data(), data.size()}));
+  io::append_plain(record.append(data), std::rotr(checksum, 15) + 0xa282ead8);
 }
 
 }  // namespace
 
-void Message::varint(uint64_t number) {
-  for (; number >= 0x80; number >>= 7) encoded_ += static_cast<char>(number | 0x80);
-  encoded_ += static_cast<char>(number);
-}
-
 Message& Message::integer(int field, int64_t number) {
-  varint(field << 3 | kVarint);
-  varint(number);
+  append_field(encoded_, [&](Fields& fields) { fields.AddVarint(field, number); });
   return *this;
 }
 
 Message& Message::real(int field, float number) {
-  varint(field << 3 | kFourBytes);
-  encoded_ += little_endian(number);
+  append_field(encoded_,
+               [&](Fields& fields) { fields.AddFixed32(field, std::bit_cast<uint32_t>(number)); });
   return *this;
 }
 
 Message& Message::real(int field, double number) {
-  varint(field << 3 | kEightBytes);
-  encoded_ += little_endian(number);
+  append_field(encoded_,
+               [&](Fields& fields) { fields.AddFixed64(field, std::bit_cast<uint64_t>(number)); });
   return *this;
 }
 
-Message& Message::reals(int field, std::span<const double> numbers) {
-  return bytes(field, {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()});
-}
-
 Message& Message::bytes(int field, std::string_view data) {
-  varint(field << 3 | kSized);
-  varint(data.size());
-  encoded_ += data;
+  // Room is left for the fields around it.
+  if (data.size() > INT32_MAX - 1024)
+    throw std::length_error("an event cannot be larger than 2 GB");
+  append_field(encoded_, [&](Fields& fields) { fields.AddLengthDelimited(field, data); });
   return *this;
 }
 
 std::string Message::record() const {
-  const std::string length = little_endian(uint64_t{encoded_.size()});
-  return length + masked_checksum(length) + encoded_ + masked_checksum(encoded_);
+  std::string length;
+  io::append_plain<uint64_t>(length, encoded_.size());
+  std::string record;
+  append_checked(record, length);
+  append_checked(record, encoded_);
+  return record;
 }
 
 std::string png(std::string_view pixels, uint32_t width, uint32_t height, bool alpha) {
-  const size_t row_size = pixels.size() / height;
-  std::string rows;
-  rows.reserve(pixels.size() + height);
-  for (size_t start = 0; start < pixels.size(); start += row_size) {
-    rows += '\0';  // no filter
-    rows += pixels.substr(start, row_size);
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = width,
+                  .height = height,
+                  .format = alpha ? PNG_FORMAT_RGBA : PNG_FORMAT_RGB,
+                  .flags = PNG_IMAGE_FLAG_FAST};
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string file(size, '\0');
+  if (png_image_write_to_memory(&image, file.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
+    throw std::runtime_error(std::string("the image cannot be a PNG: ") + image.message);
   }
-  uLongf size = compressBound(rows.size());
-  std::string packed(size, '\0');
-  if (compress(reinterpret_cast<Bytef*>(packed.data()), &size, bytes_of(rows), rows.size()) !=
-      Z_OK) {
-    throw std::bad_alloc();
-  }
-  packed.resize(size);
-  const std::string depth_and_colour = {8, alpha ? '\6' : '\2', 0, 0, 0};
-  return "\x89PNG\r\n\x1a\n" +
-         png_chunk("IHDR", big_endian(width) + big_endian(height) + depth_and_colour) +
-         png_chunk("IDAT", packed) + png_chunk("IEND", "");
+  file.resize(size);
+  return file;
 }
 
 }  // namespace torchc::tensorboard

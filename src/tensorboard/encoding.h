@@ -1,4 +1,5 @@
-// The three formats inside an event file. torchc only writes them.
+// The three formats inside an event file. They need libraries that a build may do without: then
+// without_encoding.cpp stands in for encoding.cpp, and each function fails as unavailable.
 #pragma once
 
 #include <cstdint>
@@ -14,16 +15,16 @@ class Message {
   Message& integer(int field, int64_t number);
   Message& real(int field, float number);
   Message& real(int field, double number);
-  Message& reals(int field, std::span<const double> numbers);
   Message& bytes(int field, std::string_view data);
+  Message& reals(int field, std::span<const double> numbers) {
+    return bytes(field, {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()});
+  }
   Message& message(int field, const Message& inner) { return bytes(field, inner.encoded_); }
 
   // With the length and the checksums that frame it in a TFRecord file.
   [[nodiscard]] std::string record() const;
 
  private:
-  void varint(uint64_t number);
-
   std::string encoded_;
 };
 

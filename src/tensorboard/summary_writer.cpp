@@ -53,11 +53,13 @@ SummaryWriter::SummaryWriter(const std::string& folder, const std::string& suffi
   if (suffix.find('/') != std::string::npos) {
     fail(ErrorKind::Value, "filename_suffix cannot hold a slash");
   }
+  // Encoded first, so that a build which cannot encode leaves no file.
+  const Message version = event(0).bytes(3, "brain.Event:2");
   std::filesystem::create_directories(folder);
   file_ =
       io::Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
   if (!file_.is_open()) fail_to("create", errno);
-  write(event(0).bytes(3, "brain.Event:2"));
+  write(version);
   // A session that starts at this step.
   if (purge_step) write(event(*purge_step).message(7, Message().integer(1, 1)));
 }
@@ -70,7 +72,6 @@ void SummaryWriter::add(std::string_view tag, Message value, int64_t step,
 
 void SummaryWriter::write(const Message& event) {
   const std::string record = event.record();
-  if (record.size() > INT32_MAX) fail(ErrorKind::Value, "an event cannot be larger than 2 GB");
   const std::lock_guard lock(mutex_);
   if (!file_.is_open()) fail(ErrorKind::Io, "the writer of {} is closed", path_);
   for (size_t done = 0; done < record.size();) {
