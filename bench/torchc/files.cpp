@@ -31,10 +31,11 @@ std::string checkpoint(const char* format) {
 }
 
 // Loads it and reads every tensor once.
-Case load_case(const char* format) {
+Case load_case(const char* format, bool mapped = false) {
   const torchc_context ctx = context();
-  return scoped_case([ctx, path = checkpoint(format)] {
-    const torchc_value tensors = torchc_io_load(ctx, path.c_str(), nullptr);
+  return scoped_case([ctx, mapped, path = checkpoint(format)] {
+    const torchc_value tensors = mapped ? torchc_io_load_mapped(ctx, path.c_str())
+                                        : torchc_io_load(ctx, path.c_str(), nullptr);
     std::vector<torchc_tensor> sums(kTensors);
     for (int i = 0; i < kTensors; ++i) {
       sums[i] =
@@ -47,6 +48,10 @@ Case load_case(const char* format) {
 const Registration kTorch("load-1gb", "micro", [] { return load_case("torch"); });
 const Registration kSafetensors("load-1gb-safetensors", "micro",
                                 [] { return load_case("safetensors"); });
+const Registration kMappedTorch("load-1gb-mapped", "micro",
+                                [] { return load_case("torch", true); });
+const Registration kMappedSafetensors("load-1gb-safetensors-mapped", "micro",
+                                      [] { return load_case("safetensors", true); });
 
 }  // namespace
 }  // namespace bench

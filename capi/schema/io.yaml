@@ -9,6 +9,12 @@ entries:
       whatever its name. It builds only data, and runs no code. Tensors go to `device`, or else to
       the CPU, wherever they were saved; "meta" reads only their shapes. They own their memory, so
       the file may then change or go.
+  - func: load_mapped(str path) -> Value
+    doc: >-
+      Like torchc_io_load to the CPU, but tensors view the file where they can, and are read when
+      used. Writing to them leaves the file alone. While they live it may be deleted, or replaced
+      by torchc_io_save; if it is rewritten in place, as by torch.save, they change or the process
+      is killed.
   - func: load_bytes(Value data, Device? device=None) -> Value
     doc: Like torchc_io_load, from bytes or a uint8 tensor.
   - func: load_metadata(str path) -> Value

@@ -21,6 +21,9 @@ entries:
   - func: tuple(Value[] items) -> Value
   - func: dict(Value[] keys, Value[] items) -> Value
     doc: A dict keeps its order. A repeated key keeps its first place and its last item.
+  - func: to_counter(Value self) -> Value
+    doc: A dict with the same entries, which is saved as a collections.Counter.
+  - {func: is_counter(Value self) -> bool, call: .is_counter}
   - func: with(Value self, str key, Value item) -> Value
     doc: A copy of a dict with one entry added or replaced.
 

@@ -1,19 +1,20 @@
 #include "io/extent.h"
 
-#include <sys/mman.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <atomic>
 #include <future>
 
+#include "io/pages.h"
 #include "runtime/threads.h"
 
 namespace torchc::io {
 namespace {
 
-constexpr uint64_t kPieceBytes = 8 << 20;   // one thread's turn
-constexpr uint64_t kStepBytes = 256 << 10;  // stays in the cache from the read to the checksum
+constexpr uint64_t kPieceBytes = 8 << 20;    // one thread's turn
+constexpr uint64_t kStepBytes = 256 << 10;   // stays in the cache from the read to the checksum
+constexpr uint64_t kCachedBytes = 64 << 20;  // a larger load would not stay in the caches
 
 // Reads an extent in order, from `position` on. A deflated one can only start at 0.
 class Stream {
@@ -67,38 +68,37 @@ struct Piece {
   uint32_t checksum = 0;
 };
 
-// Faulting pages in one by one takes longer than the reading does.
-void fault_in(std::span<char> memory) {
-  constexpr size_t kPage = 4096;
-  constexpr int kPopulateForWriting = 23;  // MADV_POPULATE_WRITE, which older headers lack
-  void* start = memory.data();
-  size_t size = memory.size();
-  if (std::align(kPage, kPage, start, size) != nullptr)
-    madvise(start, size - (size % kPage), kPopulateForWriting);
-}
-
-void read_piece(const Source& source, Piece& piece) {
+// `buffer` is for the bytes that do not go straight to their place.
+void read_piece(const Source& source, Piece& piece, bool is_large, std::string& buffer) {
   const auto& [extent, into] = *piece.transfer;
   const uint64_t skipped = extent.size - into.size();
   Stream stream(source, extent, piece.start);
-  std::string discarded;
-  for (uint64_t position = piece.start; position < piece.end;) {
-    const uint64_t count = std::min(kStepBytes, piece.end - position);
-    if (position < skipped) discarded.resize(std::min(count, skipped - position));
-    const std::span<char> step =
-        position < skipped ? std::span<char>(discarded) : into.subspan(position - skipped, count);
-    fault_in(step);
+  for (uint64_t position = piece.start, count = 0; position < piece.end; position += count) {
+    const bool is_kept = position >= skipped;
+    count = std::min(kStepBytes, (is_kept ? piece.end : std::min(piece.end, skipped)) - position);
+    const std::span<char> place = is_kept ? into.subspan(position - skipped, count) : into.first(0);
+    const bool is_new = !is_resident(place);
+    if (is_new) fault_in(place);
+    // The system has just cleared new pages, so they are in the cache.
+    const bool is_direct = is_kept && (is_new || !is_large);
+    if (!is_direct && buffer.size() < count) buffer.resize(count);
+    const std::span<char> step = is_direct ? place : std::span(buffer).first(count);
     stream.read(step);
     if (extent.checksum) piece.checksum = checksum_of({step.data(), step.size()}, piece.checksum);
-    position += step.size();
+    if (is_kept && !is_direct) copy_uncached(step, place.data());
   }
 }
 
-void read_pieces(const Source& source, std::span<Piece> pieces, uint64_t threads) {
+void read_pieces(const Source& source, std::span<Piece> pieces, uint64_t total) {
+  const auto threads =
+      std::min<uint64_t>({uint64_t(thread_count()), pieces.size(), total / kPieceBytes});
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     try {
-      for (size_t i = next++; i < pieces.size(); i = next++) read_piece(source, pieces[i]);
+      std::string buffer;
+      for (size_t i = next++; i < pieces.size(); i = next++) {
+        read_piece(source, pieces[i], total > kCachedBytes, buffer);
+      }
     } catch (...) {
       next = pieces.size();
       throw;
@@ -124,8 +124,7 @@ void read_all(const Source& source, std::span<const Transfer> transfers) {
     }
     total += size;
   }
-  read_pieces(source, pieces,
-              std::min<uint64_t>({uint64_t(thread_count()), pieces.size(), total / kPieceBytes}));
+  read_pieces(source, pieces, total);
 
   uint32_t checksum = 0;
   for (const Piece& piece : pieces) {

@@ -69,17 +69,24 @@ void write_file(const Value& data, std::string_view path, std::string_view forma
   });
 }
 
+Value load_file(const fs::path& path, at::Device device, Source::Access access) {
+  const auto load_shard = [&](const fs::path& shard) {
+    return read_file(path.parent_path() / shard, reader_for(device), access);
+  };
+  const auto read = [&](const Source& source, const Detected& detected) {
+    return detected.format == Format::ShardIndex ? read_sharded(source, load_shard)
+                                                 : read_one(source, detected, device);
+  };
+  return read_file(path, read, access);
+}
+
 }  // namespace
 
 Value load(std::string_view path, std::optional<at::Device> device) {
-  const at::Device target = usable(device);
-  return read_file(path, [&](const Source& source, const Detected& detected) {
-    if (detected.format != Format::ShardIndex) return read_one(source, detected, target);
-    return read_sharded(source, [&](const fs::path& shard) {
-      return read_file(fs::path(path).parent_path() / shard, reader_for(target));
-    });
-  });
+  return load_file(path, usable(device), Source::Access::Read);
 }
+
+Value load_mapped(std::string_view path) { return load_file(path, at::kCPU, Source::Access::Map); }
 
 Value load_bytes(const Value& data, std::optional<at::Device> device) {
   return read_bytes(data, reader_for(usable(device)));

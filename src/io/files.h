@@ -6,6 +6,7 @@
 namespace torchc::io {
 
 Value load(std::string_view path, std::optional<at::Device> device = std::nullopt);
+Value load_mapped(std::string_view path);
 Value load_bytes(const Value& data, std::optional<at::Device> device = std::nullopt);
 Value load_metadata(std::string_view path);
 std::string_view file_format(std::string_view path);

@@ -155,7 +155,7 @@ class Builder {
         {"builtins.frozenset", &Builder::collection},
         {"builtins.set", &Builder::collection},
         {"_codecs.encode", &Builder::encoded_bytes},
-        {"collections.Counter", &Builder::mapping},
+        {"collections.Counter", &Builder::counter},
         {"collections.OrderedDict", &Builder::mapping},
         {"collections.defaultdict", &Builder::default_dict},
         {"collections.deque", &Builder::collection},
@@ -216,6 +216,10 @@ class Builder {
       entries.emplace_back(pair.items()[0], pair.items()[1]);
     }
     return dict(call, std::move(entries));
+  }
+
+  Value counter(const Node& call, const Node& arguments) {
+    return Value::counter(mapping(call, arguments).entries());
   }
 
   Value default_dict(const Node& call, const Node& /*factory*/) { return dict(call, {}); }

@@ -40,9 +40,10 @@ auto read_checked(const Source& source, const Read& read) {
 }
 
 template <class Read>
-auto read_file(const std::filesystem::path& path, const Read& read) {
+auto read_file(const std::filesystem::path& path, const Read& read,
+               Source::Access access = Source::Access::Read) {
   return explained(fmt::format("load '{}'", path.string()),
-                   [&] { return read_checked(Source::open(path), read); });
+                   [&] { return read_checked(Source::open(path, access), read); });
 }
 
 template <class Read>

@@ -1,6 +1,7 @@
 #include "io/source.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -16,9 +17,16 @@ struct stat status_of(const Descriptor& file) {
 
 [[noreturn]] void fail_as_changed() { fail(ErrorKind::Io, "it was changed while it was read"); }
 
+std::shared_ptr<char> map(const Descriptor& file, size_t size) {
+  void* start =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+  if (start == MAP_FAILED) fail_with_errno();
+  return {static_cast<char*>(start), [size](char* mapped) { munmap(mapped, size); }};
+}
+
 }  // namespace
 
-Source Source::open(const std::filesystem::path& path) {
+Source Source::open(const std::filesystem::path& path, Access access) {
   Source source;
   // Without O_NONBLOCK, opening a named pipe waits for a writer.
   source.file_ = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -30,6 +38,7 @@ Source Source::open(const std::filesystem::path& path) {
   }
   source.size_ = status.st_size;
   source.modified_ = status.st_mtim;
+  if (access == Access::Map && source.size_ > 0) source.mapping_ = map(source.file_, source.size_);
   return source;
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -14,15 +15,19 @@ static_assert(std::endian::native == std::endian::little);
 
 // Bytes to load from: a file, or memory. Threads may read it at once.
 //
-// Files are read and never mapped. A mapped tensor would change, or kill the process, when another
+// Files are mapped only on request. A mapped tensor changes, or kills the process, when another
 // program rewrites its file in place, as torch.save does.
 class Source {
  public:
-  static Source open(const std::filesystem::path& path);
+  enum class Access : uint8_t { Read, Map };
+
+  static Source open(const std::filesystem::path& path, Access access = Access::Read);
   // `bytes` must outlive the source.
   static Source over(std::string_view bytes);
 
   [[nodiscard]] uint64_t size() const { return size_; }
+  // A copy-on-write view of the whole file, or null.
+  [[nodiscard]] const std::shared_ptr<char>& mapping() const { return mapping_; }
   // Fails unless the source holds that range, as every read does.
   void require(uint64_t offset, uint64_t count) const;
   void read(uint64_t offset, std::span<char> into) const;
@@ -41,6 +46,7 @@ class Source {
   Source() = default;
 
   Descriptor file_;
+  std::shared_ptr<char> mapping_;
   std::string_view memory_;
   uint64_t size_ = 0;
   timespec modified_{};

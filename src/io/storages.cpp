@@ -1,6 +1,7 @@
 #include "io/storages.h"
 
 #include <ATen/ATen.h>
+#include <c10/core/CPUAllocator.h>
 #include <c10/util/strides.h>
 #include <fmt/ranges.h>
 
@@ -40,32 +41,49 @@ void make_native(const Block& block, std::span<char> memory) {
 
 bool is_negative(int64_t number) { return number < 0; }
 
+// Null unless the block's bytes can serve as they lie in the file.
+at::Storage mapped_storage(const Source& source, const Block& block) {
+  const uint64_t offset = block.extent.offset + block.header_size;
+  const uint64_t size = block.extent.size - block.header_size;
+  if (!source.mapping() || size == 0 || block.extent.deflated_size || block.extent.checksum ||
+      block.big_endian || block.dtype == at::kBool || offset % c10::elementSize(block.dtype) != 0) {
+    return {};
+  }
+  using Owner = std::shared_ptr<char>;
+  at::DataPtr data(
+      source.mapping().get() + offset, new Owner(source.mapping()),
+      [](void* owner) { delete static_cast<Owner*>(owner); }, at::kCPU);
+  return {at::Storage::use_byte_size_t(), size, std::move(data), c10::GetCPUAllocator(),
+          /*resizable=*/true};
+}
+
 }  // namespace
 
 std::vector<at::Storage> read_storages(const Source& source, std::span<const Block> blocks,
                                        at::Device device) {
+  std::vector<at::Storage> storages;
+  std::vector<size_t> unread;
   for (const Block& block : blocks) {
     source.require(block.extent.offset, block.extent.deflated_size.value_or(block.extent.size));
+    storages.push_back(device.is_meta() ? new_bytes(block, device).storage()
+                                        : mapped_storage(source, block));
+    if (!storages.back()) unread.push_back(storages.size() - 1);
   }
-  std::vector<at::Storage> storages;
-  if (device.is_meta()) {
-    for (const Block& block : blocks) storages.push_back(new_bytes(block, device).storage());
-    return storages;
-  }
-  while (storages.size() < blocks.size()) {
+  for (size_t done = 0; done < unread.size();) {
     std::vector<at::Tensor> staged;
     std::vector<Transfer> transfers;
     uint64_t staged_bytes = 0;
-    for (const Block& block : blocks.subspan(storages.size())) {
-      staged.push_back(new_bytes(block, at::kCPU));
-      transfers.push_back({block.extent, memory_of(staged.back())});
-      staged_bytes += block.extent.size;
+    for (const size_t place : std::span(unread).subspan(done)) {
+      staged.push_back(new_bytes(blocks[place], at::kCPU));
+      transfers.push_back({blocks[place].extent, memory_of(staged.back())});
+      staged_bytes += blocks[place].extent.size;
       if (!device.is_cpu() && staged_bytes >= kStagedBytes) break;
     }
     read_all(source, transfers);
     for (const at::Tensor& bytes : staged) {
-      make_native(blocks[storages.size()], memory_of(bytes));
-      storages.push_back((device.is_cpu() ? bytes : bytes.to(device)).storage());
+      const size_t place = unread[done++];
+      make_native(blocks[place], memory_of(bytes));
+      storages[place] = (device.is_cpu() ? bytes : bytes.to(device)).storage();
     }
   }
   return storages;

@@ -1,6 +1,7 @@
 #include "io/torch_writer.h"
 
 #include <ATen/ATen.h>
+#include <caffe2/serialize/inline_container.h>
 
 #include <map>
 
@@ -8,7 +9,6 @@
 #include "io/pickle_opcodes.h"
 #include "io/storages.h"
 #include "io/torch_tensors.h"
-#include "io/zip_writer.h"
 #include "runtime/names.h"
 
 namespace torchc::io {
@@ -80,17 +80,13 @@ class Pickler {
 
   void container(const Value& data) {
     if (data.kind() == Value::Kind::Tuple) return tuple([&] { values(data.items()); });
+    if (data.is_counter()) return call("collections.Counter", Value::dict(data.entries()));
     put(data.is_dict() ? Opcode::EmptyDict : Opcode::EmptyList);
     put(Opcode::Mark);
     if (data.is_dict()) {
       for (const auto& [key, item] : data.entries()) {
         value(key);
-        // Python's MultiStepLR needs its state to hold a Counter, which no value is.
-        if (key == "milestones" && item.is_dict() && data.find("base_lrs") != nullptr) {
-          call("collections.Counter", item);
-        } else {
-          value(item);
-        }
+        value(item);
       }
     } else {
       values(data.items());
@@ -240,16 +236,28 @@ class Pickler {
 
 void write_torch_archive(const Value& data, const Sink& sink) {
   const Pickler pickler(data);
-  ZipWriter zip(sink);
-  zip.add("archive/data.pkl", {pickler.bytes()});
-  zip.add("archive/byteorder", {"little"});
+  // LibTorch's writer also writes from its destructor, where a failure would end the process.
+  std::exception_ptr failure;
+  caffe2::serialize::PyTorchStreamWriter archive([&](const void* bytes, size_t count) {
+    try {
+      if (!failure) sink({static_cast<const char*>(bytes), count});
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    return count;
+  });
+  const auto add = [&](const std::string& name, std::string_view bytes) {
+    archive.writeRecord(name, bytes.data(), bytes.size());
+    if (failure) std::rethrow_exception(failure);
+  };
+  add("data.pkl", pickler.bytes());
   size_t key = 0;
   for (const at::Storage& storage : pickler.storages()) {
     const at::Tensor bytes = view_of(storage, at::kByte, {static_cast<int64_t>(storage.nbytes())});
-    zip.add(fmt::format("archive/data/{}", key++), {bytes_of(packed(bytes))});
+    add(fmt::format("data/{}", key++), bytes_of(packed(bytes)));
   }
-  zip.add("archive/version", {"3\n"});
-  zip.finish();
+  archive.writeEndOfFile();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace torchc::io

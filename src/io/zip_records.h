@@ -1,7 +1,5 @@
 // The fixed parts of a zip file's records, from PKWARE's APPNOTE.TXT, section 4.3.
-//
-// LibTorch's zip classes open only archives with PyTorch's layout, so not .npz. Nor do they tell
-// whether an entry is compressed, or check its checksum.
+// docs/architecture.md says why no library reads them for us.
 #pragma once
 
 #include <cstdint>

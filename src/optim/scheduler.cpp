@@ -21,7 +21,7 @@ Value counted_milestones(const Value& given) {
   } else {
     for (const int64_t epoch : given.to_ints()) ++counts[epoch];
   }
-  return Value::dict(Value::Entries(counts.begin(), counts.end()));
+  return Value::counter(Value::Entries(counts.begin(), counts.end()));
 }
 
 Value checked_phase(const Value& phase) {

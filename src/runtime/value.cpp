@@ -39,6 +39,7 @@ struct Value::Mapping {
   Entries entries;
   std::unordered_map<Value, size_t, Hash> positions;  // empty while the dict is small
   int depth = 0;
+  bool is_counter = false;
 
   [[nodiscard]] size_t position_of(const Value& key) const {
     if (positions.empty()) return std::ranges::find(entries, key, &Entry::first) - entries.begin();
@@ -90,8 +91,9 @@ Value Value::list(Items items) { return sequence(Kind::List, std::move(items)); 
 
 Value Value::tuple(Items items) { return sequence(Kind::Tuple, std::move(items)); }
 
-Value Value::dict(Entries entries) {
+Value Value::mapping(Entries entries, bool is_counter) {
   auto mapping = std::make_shared<Mapping>();
+  mapping->is_counter = is_counter;
   mapping->entries.reserve(entries.size());
   int deepest = 0;
   for (Entry& entry : entries) {
@@ -113,6 +115,8 @@ Value Value::dict(Entries entries) {
   value.data_ = std::shared_ptr<const void>(std::move(mapping));
   return value;
 }
+
+bool Value::is_counter() const { return is_dict() && shared<Mapping>().is_counter; }
 
 int Value::depth() const {
   if (is_sequence()) return shared<Sequence>().depth;

@@ -71,7 +71,9 @@ class Value {
   static Value list(Items items);
   static Value tuple(Items items);
   // Keeps the order. A repeated key keeps its first place and its last value.
-  static Value dict(Entries entries);
+  static Value dict(Entries entries) { return mapping(std::move(entries), false); }
+  // A dict that Python knows as a collections.Counter.
+  static Value counter(Entries entries) { return mapping(std::move(entries), true); }
   template <class Range>
   static Value list_of(const Range& range) {
     return list(Items(range.begin(), range.end()));
@@ -88,6 +90,7 @@ class Value {
   [[nodiscard]] bool is_tensor() const { return kind_ == Kind::Tensor; }
   [[nodiscard]] bool is_string() const { return kind_ == Kind::String; }
   [[nodiscard]] bool is_dict() const { return kind_ == Kind::Dict; }
+  [[nodiscard]] bool is_counter() const;
   [[nodiscard]] bool is_sequence() const { return kind_ == Kind::List || kind_ == Kind::Tuple; }
   [[nodiscard]] bool is_number() const { return kind_ >= Kind::Bool && kind_ <= Kind::Complex; }
 
@@ -128,6 +131,7 @@ class Value {
   struct Mapping;
 
   static Value sequence(Kind kind, Items items);
+  static Value mapping(Entries entries, bool is_counter);
   [[nodiscard]] int depth() const;
   [[noreturn]] void fail_as_not(std::string_view expected) const;
   void expect(Kind kind, std::string_view name) const;

@@ -54,7 +54,7 @@ Value get(const Value& self, std::string_view key) { return self.at(key); }
 Value with(const Value& self, std::string_view key, const Value& item) {
   Value::Entries entries = self.entries();
   entries.emplace_back(key, item);
-  return Value::dict(std::move(entries));
+  return self.is_counter() ? Value::counter(std::move(entries)) : Value::dict(std::move(entries));
 }
 
 }  // namespace torchc::values

@@ -15,6 +15,7 @@ Value of(const Held& held) {
 Value list(c10::ArrayRef<Value> items);
 Value tuple(c10::ArrayRef<Value> items);
 Value dict(c10::ArrayRef<Value> keys, c10::ArrayRef<Value> items);
+inline Value to_counter(const Value& self) { return Value::counter(self.entries()); }
 Value from_tensors(at::TensorList tensors);
 
 int64_t length(const Value& self);

@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+from collections import Counter
 from ctypes import byref
 
 from harness.data import Dense, Enum, Handle, TorchcError
@@ -188,6 +189,8 @@ class Binding:
                 return c.value_list(ctx, *values(data))
             case tuple():
                 return c.value_tuple(ctx, *values(data))
+            case Counter():
+                return c.value_to_counter(ctx, self.value(dict(data)))
             case dict():
                 return c.value_dict(ctx, *values(data.keys()), *values(data.values()))
         return c.value_from_handle(ctx, self.handle(data).id)
@@ -213,7 +216,8 @@ class Binding:
         items = [self.unpack(c.value_at(ctx, value_id, place)) for place in places]
         if kind != "dict":
             return items if kind == "list" else tuple(items)
-        return {self.unpack(c.value_key_at(ctx, value_id, p)): items[p] for p in places}
+        entries = {self.unpack(c.value_key_at(ctx, value_id, p)): items[p] for p in places}
+        return Counter(entries) if self.call("value_is_counter", value) else entries
 
     def data(self, value_id):
         size = ctypes.c_size_t()

@@ -1,5 +1,6 @@
 """Calls between two processes, which can nest: a call into torchc may call back into the test."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 
@@ -10,7 +11,8 @@ class FunctionRef:
 
 def map_leaves(data, convert):
     if isinstance(data, dict):
-        return {key: map_leaves(item, convert) for key, item in data.items()}
+        entries = {key: map_leaves(item, convert) for key, item in data.items()}
+        return Counter(entries) if isinstance(data, Counter) else entries
     if isinstance(data, list | tuple):
         items = [map_leaves(item, convert) for item in data]
         return items if isinstance(data, list) else tuple(items)

@@ -85,3 +85,21 @@ def test_asking_for_cuda_gives_it_or_the_reason(lib, path):
     else:
         message = refusal(lib.io_load, str(path), "cuda", kind="unavailable")
         assert lib.cuda_unavailable_reason() in message
+
+
+@each_format
+def test_a_large_load_into_used_memory(lib, path, form):
+    """Past 64 MiB, such memory is filled another way. Odd lengths reach that copy's edges."""
+    lib.scope_open()
+    saved = {
+        str(i): lib.randint(256, [3_000_001 + i], options={"dtype": "uint8"}) for i in range(24)
+    }
+    lib.io_save(saved, str(path), form)
+    for _ in range(3):
+        lib.scope_open()
+        loaded = lib.io_load(str(path))
+        assert all(lib.equal(loaded[key], saved[key]) for key in saved)
+        for tensor in loaded.values():
+            lib.zero_(tensor)
+        lib.scope_close()
+    lib.scope_close()

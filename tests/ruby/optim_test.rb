@@ -77,6 +77,12 @@ class OptimTest < TorchTest
     end
   end
 
+  def test_milestones_are_saved_as_the_counter_that_python_needs
+    state = Schedules::MultiStepLR.new(Optim::SGD.new([parameter]), milestones: [3, 6, 6]).state_dict
+    assert_equal({ 3 => 1, 6 => 2 }, state["milestones"])
+    assert_includes Torch.save_bytes(state), "collections\nCounter"
+  end
+
   def test_clipping_and_scaling
     weight = parameter
     optimizer = Optim::SGD.new([weight], lr: 1)

@@ -29,7 +29,10 @@ def test_saved_milestones_are_the_counter_that_python_needs(lib, tmp_path):
     path = str(tmp_path / "scheduler.pt")
     lib.io_save(lib.scheduler_state_dict(lib.lr_scheduler_MultiStepLR(sgd(lib), [3, 6, 6])), path)
     assert sorted(torch.load(path)["milestones"].elements()) == [3, 6, 6]
-    assert lib.io_load(path)["milestones"] == {3: 1, 6: 2}
+    lib.io_save(lib.io_load(path), path)
+    assert sorted(torch.load(path)["milestones"].elements()) == [3, 6, 6]
+    lib.io_save({"milestones": {3: 1}, "base_lrs": []}, path)
+    assert type(torch.load(path)["milestones"]) is dict
 
 
 def test_pythons_whole_floats_load_as_counts(lib):

@@ -22,6 +22,13 @@ def load_torch() -> Case:
     return load_case(torch.save, torch.load)
 
 
+@case("load-1gb-mapped", "micro")
+def map_torch() -> Case:
+    return load_case(torch.save, lambda path: torch.load(path, mmap=True))
+
+
+# This loader always maps the file.
 @case("load-1gb-safetensors", "micro")
+@case("load-1gb-safetensors-mapped", "micro")
 def load_safetensors() -> Case:
     return load_case(safetensors.torch.save_file, safetensors.torch.load_file)

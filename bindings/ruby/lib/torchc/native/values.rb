@@ -49,9 +49,14 @@ module Torch
           lists = (data.is_a?(Hash) ? [data.keys, data.values] : [data]).flat_map do |items|
             [items.map { |item| encode(context, item, depth, passing:) }.pack("Q*"), items.size]
           end
-          return C.value_dict(context.id, *lists) if data.is_a?(Hash)
+          return counted(context, data, C.value_dict(context.id, *lists)) if data.is_a?(Hash)
 
           data.is_a?(Tuple) ? C.value_tuple(context.id, *lists) : C.value_list(context.id, *lists)
+        end
+
+        # Hash.new(0) stands for Python's Counter.
+        def counted(context, hash, id)
+          hash.default.eql?(0) ? C.value_to_counter(context.id, context.temporary(id)) : id
         end
 
         def leaf(context, data, passing)
@@ -83,7 +88,9 @@ module Torch
         end
 
         def dictionary(context, id)
-          items(context, id).each_with_index.with_object(Hash.new(&BY_SYMBOL)) do |(item, place), hash|
+          context.check(C.value_is_counter(context.id, id, context.cell(0)))
+          empty = context.cell(0).read_uint8.zero? ? Hash.new(&BY_SYMBOL) : Hash.new(0)
+          items(context, id).each_with_index.with_object(empty) do |(item, place), hash|
             hash[part(context, C.value_key_at(context.id, id, place))] = item
           end
         end
