@@ -2,6 +2,7 @@
 
 #include "capture/recorder.h"
 #include "capture/replay.h"
+#include "profiler/span.h"
 #include "runtime/modes.h"
 #include "runtime/recording.h"
 
@@ -131,6 +132,7 @@ Capture::Variant& Capture::variant_for(const Value& arguments) {
 }
 
 Value Capture::record_step(Variant& variant, const Value& arguments) {
+  const profiler::Span span("capture", "record");
   Value result;
   Trace trace = record(
       [&] {

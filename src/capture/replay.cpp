@@ -1,6 +1,7 @@
 #include "capture/replay.h"
 
 #include "graph/executor.h"
+#include "profiler/span.h"
 
 namespace torchc::capture {
 
@@ -16,6 +17,7 @@ bool Replay::fits_gradients() const {
 }
 
 std::vector<at::Tensor> Replay::run() {
+  const profiler::Span span("capture", "replay");
   // Autograd and autocast have had their say: the trace holds the calls that they made.
   const at::AutoDispatchBelowADInplaceOrView below_autograd;
   const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);

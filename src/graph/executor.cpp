@@ -1,5 +1,6 @@
 #include "graph/executor.h"
 
+#include "profiler/span.h"
 #include "runtime/error.h"
 #include "tensor/properties.h"
 
@@ -44,6 +45,7 @@ void run_node(const Node& node, std::vector<c10::IValue>& values, Stack& scratch
   if (node.op) {
     node.op->callBoxed(scratch);
   } else {
+    const profiler::Span span("model", node.name, scratch);
     node.kernel(scratch);
   }
   if (scratch.size() != node.results.size()) {

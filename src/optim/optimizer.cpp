@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "optim/options.h"
+#include "profiler/span.h"
 #include "runtime/modes.h"
 #include "runtime/names.h"
 #include "runtime/recording.h"
@@ -177,6 +178,7 @@ Value Optimizer::step(const std::shared_ptr<Callback>& closure) {
                                                      [self = shared_from_this()] { self->step(); });
     return {};
   }
+  const profiler::Span span("optimizer", name());
   Modes callers = Modes::of_this_thread();
   callers.grad = true;
   const auto evaluate = [&] {
