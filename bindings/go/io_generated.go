@@ -28,6 +28,21 @@ type LoadOptions struct {
 	Device Device
 }
 
+// LoadMapped calls:
+//
+//	io::load_mapped(str path) -> Value
+//
+// Like torchc_io_load to the CPU, but tensors view the file where they can, and are read when used.
+// Writing to them leaves the file alone. While they live it may be deleted, or replaced by
+// torchc_io_save; if it is rewritten in place, as by torch.save, they change or the process is
+// killed.
+func LoadMapped(c *Context, path string) Value {
+	call := core.Begin((*core.Context)(c))
+	defer call.End()
+	result := abi.Torchc_io_load_mapped(call.ID(), call.Text(path))
+	return Value(call.Own(result))
+}
+
 // LoadBytes calls:
 //
 //	io::load_bytes(Value data, Device? device=None) -> Value

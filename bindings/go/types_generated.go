@@ -203,6 +203,23 @@ func (v Value) ToProcessGroup(c *Context) ProcessGroup {
 	return ProcessGroup(core.Handle(v).Unwrap((*core.Context)(c)))
 }
 
+// Profiler is a handle. Any thread may start or stop it. Releasing it stops it.
+type Profiler core.Handle
+
+// Free releases the handle now. It is never needed, and a second call is harmless.
+func (h Profiler) Free() { core.Handle(h).Free() }
+
+// Keep returns a second handle to the same object, which outlives every scope.
+func (h Profiler) Keep(c *Context) Profiler { return Profiler(core.Handle(h).Keep((*core.Context)(c))) }
+
+// IsNone reports whether this is the zero Profiler, which stands for None.
+func (h Profiler) IsNone() bool { return core.ID(h) == 0 }
+
+// ToProfiler returns the Profiler that the value holds.
+func (v Value) ToProfiler(c *Context) Profiler {
+	return Profiler(core.Handle(v).Unwrap((*core.Context)(c)))
+}
+
 // Sampler is a handle. It serves one call at a time.
 type Sampler core.Handle
 

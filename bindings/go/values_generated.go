@@ -166,6 +166,30 @@ func ValueDict(c *Context, keys []any, items ...any) Value {
 	return Value(call.Own(result))
 }
 
+// ToCounter calls:
+//
+//	value::to_counter(Value self) -> Value
+//
+// A dict with the same entries, which is saved as a collections.Counter.
+func (v Value) ToCounter(c *Context) Value {
+	call := core.Borrow((*core.Context)(c))
+	result := abi.Torchc_value_to_counter(call.ID(), core.ID(v))
+	core.KeepAlive(v)
+	return Value(call.Own(result))
+}
+
+// IsCounter calls:
+//
+//	value::is_counter(Value self) -> bool
+func (v Value) IsCounter(c *Context) bool {
+	call := core.Begin((*core.Context)(c))
+	defer call.End()
+	out0 := core.Out[bool](call)
+	call.Check(abi.Torchc_value_is_counter(call.ID(), core.ID(v), unsafe.Pointer(out0)))
+	core.KeepAlive(v)
+	return *out0
+}
+
 // With calls:
 //
 //	value::with(Value self, str key, Value item) -> Value

@@ -3,7 +3,6 @@ doc: >
   hold "params" and the options of one group.
 namespace: optim
 implemented_in: optim
-includes: [optim/clipping.h]
 entries:
   - handle: Optimizer
     c_name: optimizer
@@ -56,7 +55,3 @@ entries:
   - func: optimizer::load_state_dict(Optimizer self, Value state_dict) -> ()
     call: .load_state_dict
     doc: Copies the state and the options in. A failure changes nothing.
-
-  - func: nn_utils::clip_grad_norm_(Value parameters, float max_norm, float norm_type=2.0, bool error_if_nonfinite=False) -> Tensor
-    doc: Scales the gradients so that their joint norm is at most `max_norm`. Returns the norm before.
-  - func: nn_utils::clip_grad_value_(Value parameters, float clip_value) -> ()

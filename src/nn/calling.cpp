@@ -1,5 +1,6 @@
 #include "nn/calling.h"
 
+#include "profiler/span.h"
 #include "runtime/recording.h"
 
 namespace torchc::nn {
@@ -28,7 +29,10 @@ Value Module::call_method(std::string_view name, Inputs /*inputs*/) {
   fail(ErrorKind::Key, "{} has no method '{}'", class_name_, name);
 }
 
-Value Module::call(Inputs inputs) { return is_plain() ? run(inputs) : call_with_host(inputs); }
+Value Module::call(Inputs inputs) {
+  const profiler::Span span("module", class_name_);
+  return is_plain() ? run(inputs) : call_with_host(inputs);
+}
 
 at::Tensor Module::forward(const at::Tensor& input) {
   const Value argument(input);
@@ -41,6 +45,7 @@ at::Tensor Module::forward(const at::Tensor& input) {
 }
 
 Value Module::call_with_host(Inputs inputs) {
+  for (const auto& [name, how] : computed_) how->before_call(*this);
   // Copies, since a callback may change the module.
   const std::vector<Hook> hooks = hooks_;
   const std::shared_ptr<Callback> forward = forward_;

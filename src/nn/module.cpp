@@ -69,6 +69,7 @@ void Module::set_option(std::string_view name, const Value& value) {
 std::optional<Value> Module::find_attribute(std::string_view name) const {
   if (const Held* held = parameters_.find(name)) return Value(held->tensor);
   if (const Held* held = buffers_.find(name)) return Value(held->tensor);
+  if (const auto* how = computed_.find(name)) return Value((*how)->compute(*this));
   if (const ModulePtr* module = children_.find(name)) return Value(*module);
   if (const Value* option = options_.find(name)) return *option;
   if (name == "training") return Value(training_);
@@ -93,6 +94,12 @@ const at::Tensor& Module::parameter(std::string_view path) const {
   return required(owner.parameters_, path, owner, "parameter").tensor;
 }
 
+at::Tensor Module::weight(std::string_view path) const {
+  const Module& owner = owner_of(path);
+  const auto* how = owner.computed_.find(path);
+  return how != nullptr ? (*how)->compute(owner) : owner.parameter(path);
+}
+
 const at::Tensor& Module::buffer(std::string_view path) const {
   const Module& owner = owner_of(path);
   return required(owner.buffers_, path, owner, "buffer").tensor;
@@ -112,6 +119,7 @@ void Module::require_free(std::string_view name, const void* except) const {
   check(parameters_, "parameter");
   check(buffers_, "buffer");
   check(children_, "child");
+  check(computed_, "computed weight");
 }
 
 void Module::register_parameter(std::string_view path, const std::optional<at::Tensor>& tensor) {
@@ -164,9 +172,17 @@ void Module::set_children(Named<ModulePtr> children) {
   children_ = std::move(children);
 }
 
+void Module::reparametrize(std::string_view name, std::shared_ptr<const Reparametrization> how) {
+  recording::invalidate();
+  require_free(name, &parameters_);
+  parameters_.erase(name);
+  computed_.set(name, std::move(how));
+}
+
 void Module::remove(std::string_view name) {
   recording::invalidate();
-  if (!parameters_.erase(name) && !buffers_.erase(name) && !children_.erase(name)) {
+  if (!parameters_.erase(name) && !buffers_.erase(name) && !children_.erase(name) &&
+      !computed_.erase(name)) {
     fail(ErrorKind::Key, "{} has no parameter, buffer or child '{}'", class_name_, name);
   }
 }

@@ -28,6 +28,16 @@ struct Held {
   bool persistent = true;
 };
 
+// Computes a weight from its module's other tensors at each use, so that calls change nothing.
+class Reparametrization {
+ public:
+  virtual ~Reparametrization() = default;
+
+  [[nodiscard]] virtual at::Tensor compute(const Module& owner) const = 0;
+  virtual void before_call(const Module& /*owner*/) const {}
+};
+using Reparametrizations = Named<std::shared_ptr<const Reparametrization>>;
+
 // A node in a tree of modules: its own options, tensors, children and hooks. nn/tree.h and
 // nn/state.h work on whole trees. A subclass overrides `run`, and `clone` so that it can be copied.
 // Tensors may be replaced between calls, so read them from the module each time.
@@ -44,7 +54,9 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
   Value call(Inputs inputs);
   at::Tensor forward(const at::Tensor& input);
   // Whether `call` does no more than `run`.
-  [[nodiscard]] bool is_plain() const { return !forward_ && hooks_.empty(); }
+  [[nodiscard]] bool is_plain() const {
+    return !forward_ && hooks_.empty() && computed_.size() == 0;
+  }
 
   // The module's own computation.
   virtual Value run(Inputs inputs);
@@ -75,9 +87,12 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
   [[nodiscard]] const Named<Held>& own_parameters() const { return parameters_; }
   [[nodiscard]] const Named<Held>& own_buffers() const { return buffers_; }
   [[nodiscard]] const Named<ModulePtr>& own_children() const { return children_; }
+  [[nodiscard]] const Reparametrizations& own_reparametrizations() const { return computed_; }
 
   // These follow a dotted path, and fail with a key error.
   [[nodiscard]] const at::Tensor& parameter(std::string_view path) const;
+  // The parameter, or what is computed in its place.
+  [[nodiscard]] at::Tensor weight(std::string_view path) const;
   [[nodiscard]] const at::Tensor& buffer(std::string_view path) const;
   [[nodiscard]] const ModulePtr& child(std::string_view path) const;
 
@@ -86,6 +101,7 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
   void register_buffer(std::string_view path, const std::optional<at::Tensor>& tensor,
                        bool persistent = true);
   void add_module(std::string_view path, const ModulePtr& module);
+  void reparametrize(std::string_view name, std::shared_ptr<const Reparametrization> how);
   void remove(std::string_view name);
   void set_children(Named<ModulePtr> children);
   // Puts `replace(tensor, is_parameter)` in place of each of this module's own tensors.
@@ -133,6 +149,7 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
   Named<Held> parameters_;
   Named<Held> buffers_;
   Named<ModulePtr> children_;
+  Reparametrizations computed_;
   std::shared_ptr<Callback> forward_;
   std::vector<Hook> hooks_;
 };

@@ -22,30 +22,19 @@ void check_limit(std::string_view name, double limit) {
   if (!(limit >= 0)) fail(ErrorKind::Value, "{} must be at least 0, not {}", name, limit);
 }
 
-}  // namespace
+using Lists = std::vector<std::vector<at::Tensor>>;
 
-std::vector<std::vector<at::Tensor>> gradient_lists(at::TensorList parameters) {
-  std::vector<std::vector<at::Tensor>> lists;
-  for (const at::Tensor& parameter : parameters) {
-    at::Tensor& grad = recording::gradient_of(parameter);
-    if (!grad.defined()) continue;
-    if (grad.is_sparse()) grad = grad.coalesce();
-    const at::Tensor values = grad.is_sparse() ? grad._values() : grad;
-    if (values.numel() == 0) continue;
-    const auto alike = std::ranges::find_if(lists, [&](const std::vector<at::Tensor>& list) {
-      return list.front().device() == values.device() && list.front().dtype() == values.dtype();
-    });
-    (alike == lists.end() ? lists.emplace_back() : *alike).push_back(values);
-  }
-  return lists;
+void add_to_its_list(Lists& lists, const at::Tensor& tensor) {
+  const at::Tensor values = tensor.is_sparse() ? tensor.coalesce()._values() : tensor;
+  if (values.numel() == 0) return;
+  const auto alike = std::ranges::find_if(lists, [&](const std::vector<at::Tensor>& list) {
+    return list.front().device() == values.device() && list.front().dtype() == values.dtype();
+  });
+  (alike == lists.end() ? lists.emplace_back() : *alike).push_back(values);
 }
 
-at::Tensor clip_grad_norm_(const Value& parameters, double max_norm, double norm_type,
-                           bool error_if_nonfinite) {
-  check_limit("max_norm", max_norm);
+at::Tensor total_norm(const Lists& lists, double norm_type, bool error_if_nonfinite) {
   if (std::isnan(norm_type)) fail(ErrorKind::Value, "norm_type is NaN");
-  const at::NoGradGuard no_grad;
-  const auto lists = gradient_lists(tensors_in(parameters));
   if (lists.empty()) return at::zeros({});
   std::vector<at::Tensor> norms;
   norms.reserve(lists.size());
@@ -57,10 +46,48 @@ at::Tensor clip_grad_norm_(const Value& parameters, double max_norm, double norm
     fail(ErrorKind::Runtime, "the gradients' norm is {}, so they cannot be clipped",
          total.item<double>());
   }
+  return total;
+}
+
+void scale_down(const Lists& lists, double max_norm, const at::Tensor& total) {
+  check_limit("max_norm", max_norm);
   const at::Tensor factor = (total + 1e-6).reciprocal_().mul_(max_norm).clamp_max_(1);
   // Only on the CPU can the factor be read without waiting.
-  if (factor.is_cpu() && factor.item<double>() == 1) return total;
+  if (lists.empty() || (factor.is_cpu() && factor.item<double>() == 1)) return;
   for (const auto& list : lists) at::_foreach_mul_(list, factor.to(list.front().device()));
+}
+
+}  // namespace
+
+Lists gradient_lists(at::TensorList parameters) {
+  Lists lists;
+  for (const at::Tensor& parameter : parameters) {
+    at::Tensor& grad = recording::gradient_of(parameter);
+    if (!grad.defined()) continue;
+    if (grad.is_sparse()) grad = grad.coalesce();
+    add_to_its_list(lists, grad);
+  }
+  return lists;
+}
+
+at::Tensor get_total_norm(const Value& tensors, double norm_type, bool error_if_nonfinite) {
+  const at::NoGradGuard no_grad;
+  Lists lists;
+  for (const at::Tensor& tensor : tensors_in(tensors)) add_to_its_list(lists, tensor);
+  return total_norm(lists, norm_type, error_if_nonfinite);
+}
+
+void clip_grads_with_norm_(const Value& parameters, double max_norm, const at::Tensor& total) {
+  const at::NoGradGuard no_grad;
+  scale_down(gradient_lists(tensors_in(parameters)), max_norm, total);
+}
+
+at::Tensor clip_grad_norm_(const Value& parameters, double max_norm, double norm_type,
+                           bool error_if_nonfinite) {
+  const at::NoGradGuard no_grad;
+  const Lists lists = gradient_lists(tensors_in(parameters));
+  at::Tensor total = total_norm(lists, norm_type, error_if_nonfinite);
+  scale_down(lists, max_norm, total);
   return total;
 }
 

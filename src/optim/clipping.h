@@ -5,6 +5,8 @@
 
 namespace torchc::optim {
 
+at::Tensor get_total_norm(const Value& tensors, double norm_type, bool error_if_nonfinite);
+void clip_grads_with_norm_(const Value& parameters, double max_norm, const at::Tensor& total);
 at::Tensor clip_grad_norm_(const Value& parameters, double max_norm, double norm_type,
                            bool error_if_nonfinite);
 void clip_grad_value_(const Value& parameters, double clip_value);

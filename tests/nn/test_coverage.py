@@ -33,10 +33,31 @@ LACKING_IN_FUNCTIONAL = (
         "scaled_mm scaled_grouped_mm",
     )
 )
+LACKING_IN_UTILS = (
+    because("deprecated for clip_grad_norm_", "clip_grad_norm")
+    | because(
+        "torchc_module_to takes a memory format",
+        "convert_conv2d_weight_memory_format convert_conv3d_weight_memory_format",
+    )
+    | because(
+        "exported models fold batch norm by themselves",
+        "fuse_conv_bn_eval fuse_conv_bn_weights fuse_linear_bn_eval fuse_linear_bn_weights",
+    )
+    | because("construct on the meta device, and call to_empty", "skip_init")
+    | because(
+        "they rewrite a Python class; weight_norm and spectral_norm have their older form here",
+        "parametrize parametrizations",
+    )
+    | because("deprecated for torch.func, which transforms Python functions", "stateless")
+)
+LACKING_IN_RNN = because("a packed sequence is a tuple", "PackedSequence") | because(
+    "argsort does it", "invert_permutation"
+)
 LACKING_OPTIONS = (
     because("deprecated", "size_average reduce min_value max_value")
     | because("these are the options handle", "device dtype")
     | because("private to Python's warnings", "_stacklevel")
+    | because("the fastest kernels are always used", "foreach")
     | because("a result is always a new tensor", "out")
     | because("Python takes anything here", "args kwargs")
 )
@@ -70,6 +91,12 @@ def test_the_rest_of_functional_is_operators_or_listed():
     assert written_in_python - one_operator - ours == LACKING_IN_FUNCTIONAL.keys()
 
 
+def test_the_names_of_utils_that_are_lacking_are_listed():
+    assert set(nn.utils.__all__) - {"rnn"} - overloads("nn_utils").keys() == LACKING_IN_UTILS.keys()
+    ours = overloads("rnn").keys() | overloads("aten").keys()
+    assert set(nn.utils.rnn.__all__) - ours == LACKING_IN_RNN.keys()
+
+
 def test_every_layer_is_compared():
     compared = {info.module_cls for info in test_module_db.MODULES} | {nn.SyncBatchNorm}
     compared |= {case[0] for case in test_layers.CASES}
@@ -84,7 +111,12 @@ def test_every_layer_is_compared():
 
 SIGNATURES = [
     (getattr(python, name), functions[0])
-    for namespace, python in (("nn", nn), ("functional", F), ("init", nn.init))
+    for namespace, python in (
+        ("nn", nn),
+        ("functional", F),
+        ("init", nn.init),
+        ("nn_utils", nn.utils),
+    )
     for name, functions in overloads(namespace).items()
     if hasattr(python, name)
     and name != "Parameter"

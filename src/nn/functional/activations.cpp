@@ -3,12 +3,6 @@
 namespace torchc::functional {
 namespace {
 
-template <class InPlace, class Fresh, class... Rest>
-// NOLINTNEXTLINE(performance-unnecessary-value-param): in-place operators take a `Tensor&`
-Tensor either(bool inplace, InPlace in_place, Fresh fresh, Tensor input, const Rest&... rest) {
-  return inplace ? in_place(input, rest...) : fresh(input, rest...);
-}
-
 int64_t softmax_dim(const Tensor& input, std::optional<int64_t> dim) {
   if (dim) return *dim;
   TORCH_WARN("softmax without a dim is deprecated; give one");
@@ -25,32 +19,6 @@ double probability(double p) {
 Tensor threshold(const Tensor& input, const at::Scalar& threshold, const at::Scalar& value,
                  bool inplace) {
   return either(inplace, at::threshold_, at::threshold, input, threshold, value);
-}
-
-Tensor relu(const Tensor& input, bool inplace) { return inplace ? input.relu_() : input.relu(); }
-
-Tensor relu6(const Tensor& input, bool inplace) {
-  return either(inplace, at::relu6_, at::relu6, input);
-}
-
-Tensor selu(const Tensor& input, bool inplace) {
-  return either(inplace, at::selu_, at::selu, input);
-}
-
-Tensor silu(const Tensor& input, bool inplace) {
-  return either(inplace, at::silu_, at::silu, input);
-}
-
-Tensor mish(const Tensor& input, bool inplace) {
-  return either(inplace, at::mish_, at::mish, input);
-}
-
-Tensor hardsigmoid(const Tensor& input, bool inplace) {
-  return either(inplace, at::hardsigmoid_, at::hardsigmoid, input);
-}
-
-Tensor hardswish(const Tensor& input, bool inplace) {
-  return either(inplace, at::hardswish_, at::hardswish, input);
 }
 
 Tensor hardtanh(const Tensor& input, double min_val, double max_val, bool inplace) {

@@ -7,15 +7,26 @@ namespace torchc::functional {
 
 using MaybeDtype = std::optional<at::ScalarType>;
 
+template <class InPlace, class Fresh, class... Rest>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): in-place operators take a `Tensor&`
+Tensor either(bool inplace, InPlace in_place, Fresh fresh, Tensor input, const Rest&... rest) {
+  return inplace ? in_place(input, rest...) : fresh(input, rest...);
+}
+
+template <auto InPlace, auto Fresh>
+Tensor with_inplace(const Tensor& input, bool inplace) {
+  return either(inplace, InPlace, Fresh, input);
+}
+
 Tensor threshold(const Tensor& input, const at::Scalar& threshold, const at::Scalar& value,
                  bool inplace);
-Tensor relu(const Tensor& input, bool inplace);
-Tensor relu6(const Tensor& input, bool inplace);
-Tensor selu(const Tensor& input, bool inplace);
-Tensor silu(const Tensor& input, bool inplace);
-Tensor mish(const Tensor& input, bool inplace);
-Tensor hardsigmoid(const Tensor& input, bool inplace);
-Tensor hardswish(const Tensor& input, bool inplace);
+inline constexpr auto relu = with_inplace<at::relu_, at::relu>;
+inline constexpr auto relu6 = with_inplace<at::relu6_, at::relu6>;
+inline constexpr auto selu = with_inplace<at::selu_, at::selu>;
+inline constexpr auto silu = with_inplace<at::silu_, at::silu>;
+inline constexpr auto mish = with_inplace<at::mish_, at::mish>;
+inline constexpr auto hardsigmoid = with_inplace<at::hardsigmoid_, at::hardsigmoid>;
+inline constexpr auto hardswish = with_inplace<at::hardswish_, at::hardswish>;
 Tensor hardtanh(const Tensor& input, double min_val, double max_val, bool inplace);
 Tensor elu(const Tensor& input, double alpha, bool inplace);
 Tensor celu(const Tensor& input, double alpha, bool inplace);

@@ -62,7 +62,7 @@ bool is_all_builtin(const Module& layer) {
 
 Tensor run_fused(const Module& layer, const Tensor& input) {
   const Arguments& attention = layer.child("self_attn")->options();
-  const auto tensor = [&](std::string_view path) { return layer.parameter(path); };
+  const auto tensor = [&](std::string_view path) { return layer.weight(path); };
   return at::_transformer_encoder_layer_fwd(
       input, attention["embed_dim"].to_int(), attention["num_heads"].to_int(),
       tensor("self_attn.in_proj_weight"), tensor("self_attn.in_proj_bias"),

@@ -52,9 +52,9 @@ void build_linear_loss(Builder& with) {
 Value linear_loss(const Call& call) {
   Ints outputs = {call.number("num_classes")};
   outputs.append(ints_of(call["out_features"]));
-  const Tensor& bias = call.module().parameter("linear.bias");
+  const Tensor bias = call.module().weight("linear.bias");
   return F::linear_cross_entropy(
-      call.tensor("input"), call.module().parameter("linear.weight").unflatten(0, outputs),
+      call.tensor("input"), call.module().weight("linear.weight").unflatten(0, outputs),
       call.tensor("target"), bias.defined() ? bias.reshape(outputs) : F::MaybeTensor(),
       call.optional_tensor("weight"), call["reduction"].to_string(),
       Operand(call, "ignore_index").as<std::optional<int64_t>>(),

@@ -60,7 +60,7 @@ struct Stack {
   [[nodiscard]] std::vector<Tensor> weights(const Module& module) const {
     std::vector<Tensor> all;
     for_each_weight([&](const std::string& name, at::IntArrayRef shape) {
-      F::require_shape(name, all.emplace_back(module.parameter(name)), shape);
+      F::require_shape(name, all.emplace_back(module.weight(name)), shape);
     });
     return all;
   }

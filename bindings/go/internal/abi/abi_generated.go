@@ -28,6 +28,7 @@ bool torchc_go_b_hhbppp(int which, uint64_t p0, uint64_t p1, bool p2, char* p3, 
 bool torchc_go_b_hhbpppp(int which, uint64_t p0, uint64_t p1, bool p2, char* p3, char* p4, char* p5, char* p6);
 bool torchc_go_b_hhep(int which, uint64_t p0, uint64_t p1, int32_t p2, char* p3);
 bool torchc_go_b_hhf(int which, uint64_t p0, uint64_t p1, double p2);
+bool torchc_go_b_hhfh(int which, uint64_t p0, uint64_t p1, double p2, uint64_t p3);
 bool torchc_go_b_hhfiiipp(int which, uint64_t p0, uint64_t p1, double p2, int64_t p3, int64_t p4, int64_t p5, char* p6, char* p7);
 bool torchc_go_b_hhfpp(int which, uint64_t p0, uint64_t p1, double p2, char* p3, char* p4);
 bool torchc_go_b_hhfppp(int which, uint64_t p0, uint64_t p1, double p2, char* p3, char* p4, char* p5);
@@ -120,6 +121,7 @@ bool torchc_go_b_hhpi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3)
 bool torchc_go_b_hhpibbpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, bool p5, char* p6, char* p7);
 bool torchc_go_b_hhpibhh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, uint64_t p5, uint64_t p6);
 bool torchc_go_b_hhpibpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6);
+bool torchc_go_b_hhpifp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, double p4, char* p5);
 bool torchc_go_b_hhpihh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5);
 bool torchc_go_b_hhpihhfppp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, double p6, char* p7, char* p8, char* p9);
 bool torchc_go_b_hhpihhhhhhhhpppppp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, uint64_t p10, uint64_t p11, char* p12, char* p13, char* p14, char* p15, char* p16, char* p17);
@@ -152,6 +154,7 @@ uint64_t torchc_go_h_h(int which, uint64_t p0);
 uint64_t torchc_go_h_hb(int which, uint64_t p0, bool p1);
 uint64_t torchc_go_h_hbbfp(int which, uint64_t p0, bool p1, bool p2, double p3, char* p4);
 uint64_t torchc_go_h_hbfp(int which, uint64_t p0, bool p1, double p2, char* p3);
+uint64_t torchc_go_h_hbi(int which, uint64_t p0, bool p1, int64_t p2);
 uint64_t torchc_go_h_he(int which, uint64_t p0, int32_t p1);
 uint64_t torchc_go_h_hf(int which, uint64_t p0, double p1);
 uint64_t torchc_go_h_hfb(int which, uint64_t p0, double p1, bool p2);
@@ -696,16 +699,24 @@ func Torchc_optimizer_step(p0 uint64, p1 uint64) bool {
 	return torchc_go_b_hh(9, p0, p1)
 }
 
-func Torchc_summary_writer_flush(p0 uint64, p1 uint64) bool {
+func Torchc_profiler_start(p0 uint64, p1 uint64) bool {
 	return torchc_go_b_hh(10, p0, p1)
 }
 
-func Torchc_summary_writer_close(p0 uint64, p1 uint64) bool {
+func Torchc_profiler_stop(p0 uint64, p1 uint64) bool {
 	return torchc_go_b_hh(11, p0, p1)
 }
 
-func Torchc_retain_grad(p0 uint64, p1 uint64) bool {
+func Torchc_summary_writer_flush(p0 uint64, p1 uint64) bool {
 	return torchc_go_b_hh(12, p0, p1)
+}
+
+func Torchc_summary_writer_close(p0 uint64, p1 uint64) bool {
+	return torchc_go_b_hh(13, p0, p1)
+}
+
+func Torchc_retain_grad(p0 uint64, p1 uint64) bool {
+	return torchc_go_b_hh(14, p0, p1)
 }
 
 func torchc_go_b_hhb(which C.int, p0 uint64, p1 uint64, p2 bool) bool {
@@ -890,6 +901,14 @@ func torchc_go_b_hhf(which C.int, p0 uint64, p1 uint64, p2 float64) bool {
 
 func Torchc_nn_utils_clip_grad_value_(p0 uint64, p1 uint64, p2 float64) bool {
 	return torchc_go_b_hhf(0, p0, p1, p2)
+}
+
+func torchc_go_b_hhfh(which C.int, p0 uint64, p1 uint64, p2 float64, p3 uint64) bool {
+	return bool(C.torchc_go_b_hhfh(which, C.uint64_t(p0), C.uint64_t(p1), C.double(p2), C.uint64_t(p3)))
+}
+
+func Torchc_nn_utils_clip_grads_with_norm_(p0 uint64, p1 uint64, p2 float64, p3 uint64) bool {
+	return torchc_go_b_hhfh(0, p0, p1, p2, p3)
 }
 
 func torchc_go_b_hhfiiipp(which C.int, p0 uint64, p1 uint64, p2 float64, p3 int, p4 int, p5 int, p6 unsafe.Pointer, p7 unsafe.Pointer) bool {
@@ -1824,172 +1843,188 @@ func Torchc_module_to_empty(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(17, p0, p1, p2)
 }
 
-func Torchc_generator_seed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_nn_utils_remove_weight_norm(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(18, p0, p1, p2)
 }
 
-func Torchc_generator_initial_seed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_nn_utils_remove_spectral_norm(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(19, p0, p1, p2)
 }
 
-func Torchc_tensor_dtype(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_profiler_export_chrome_trace(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(20, p0, p1, p2)
 }
 
-func Torchc_tensor_layout(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_generator_seed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(21, p0, p1, p2)
 }
 
-func Torchc_tensor_element_size(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_generator_initial_seed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(22, p0, p1, p2)
 }
 
-func Torchc_storage_nbytes(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_tensor_dtype(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(23, p0, p1, p2)
 }
 
-func Torchc_value_get_kind(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_tensor_layout(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(24, p0, p1, p2)
 }
 
-func Torchc_value_to_bool(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_tensor_element_size(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(25, p0, p1, p2)
 }
 
-func Torchc_value_to_int(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_storage_nbytes(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(26, p0, p1, p2)
 }
 
-func Torchc_value_to_float(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_is_counter(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(27, p0, p1, p2)
 }
 
-func Torchc_value_to_scalar(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_get_kind(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(28, p0, p1, p2)
 }
 
-func Torchc_value_to_dtype(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_bool(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(29, p0, p1, p2)
 }
 
-func Torchc_value_to_layout(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_int(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(30, p0, p1, p2)
 }
 
-func Torchc_value_to_memory_format(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_float(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(31, p0, p1, p2)
 }
 
-func Torchc_value_length(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_scalar(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(32, p0, p1, p2)
 }
 
-func Torchc_is_leaf(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_dtype(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(33, p0, p1, p2)
 }
 
-func Torchc_output_nr(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_layout(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(34, p0, p1, p2)
 }
 
-func Torchc_retains_grad(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_memory_format(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(35, p0, p1, p2)
 }
 
-func Torchc_cudnn_is_acceptable(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_length(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(36, p0, p1, p2)
 }
 
-func Torchc_is_distributed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_leaf(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(37, p0, p1, p2)
 }
 
-func Torchc_is_floating_point(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_output_nr(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(38, p0, p1, p2)
 }
 
-func Torchc_is_complex(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_retains_grad(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(39, p0, p1, p2)
 }
 
-func Torchc_is_conj(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_cudnn_is_acceptable(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(40, p0, p1, p2)
 }
 
-func Torchc_is_neg(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_distributed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(41, p0, p1, p2)
 }
 
-func Torchc_is_nonzero(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_floating_point(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(42, p0, p1, p2)
 }
 
-func Torchc_is_signed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_complex(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(43, p0, p1, p2)
 }
 
-func Torchc_is_inference(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_conj(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(44, p0, p1, p2)
 }
 
-func Torchc_numel(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_neg(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(45, p0, p1, p2)
 }
 
-func Torchc_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_nonzero(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(46, p0, p1, p2)
 }
 
-func Torchc_get_device(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_signed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(47, p0, p1, p2)
 }
 
-func Torchc_storage_offset(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_inference(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(48, p0, p1, p2)
 }
 
-func Torchc_is_contiguous(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_numel(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(49, p0, p1, p2)
 }
 
-func Torchc_sym_numel(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(50, p0, p1, p2)
 }
 
-func Torchc_sym_storage_offset(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_get_device(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(51, p0, p1, p2)
 }
 
-func Torchc_sparse_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_storage_offset(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(52, p0, p1, p2)
 }
 
-func Torchc_dense_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_contiguous(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(53, p0, p1, p2)
 }
 
-func Torchc_is_coalesced(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_sym_numel(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(54, p0, p1, p2)
 }
 
-func Torchc_q_scale(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_sym_storage_offset(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(55, p0, p1, p2)
 }
 
-func Torchc_q_zero_point(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_sparse_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(56, p0, p1, p2)
 }
 
-func Torchc_q_per_channel_axis(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_dense_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(57, p0, p1, p2)
 }
 
-func Torchc_qscheme(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_coalesced(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(58, p0, p1, p2)
 }
 
-func Torchc_item(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_q_scale(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(59, p0, p1, p2)
+}
+
+func Torchc_q_zero_point(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+	return torchc_go_b_hhp(60, p0, p1, p2)
+}
+
+func Torchc_q_per_channel_axis(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+	return torchc_go_b_hhp(61, p0, p1, p2)
+}
+
+func Torchc_qscheme(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+	return torchc_go_b_hhp(62, p0, p1, p2)
+}
+
+func Torchc_item(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+	return torchc_go_b_hhp(63, p0, p1, p2)
 }
 
 func torchc_go_b_hhpbhh(which C.int, p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 bool, p4 uint64, p5 uint64) bool {
@@ -2108,6 +2143,10 @@ func Torchc_function_context_mark_non_differentiable(p0 uint64, p1 uint64, p2 un
 	return torchc_go_b_hhpi(2, p0, p1, p2, p3)
 }
 
+func Torchc_nn_utils_vector_to_parameters(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) bool {
+	return torchc_go_b_hhpi(3, p0, p1, p2, p3)
+}
+
 func torchc_go_b_hhpibbpp(which C.int, p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int, p4 bool, p5 bool, p6 unsafe.Pointer, p7 unsafe.Pointer) bool {
 	return bool(C.torchc_go_b_hhpibbpp(which, C.uint64_t(p0), C.uint64_t(p1), (*C.char)(p2), C.int64_t(p3), C.bool(p4), C.bool(p5), (*C.char)(p6), (*C.char)(p7)))
 }
@@ -2134,6 +2173,14 @@ func torchc_go_b_hhpibpp(which C.int, p0 uint64, p1 uint64, p2 unsafe.Pointer, p
 
 func Torchc_sort_stable(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int, p4 bool, p5 unsafe.Pointer, p6 unsafe.Pointer) bool {
 	return torchc_go_b_hhpibpp(0, p0, p1, p2, p3, p4, p5, p6)
+}
+
+func torchc_go_b_hhpifp(which C.int, p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int, p4 float64, p5 unsafe.Pointer) bool {
+	return bool(C.torchc_go_b_hhpifp(which, C.uint64_t(p0), C.uint64_t(p1), (*C.char)(p2), C.int64_t(p3), C.double(p4), (*C.char)(p5)))
+}
+
+func Torchc_nn_utils_spectral_norm(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int, p4 float64, p5 unsafe.Pointer) bool {
+	return torchc_go_b_hhpifp(0, p0, p1, p2, p3, p4, p5)
 }
 
 func torchc_go_b_hhpihh(which C.int, p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int, p4 uint64, p5 uint64) bool {
@@ -2348,40 +2395,44 @@ func Torchc_scheduler_step(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Po
 	return torchc_go_b_hhpp(2, p0, p1, p2, p3)
 }
 
-func Torchc_is_pinned(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
+func Torchc_nn_utils_weight_norm(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
 	return torchc_go_b_hhpp(3, p0, p1, p2, p3)
 }
 
-func Torchc_frexp_Tensor(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
+func Torchc_is_pinned(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
 	return torchc_go_b_hhpp(4, p0, p1, p2, p3)
 }
 
-func Torchc_result_type_Scalar(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
+func Torchc_frexp_Tensor(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
 	return torchc_go_b_hhpp(5, p0, p1, p2, p3)
 }
 
-func Torchc_geqrf(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
+func Torchc_result_type_Scalar(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
 	return torchc_go_b_hhpp(6, p0, p1, p2, p3)
 }
 
-func Torchc_log_sigmoid_forward(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
+func Torchc_geqrf(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
 	return torchc_go_b_hhpp(7, p0, p1, p2, p3)
 }
 
-func Torchc_linalg_slogdet(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
+func Torchc_log_sigmoid_forward(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
 	return torchc_go_b_hhpp(8, p0, p1, p2, p3)
 }
 
-func Torchc_slogdet(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
+func Torchc_linalg_slogdet(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
 	return torchc_go_b_hhpp(9, p0, p1, p2, p3)
 }
 
-func Torchc_linalg_eig(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
+func Torchc_slogdet(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
 	return torchc_go_b_hhpp(10, p0, p1, p2, p3)
 }
 
-func Torchc_linalg_polar(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
+func Torchc_linalg_eig(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
 	return torchc_go_b_hhpp(11, p0, p1, p2, p3)
+}
+
+func Torchc_linalg_polar(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
+	return torchc_go_b_hhpp(12, p0, p1, p2, p3)
 }
 
 func torchc_go_b_hhppbp(which C.int, p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 bool, p5 unsafe.Pointer) bool {
@@ -2432,12 +2483,16 @@ func Torchc_cuda_manual_seed_all(p0 uint64, p1 int) bool {
 	return torchc_go_b_hi(1, p0, p1)
 }
 
-func Torchc_random_manual_seed(p0 uint64, p1 int) bool {
+func Torchc_profiler_end_range(p0 uint64, p1 int) bool {
 	return torchc_go_b_hi(2, p0, p1)
 }
 
-func Torchc_runtime_set_thread_count(p0 uint64, p1 int) bool {
+func Torchc_random_manual_seed(p0 uint64, p1 int) bool {
 	return torchc_go_b_hi(3, p0, p1)
+}
+
+func Torchc_runtime_set_thread_count(p0 uint64, p1 int) bool {
+	return torchc_go_b_hi(4, p0, p1)
 }
 
 func torchc_go_b_hp(which C.int, p0 uint64, p1 unsafe.Pointer) bool {
@@ -2538,6 +2593,10 @@ func torchc_go_b_hpp(which C.int, p0 uint64, p1 unsafe.Pointer, p2 unsafe.Pointe
 
 func Torchc_context_set_autocast(p0 uint64, p1 unsafe.Pointer, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hpp(0, p0, p1, p2)
+}
+
+func Torchc_profiler_begin_range(p0 uint64, p1 unsafe.Pointer, p2 unsafe.Pointer) bool {
+	return torchc_go_b_hpp(1, p0, p1, p2)
 }
 
 func torchc_go_b_hppp(which C.int, p0 uint64, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer) bool {
@@ -2686,6 +2745,14 @@ func torchc_go_h_hbfp(which C.int, p0 uint64, p1 bool, p2 float64, p3 unsafe.Poi
 
 func Torchc_nn_GaussianNLLLoss(p0 uint64, p1 bool, p2 float64, p3 unsafe.Pointer) uint64 {
 	return torchc_go_h_hbfp(0, p0, p1, p2, p3)
+}
+
+func torchc_go_h_hbi(which C.int, p0 uint64, p1 bool, p2 int) uint64 {
+	return uint64(C.torchc_go_h_hbi(which, C.uint64_t(p0), C.bool(p1), C.int64_t(p2)))
+}
+
+func Torchc_profiler_new(p0 uint64, p1 bool, p2 int) uint64 {
+	return torchc_go_h_hbi(0, p0, p1, p2)
 }
 
 func torchc_go_h_he(which C.int, p0 uint64, p1 int32) uint64 {
@@ -3028,980 +3095,984 @@ func Torchc_value_from_tensor(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(44, p0, p1)
 }
 
-func Torchc_value_to_tensor(p0 uint64, p1 uint64) uint64 {
+func Torchc_value_to_counter(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(45, p0, p1)
 }
 
-func Torchc_value_type_name(p0 uint64, p1 uint64) uint64 {
+func Torchc_value_to_tensor(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(46, p0, p1)
 }
 
-func Torchc_data(p0 uint64, p1 uint64) uint64 {
+func Torchc_value_type_name(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(47, p0, p1)
 }
 
-func Torchc_abs(p0 uint64, p1 uint64) uint64 {
+func Torchc_data(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(48, p0, p1)
 }
 
-func Torchc_abs_(p0 uint64, p1 uint64) uint64 {
+func Torchc_abs(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(49, p0, p1)
 }
 
-func Torchc_absolute(p0 uint64, p1 uint64) uint64 {
+func Torchc_abs_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(50, p0, p1)
 }
 
-func Torchc_absolute_(p0 uint64, p1 uint64) uint64 {
+func Torchc_absolute(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(51, p0, p1)
 }
 
-func Torchc_angle(p0 uint64, p1 uint64) uint64 {
+func Torchc_absolute_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(52, p0, p1)
 }
 
-func Torchc_view_as_real(p0 uint64, p1 uint64) uint64 {
+func Torchc_angle(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(53, p0, p1)
 }
 
-func Torchc_view_as_complex(p0 uint64, p1 uint64) uint64 {
+func Torchc_view_as_real(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(54, p0, p1)
 }
 
-func Torchc_sgn(p0 uint64, p1 uint64) uint64 {
+func Torchc_view_as_complex(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(55, p0, p1)
 }
 
-func Torchc_sgn_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sgn(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(56, p0, p1)
 }
 
-func Torchc_real(p0 uint64, p1 uint64) uint64 {
+func Torchc_sgn_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(57, p0, p1)
 }
 
-func Torchc_imag(p0 uint64, p1 uint64) uint64 {
+func Torchc_real(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(58, p0, p1)
 }
 
-func Torchc_conj(p0 uint64, p1 uint64) uint64 {
+func Torchc_imag(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(59, p0, p1)
 }
 
-func Torchc_conj_physical(p0 uint64, p1 uint64) uint64 {
+func Torchc_conj(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(60, p0, p1)
 }
 
-func Torchc_conj_physical_(p0 uint64, p1 uint64) uint64 {
+func Torchc_conj_physical(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(61, p0, p1)
 }
 
-func Torchc_resolve_conj(p0 uint64, p1 uint64) uint64 {
+func Torchc_conj_physical_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(62, p0, p1)
 }
 
-func Torchc_resolve_neg(p0 uint64, p1 uint64) uint64 {
+func Torchc_resolve_conj(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(63, p0, p1)
 }
 
-func Torchc_acos(p0 uint64, p1 uint64) uint64 {
+func Torchc_resolve_neg(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(64, p0, p1)
 }
 
-func Torchc_acos_(p0 uint64, p1 uint64) uint64 {
+func Torchc_acos(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(65, p0, p1)
 }
 
-func Torchc_arccos(p0 uint64, p1 uint64) uint64 {
+func Torchc_acos_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(66, p0, p1)
 }
 
-func Torchc_arccos_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arccos(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(67, p0, p1)
 }
 
-func Torchc_acosh(p0 uint64, p1 uint64) uint64 {
+func Torchc_arccos_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(68, p0, p1)
 }
 
-func Torchc_acosh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_acosh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(69, p0, p1)
 }
 
-func Torchc_arccosh(p0 uint64, p1 uint64) uint64 {
+func Torchc_acosh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(70, p0, p1)
 }
 
-func Torchc_arccosh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arccosh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(71, p0, p1)
 }
 
-func Torchc_asinh(p0 uint64, p1 uint64) uint64 {
+func Torchc_arccosh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(72, p0, p1)
 }
 
-func Torchc_asinh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_asinh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(73, p0, p1)
 }
 
-func Torchc_arcsinh(p0 uint64, p1 uint64) uint64 {
+func Torchc_asinh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(74, p0, p1)
 }
 
-func Torchc_arcsinh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arcsinh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(75, p0, p1)
 }
 
-func Torchc_atanh(p0 uint64, p1 uint64) uint64 {
+func Torchc_arcsinh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(76, p0, p1)
 }
 
-func Torchc_atanh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_atanh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(77, p0, p1)
 }
 
-func Torchc_arctanh(p0 uint64, p1 uint64) uint64 {
+func Torchc_atanh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(78, p0, p1)
 }
 
-func Torchc_arctanh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arctanh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(79, p0, p1)
 }
 
-func Torchc_asin(p0 uint64, p1 uint64) uint64 {
+func Torchc_arctanh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(80, p0, p1)
 }
 
-func Torchc_asin_(p0 uint64, p1 uint64) uint64 {
+func Torchc_asin(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(81, p0, p1)
 }
 
-func Torchc_arcsin(p0 uint64, p1 uint64) uint64 {
+func Torchc_asin_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(82, p0, p1)
 }
 
-func Torchc_arcsin_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arcsin(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(83, p0, p1)
 }
 
-func Torchc_atan(p0 uint64, p1 uint64) uint64 {
+func Torchc_arcsin_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(84, p0, p1)
 }
 
-func Torchc_atan_(p0 uint64, p1 uint64) uint64 {
+func Torchc_atan(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(85, p0, p1)
 }
 
-func Torchc_arctan(p0 uint64, p1 uint64) uint64 {
+func Torchc_atan_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(86, p0, p1)
 }
 
-func Torchc_arctan_(p0 uint64, p1 uint64) uint64 {
+func Torchc_arctan(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(87, p0, p1)
 }
 
-func Torchc_atleast_1d(p0 uint64, p1 uint64) uint64 {
+func Torchc_arctan_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(88, p0, p1)
 }
 
-func Torchc_atleast_2d(p0 uint64, p1 uint64) uint64 {
+func Torchc_atleast_1d(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(89, p0, p1)
 }
 
-func Torchc_atleast_3d(p0 uint64, p1 uint64) uint64 {
+func Torchc_atleast_2d(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(90, p0, p1)
 }
 
-func Torchc_bitwise_not(p0 uint64, p1 uint64) uint64 {
+func Torchc_atleast_3d(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(91, p0, p1)
 }
 
-func Torchc_bitwise_not_(p0 uint64, p1 uint64) uint64 {
+func Torchc_bitwise_not(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(92, p0, p1)
 }
 
-func Torchc_logical_not(p0 uint64, p1 uint64) uint64 {
+func Torchc_bitwise_not_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(93, p0, p1)
 }
 
-func Torchc_logical_not_(p0 uint64, p1 uint64) uint64 {
+func Torchc_logical_not(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(94, p0, p1)
 }
 
-func Torchc_ceil(p0 uint64, p1 uint64) uint64 {
+func Torchc_logical_not_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(95, p0, p1)
 }
 
-func Torchc_ceil_(p0 uint64, p1 uint64) uint64 {
+func Torchc_ceil(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(96, p0, p1)
 }
 
-func Torchc_cos(p0 uint64, p1 uint64) uint64 {
+func Torchc_ceil_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(97, p0, p1)
 }
 
-func Torchc_cos_(p0 uint64, p1 uint64) uint64 {
+func Torchc_cos(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(98, p0, p1)
 }
 
-func Torchc_cosh(p0 uint64, p1 uint64) uint64 {
+func Torchc_cos_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(99, p0, p1)
 }
 
-func Torchc_cosh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_cosh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(100, p0, p1)
 }
 
-func Torchc_corrcoef(p0 uint64, p1 uint64) uint64 {
+func Torchc_cosh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(101, p0, p1)
 }
 
-func Torchc_erf(p0 uint64, p1 uint64) uint64 {
+func Torchc_corrcoef(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(102, p0, p1)
 }
 
-func Torchc_erf_(p0 uint64, p1 uint64) uint64 {
+func Torchc_erf(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(103, p0, p1)
 }
 
-func Torchc_erfc(p0 uint64, p1 uint64) uint64 {
+func Torchc_erf_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(104, p0, p1)
 }
 
-func Torchc_erfc_(p0 uint64, p1 uint64) uint64 {
+func Torchc_erfc(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(105, p0, p1)
 }
 
-func Torchc_exp(p0 uint64, p1 uint64) uint64 {
+func Torchc_erfc_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(106, p0, p1)
 }
 
-func Torchc_exp_(p0 uint64, p1 uint64) uint64 {
+func Torchc_exp(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(107, p0, p1)
 }
 
-func Torchc_exp2(p0 uint64, p1 uint64) uint64 {
+func Torchc_exp_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(108, p0, p1)
 }
 
-func Torchc_exp2_(p0 uint64, p1 uint64) uint64 {
+func Torchc_exp2(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(109, p0, p1)
 }
 
-func Torchc_expm1(p0 uint64, p1 uint64) uint64 {
+func Torchc_exp2_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(110, p0, p1)
 }
 
-func Torchc_expm1_(p0 uint64, p1 uint64) uint64 {
+func Torchc_expm1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(111, p0, p1)
 }
 
-func Torchc_floor(p0 uint64, p1 uint64) uint64 {
+func Torchc_expm1_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(112, p0, p1)
 }
 
-func Torchc_floor_(p0 uint64, p1 uint64) uint64 {
+func Torchc_floor(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(113, p0, p1)
 }
 
-func Torchc_frac(p0 uint64, p1 uint64) uint64 {
+func Torchc_floor_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(114, p0, p1)
 }
 
-func Torchc_frac_(p0 uint64, p1 uint64) uint64 {
+func Torchc_frac(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(115, p0, p1)
 }
 
-func Torchc_isnan(p0 uint64, p1 uint64) uint64 {
+func Torchc_frac_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(116, p0, p1)
 }
 
-func Torchc_isreal(p0 uint64, p1 uint64) uint64 {
+func Torchc_isnan(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(117, p0, p1)
 }
 
-func Torchc_fbgemm_pack_gemm_matrix_fp16(p0 uint64, p1 uint64) uint64 {
+func Torchc_isreal(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(118, p0, p1)
 }
 
-func Torchc_fbgemm_pack_quantized_matrix(p0 uint64, p1 uint64) uint64 {
+func Torchc_fbgemm_pack_gemm_matrix_fp16(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(119, p0, p1)
 }
 
-func Torchc_log(p0 uint64, p1 uint64) uint64 {
+func Torchc_fbgemm_pack_quantized_matrix(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(120, p0, p1)
 }
 
-func Torchc_log_(p0 uint64, p1 uint64) uint64 {
+func Torchc_log(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(121, p0, p1)
 }
 
-func Torchc_log10(p0 uint64, p1 uint64) uint64 {
+func Torchc_log_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(122, p0, p1)
 }
 
-func Torchc_log10_(p0 uint64, p1 uint64) uint64 {
+func Torchc_log10(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(123, p0, p1)
 }
 
-func Torchc_log1p(p0 uint64, p1 uint64) uint64 {
+func Torchc_log10_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(124, p0, p1)
 }
 
-func Torchc_log1p_(p0 uint64, p1 uint64) uint64 {
+func Torchc_log1p(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(125, p0, p1)
 }
 
-func Torchc_log2(p0 uint64, p1 uint64) uint64 {
+func Torchc_log1p_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(126, p0, p1)
 }
 
-func Torchc_log2_(p0 uint64, p1 uint64) uint64 {
+func Torchc_log2(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(127, p0, p1)
 }
 
-func Torchc_matrix_exp(p0 uint64, p1 uint64) uint64 {
+func Torchc_log2_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(128, p0, p1)
 }
 
-func Torchc_median(p0 uint64, p1 uint64) uint64 {
+func Torchc_matrix_exp(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(129, p0, p1)
 }
 
-func Torchc_nanmedian(p0 uint64, p1 uint64) uint64 {
+func Torchc_median(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(130, p0, p1)
 }
 
-func Torchc_numpy_T(p0 uint64, p1 uint64) uint64 {
+func Torchc_nanmedian(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(131, p0, p1)
 }
 
-func Torchc_matrix_H(p0 uint64, p1 uint64) uint64 {
+func Torchc_numpy_T(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(132, p0, p1)
 }
 
-func Torchc_mT(p0 uint64, p1 uint64) uint64 {
+func Torchc_matrix_H(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(133, p0, p1)
 }
 
-func Torchc_mH(p0 uint64, p1 uint64) uint64 {
+func Torchc_mT(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(134, p0, p1)
 }
 
-func Torchc_adjoint(p0 uint64, p1 uint64) uint64 {
+func Torchc_mH(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(135, p0, p1)
 }
 
-func Torchc_rad2deg(p0 uint64, p1 uint64) uint64 {
+func Torchc_adjoint(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(136, p0, p1)
 }
 
-func Torchc_rad2deg_(p0 uint64, p1 uint64) uint64 {
+func Torchc_rad2deg(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(137, p0, p1)
 }
 
-func Torchc_deg2rad(p0 uint64, p1 uint64) uint64 {
+func Torchc_rad2deg_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(138, p0, p1)
 }
 
-func Torchc_deg2rad_(p0 uint64, p1 uint64) uint64 {
+func Torchc_deg2rad(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(139, p0, p1)
 }
 
-func Torchc_ravel(p0 uint64, p1 uint64) uint64 {
+func Torchc_deg2rad_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(140, p0, p1)
 }
 
-func Torchc_reciprocal(p0 uint64, p1 uint64) uint64 {
+func Torchc_ravel(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(141, p0, p1)
 }
 
-func Torchc_reciprocal_(p0 uint64, p1 uint64) uint64 {
+func Torchc_reciprocal(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(142, p0, p1)
 }
 
-func Torchc_neg(p0 uint64, p1 uint64) uint64 {
+func Torchc_reciprocal_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(143, p0, p1)
 }
 
-func Torchc_neg_(p0 uint64, p1 uint64) uint64 {
+func Torchc_neg(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(144, p0, p1)
 }
 
-func Torchc_negative(p0 uint64, p1 uint64) uint64 {
+func Torchc_neg_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(145, p0, p1)
 }
 
-func Torchc_negative_(p0 uint64, p1 uint64) uint64 {
+func Torchc_negative(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(146, p0, p1)
 }
 
-func Torchc_round(p0 uint64, p1 uint64) uint64 {
+func Torchc_negative_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(147, p0, p1)
 }
 
-func Torchc_round_(p0 uint64, p1 uint64) uint64 {
+func Torchc_round(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(148, p0, p1)
 }
 
-func Torchc_relu(p0 uint64, p1 uint64) uint64 {
+func Torchc_round_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(149, p0, p1)
 }
 
-func Torchc_relu_(p0 uint64, p1 uint64) uint64 {
+func Torchc_relu(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(150, p0, p1)
 }
 
-func Torchc_relu6(p0 uint64, p1 uint64) uint64 {
+func Torchc_relu_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(151, p0, p1)
 }
 
-func Torchc_relu6_(p0 uint64, p1 uint64) uint64 {
+func Torchc_relu6(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(152, p0, p1)
 }
 
-func Torchc_rsqrt(p0 uint64, p1 uint64) uint64 {
+func Torchc_relu6_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(153, p0, p1)
 }
 
-func Torchc_rsqrt_(p0 uint64, p1 uint64) uint64 {
+func Torchc_rsqrt(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(154, p0, p1)
 }
 
-func Torchc_selu(p0 uint64, p1 uint64) uint64 {
+func Torchc_rsqrt_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(155, p0, p1)
 }
 
-func Torchc_selu_(p0 uint64, p1 uint64) uint64 {
+func Torchc_selu(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(156, p0, p1)
 }
 
-func Torchc_silu(p0 uint64, p1 uint64) uint64 {
+func Torchc_selu_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(157, p0, p1)
 }
 
-func Torchc_silu_(p0 uint64, p1 uint64) uint64 {
+func Torchc_silu(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(158, p0, p1)
 }
 
-func Torchc_mish(p0 uint64, p1 uint64) uint64 {
+func Torchc_silu_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(159, p0, p1)
 }
 
-func Torchc_mish_(p0 uint64, p1 uint64) uint64 {
+func Torchc_mish(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(160, p0, p1)
 }
 
-func Torchc_sigmoid(p0 uint64, p1 uint64) uint64 {
+func Torchc_mish_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(161, p0, p1)
 }
 
-func Torchc_sigmoid_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sigmoid(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(162, p0, p1)
 }
 
-func Torchc_sin(p0 uint64, p1 uint64) uint64 {
+func Torchc_sigmoid_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(163, p0, p1)
 }
 
-func Torchc_sin_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sin(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(164, p0, p1)
 }
 
-func Torchc_sinc(p0 uint64, p1 uint64) uint64 {
+func Torchc_sin_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(165, p0, p1)
 }
 
-func Torchc_sinc_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sinc(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(166, p0, p1)
 }
 
-func Torchc_sinh(p0 uint64, p1 uint64) uint64 {
+func Torchc_sinc_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(167, p0, p1)
 }
 
-func Torchc_sinh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sinh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(168, p0, p1)
 }
 
-func Torchc_detach(p0 uint64, p1 uint64) uint64 {
+func Torchc_sinh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(169, p0, p1)
 }
 
-func Torchc_detach_(p0 uint64, p1 uint64) uint64 {
+func Torchc_detach(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(170, p0, p1)
 }
 
-func Torchc_squeeze(p0 uint64, p1 uint64) uint64 {
+func Torchc_detach_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(171, p0, p1)
 }
 
-func Torchc_squeeze_(p0 uint64, p1 uint64) uint64 {
+func Torchc_squeeze(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(172, p0, p1)
 }
 
-func Torchc_sqrt(p0 uint64, p1 uint64) uint64 {
+func Torchc_squeeze_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(173, p0, p1)
 }
 
-func Torchc_sqrt_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sqrt(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(174, p0, p1)
 }
 
-func Torchc_square(p0 uint64, p1 uint64) uint64 {
+func Torchc_sqrt_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(175, p0, p1)
 }
 
-func Torchc_square_(p0 uint64, p1 uint64) uint64 {
+func Torchc_square(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(176, p0, p1)
 }
 
-func Torchc_t(p0 uint64, p1 uint64) uint64 {
+func Torchc_square_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(177, p0, p1)
 }
 
-func Torchc_t_(p0 uint64, p1 uint64) uint64 {
+func Torchc_t(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(178, p0, p1)
 }
 
-func Torchc_tan(p0 uint64, p1 uint64) uint64 {
+func Torchc_t_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(179, p0, p1)
 }
 
-func Torchc_tan_(p0 uint64, p1 uint64) uint64 {
+func Torchc_tan(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(180, p0, p1)
 }
 
-func Torchc_tanh(p0 uint64, p1 uint64) uint64 {
+func Torchc_tan_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(181, p0, p1)
 }
 
-func Torchc_tanh_(p0 uint64, p1 uint64) uint64 {
+func Torchc_tanh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(182, p0, p1)
 }
 
-func Torchc_fliplr(p0 uint64, p1 uint64) uint64 {
+func Torchc_tanh_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(183, p0, p1)
 }
 
-func Torchc_flipud(p0 uint64, p1 uint64) uint64 {
+func Torchc_fliplr(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(184, p0, p1)
 }
 
-func Torchc_trunc(p0 uint64, p1 uint64) uint64 {
+func Torchc_flipud(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(185, p0, p1)
 }
 
-func Torchc_trunc_(p0 uint64, p1 uint64) uint64 {
+func Torchc_trunc(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(186, p0, p1)
 }
 
-func Torchc_fix(p0 uint64, p1 uint64) uint64 {
+func Torchc_trunc_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(187, p0, p1)
 }
 
-func Torchc_fix_(p0 uint64, p1 uint64) uint64 {
+func Torchc_fix(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(188, p0, p1)
 }
 
-func Torchc_where(p0 uint64, p1 uint64) uint64 {
+func Torchc_fix_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(189, p0, p1)
 }
 
-func Torchc_positive(p0 uint64, p1 uint64) uint64 {
+func Torchc_where(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(190, p0, p1)
 }
 
-func Torchc_zero_(p0 uint64, p1 uint64) uint64 {
+func Torchc_positive(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(191, p0, p1)
 }
 
-func Torchc_coalesce(p0 uint64, p1 uint64) uint64 {
+func Torchc_zero_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(192, p0, p1)
 }
 
-func Torchc_indices(p0 uint64, p1 uint64) uint64 {
+func Torchc_coalesce(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(193, p0, p1)
 }
 
-func Torchc_values(p0 uint64, p1 uint64) uint64 {
+func Torchc_indices(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(194, p0, p1)
 }
 
-func Torchc_crow_indices(p0 uint64, p1 uint64) uint64 {
+func Torchc_values(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(195, p0, p1)
 }
 
-func Torchc_col_indices(p0 uint64, p1 uint64) uint64 {
+func Torchc_crow_indices(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(196, p0, p1)
 }
 
-func Torchc_ccol_indices(p0 uint64, p1 uint64) uint64 {
+func Torchc_col_indices(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(197, p0, p1)
 }
 
-func Torchc_row_indices(p0 uint64, p1 uint64) uint64 {
+func Torchc_ccol_indices(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(198, p0, p1)
 }
 
-func Torchc_dequantize_self(p0 uint64, p1 uint64) uint64 {
+func Torchc_row_indices(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(199, p0, p1)
 }
 
-func Torchc_q_per_channel_scales(p0 uint64, p1 uint64) uint64 {
+func Torchc_dequantize_self(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(200, p0, p1)
 }
 
-func Torchc_q_per_channel_zero_points(p0 uint64, p1 uint64) uint64 {
+func Torchc_q_per_channel_scales(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(201, p0, p1)
 }
 
-func Torchc_int_repr(p0 uint64, p1 uint64) uint64 {
+func Torchc_q_per_channel_zero_points(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(202, p0, p1)
 }
 
-func Torchc_set_(p0 uint64, p1 uint64) uint64 {
+func Torchc_int_repr(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(203, p0, p1)
 }
 
-func Torchc_lift(p0 uint64, p1 uint64) uint64 {
+func Torchc_set_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(204, p0, p1)
 }
 
-func Torchc_lift_fresh(p0 uint64, p1 uint64) uint64 {
+func Torchc_lift(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(205, p0, p1)
 }
 
-func Torchc_lift_fresh_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_lift_fresh(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(206, p0, p1)
 }
 
-func Torchc_digamma_(p0 uint64, p1 uint64) uint64 {
+func Torchc_lift_fresh_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(207, p0, p1)
 }
 
-func Torchc_trace(p0 uint64, p1 uint64) uint64 {
+func Torchc_digamma_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(208, p0, p1)
 }
 
-func Torchc_nonzero(p0 uint64, p1 uint64) uint64 {
+func Torchc_trace(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(209, p0, p1)
 }
 
-func Torchc_nonzero_numpy(p0 uint64, p1 uint64) uint64 {
+func Torchc_nonzero(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(210, p0, p1)
 }
 
-func Torchc_argwhere(p0 uint64, p1 uint64) uint64 {
+func Torchc_nonzero_numpy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(211, p0, p1)
 }
 
-func Torchc_lgamma_(p0 uint64, p1 uint64) uint64 {
+func Torchc_argwhere(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(212, p0, p1)
 }
 
-func Torchc_lgamma(p0 uint64, p1 uint64) uint64 {
+func Torchc_lgamma_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(213, p0, p1)
 }
 
-func Torchc_digamma(p0 uint64, p1 uint64) uint64 {
+func Torchc_lgamma(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(214, p0, p1)
 }
 
-func Torchc_erfinv(p0 uint64, p1 uint64) uint64 {
+func Torchc_digamma(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(215, p0, p1)
 }
 
-func Torchc_erfinv_(p0 uint64, p1 uint64) uint64 {
+func Torchc_erfinv(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(216, p0, p1)
 }
 
-func Torchc_i0(p0 uint64, p1 uint64) uint64 {
+func Torchc_erfinv_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(217, p0, p1)
 }
 
-func Torchc_i0_(p0 uint64, p1 uint64) uint64 {
+func Torchc_i0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(218, p0, p1)
 }
 
-func Torchc_sign(p0 uint64, p1 uint64) uint64 {
+func Torchc_i0_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(219, p0, p1)
 }
 
-func Torchc_sign_(p0 uint64, p1 uint64) uint64 {
+func Torchc_sign(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(220, p0, p1)
 }
 
-func Torchc_signbit(p0 uint64, p1 uint64) uint64 {
+func Torchc_sign_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(221, p0, p1)
 }
 
-func Torchc_min(p0 uint64, p1 uint64) uint64 {
+func Torchc_signbit(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(222, p0, p1)
 }
 
-func Torchc_max(p0 uint64, p1 uint64) uint64 {
+func Torchc_min(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(223, p0, p1)
 }
 
-func Torchc_msort(p0 uint64, p1 uint64) uint64 {
+func Torchc_max(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(224, p0, p1)
 }
 
-func Torchc_all(p0 uint64, p1 uint64) uint64 {
+func Torchc_msort(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(225, p0, p1)
 }
 
-func Torchc_any(p0 uint64, p1 uint64) uint64 {
+func Torchc_all(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(226, p0, p1)
 }
 
-func Torchc_alias(p0 uint64, p1 uint64) uint64 {
+func Torchc_any(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(227, p0, p1)
 }
 
-func Torchc_hardsigmoid(p0 uint64, p1 uint64) uint64 {
+func Torchc_alias(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(228, p0, p1)
 }
 
-func Torchc_hardsigmoid_(p0 uint64, p1 uint64) uint64 {
+func Torchc_hardsigmoid(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(229, p0, p1)
 }
 
-func Torchc_hardswish(p0 uint64, p1 uint64) uint64 {
+func Torchc_hardsigmoid_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(230, p0, p1)
 }
 
-func Torchc_hardswish_(p0 uint64, p1 uint64) uint64 {
+func Torchc_hardswish(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(231, p0, p1)
 }
 
-func Torchc_log_sigmoid(p0 uint64, p1 uint64) uint64 {
+func Torchc_hardswish_(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(232, p0, p1)
 }
 
-func Torchc_isfinite(p0 uint64, p1 uint64) uint64 {
+func Torchc_log_sigmoid(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(233, p0, p1)
 }
 
-func Torchc_isinf(p0 uint64, p1 uint64) uint64 {
+func Torchc_isfinite(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(234, p0, p1)
 }
 
-func Torchc_isposinf(p0 uint64, p1 uint64) uint64 {
+func Torchc_isinf(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(235, p0, p1)
 }
 
-func Torchc_isneginf(p0 uint64, p1 uint64) uint64 {
+func Torchc_isposinf(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(236, p0, p1)
 }
 
-func Torchc_special_entr(p0 uint64, p1 uint64) uint64 {
+func Torchc_isneginf(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(237, p0, p1)
 }
 
-func Torchc_special_ndtri(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_entr(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(238, p0, p1)
 }
 
-func Torchc_special_log_ndtr(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_ndtri(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(239, p0, p1)
 }
 
-func Torchc_special_expm1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_log_ndtr(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(240, p0, p1)
 }
 
-func Torchc_special_exp2(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_expm1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(241, p0, p1)
 }
 
-func Torchc_special_psi(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_exp2(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(242, p0, p1)
 }
 
-func Torchc_special_digamma(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_psi(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(243, p0, p1)
 }
 
-func Torchc_special_gammaln(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_digamma(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(244, p0, p1)
 }
 
-func Torchc_special_erf(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_gammaln(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(245, p0, p1)
 }
 
-func Torchc_special_erfc(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_erf(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(246, p0, p1)
 }
 
-func Torchc_special_erfcx(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_erfc(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(247, p0, p1)
 }
 
-func Torchc_special_erfinv(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_erfcx(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(248, p0, p1)
 }
 
-func Torchc_special_ndtr(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_erfinv(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(249, p0, p1)
 }
 
-func Torchc_special_i0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_ndtr(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(250, p0, p1)
 }
 
-func Torchc_special_i0e(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_i0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(251, p0, p1)
 }
 
-func Torchc_special_i1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_i0e(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(252, p0, p1)
 }
 
-func Torchc_special_i1e(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_i1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(253, p0, p1)
 }
 
-func Torchc_special_expit(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_i1e(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(254, p0, p1)
 }
 
-func Torchc_special_sinc(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_expit(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(255, p0, p1)
 }
 
-func Torchc_special_log1p(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_sinc(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(256, p0, p1)
 }
 
-func Torchc_linalg_det(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_log1p(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(257, p0, p1)
 }
 
-func Torchc_det(p0 uint64, p1 uint64) uint64 {
+func Torchc_linalg_det(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(258, p0, p1)
 }
 
-func Torchc_linalg_matrix_exp(p0 uint64, p1 uint64) uint64 {
+func Torchc_det(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(259, p0, p1)
 }
 
-func Torchc_linalg_matrix_sqrth(p0 uint64, p1 uint64) uint64 {
+func Torchc_linalg_matrix_exp(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(260, p0, p1)
 }
 
-func Torchc_logdet(p0 uint64, p1 uint64) uint64 {
+func Torchc_linalg_matrix_sqrth(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(261, p0, p1)
 }
 
-func Torchc_linalg_eigvals(p0 uint64, p1 uint64) uint64 {
+func Torchc_logdet(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(262, p0, p1)
 }
 
-func Torchc_linalg_inv(p0 uint64, p1 uint64) uint64 {
+func Torchc_linalg_eigvals(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(263, p0, p1)
 }
 
-func Torchc_inverse(p0 uint64, p1 uint64) uint64 {
+func Torchc_linalg_inv(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(264, p0, p1)
 }
 
-func Torchc_view_as_real_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_inverse(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(265, p0, p1)
 }
 
-func Torchc_view_as_complex_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_view_as_real_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(266, p0, p1)
 }
 
-func Torchc_detach_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_view_as_complex_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(267, p0, p1)
 }
 
-func Torchc_squeeze_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_detach_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(268, p0, p1)
 }
 
-func Torchc_t_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_squeeze_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(269, p0, p1)
 }
 
-func Torchc_indices_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_t_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(270, p0, p1)
 }
 
-func Torchc_values_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_indices_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(271, p0, p1)
 }
 
-func Torchc_crow_indices_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_values_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(272, p0, p1)
 }
 
-func Torchc_col_indices_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_crow_indices_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(273, p0, p1)
 }
 
-func Torchc_ccol_indices_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_col_indices_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(274, p0, p1)
 }
 
-func Torchc_row_indices_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_ccol_indices_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(275, p0, p1)
 }
 
-func Torchc_alias_copy(p0 uint64, p1 uint64) uint64 {
+func Torchc_row_indices_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(276, p0, p1)
 }
 
-func Torchc_special_airy_ai(p0 uint64, p1 uint64) uint64 {
+func Torchc_alias_copy(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(277, p0, p1)
 }
 
-func Torchc_special_bessel_j0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_airy_ai(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(278, p0, p1)
 }
 
-func Torchc_special_bessel_j1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_bessel_j0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(279, p0, p1)
 }
 
-func Torchc_special_bessel_y0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_bessel_j1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(280, p0, p1)
 }
 
-func Torchc_special_bessel_y1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_bessel_y0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(281, p0, p1)
 }
 
-func Torchc_special_modified_bessel_i0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_bessel_y1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(282, p0, p1)
 }
 
-func Torchc_special_modified_bessel_i1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_i0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(283, p0, p1)
 }
 
-func Torchc_special_modified_bessel_k0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_i1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(284, p0, p1)
 }
 
-func Torchc_special_modified_bessel_k1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_k0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(285, p0, p1)
 }
 
-func Torchc_special_scaled_modified_bessel_k0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_k1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(286, p0, p1)
 }
 
-func Torchc_special_scaled_modified_bessel_k1(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_scaled_modified_bessel_k0(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(287, p0, p1)
 }
 
-func Torchc_special_spherical_bessel_j0(p0 uint64, p1 uint64) uint64 {
+func Torchc_special_scaled_modified_bessel_k1(p0 uint64, p1 uint64) uint64 {
 	return torchc_go_h_hh(288, p0, p1)
+}
+
+func Torchc_special_spherical_bessel_j0(p0 uint64, p1 uint64) uint64 {
+	return torchc_go_h_hh(289, p0, p1)
 }
 
 func torchc_go_h_hhb(which C.int, p0 uint64, p1 uint64, p2 bool) uint64 {
@@ -4220,44 +4291,48 @@ func Torchc_functional_leaky_relu(p0 uint64, p1 uint64, p2 float64, p3 bool) uin
 	return torchc_go_h_hhfb(2, p0, p1, p2, p3)
 }
 
-func Torchc_dropout(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+func Torchc_nn_utils_get_total_norm(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
 	return torchc_go_h_hhfb(3, p0, p1, p2, p3)
 }
 
-func Torchc_dropout_(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+func Torchc_dropout(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
 	return torchc_go_h_hhfb(4, p0, p1, p2, p3)
 }
 
-func Torchc_feature_dropout(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+func Torchc_dropout_(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
 	return torchc_go_h_hhfb(5, p0, p1, p2, p3)
 }
 
-func Torchc_feature_dropout_(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+func Torchc_feature_dropout(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
 	return torchc_go_h_hhfb(6, p0, p1, p2, p3)
 }
 
-func Torchc_alpha_dropout(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+func Torchc_feature_dropout_(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
 	return torchc_go_h_hhfb(7, p0, p1, p2, p3)
 }
 
-func Torchc_alpha_dropout_(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+func Torchc_alpha_dropout(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
 	return torchc_go_h_hhfb(8, p0, p1, p2, p3)
 }
 
-func Torchc_feature_alpha_dropout(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+func Torchc_alpha_dropout_(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
 	return torchc_go_h_hhfb(9, p0, p1, p2, p3)
 }
 
-func Torchc_feature_alpha_dropout_(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+func Torchc_feature_alpha_dropout(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
 	return torchc_go_h_hhfb(10, p0, p1, p2, p3)
 }
 
-func Torchc_linalg_pinv(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+func Torchc_feature_alpha_dropout_(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
 	return torchc_go_h_hhfb(11, p0, p1, p2, p3)
 }
 
-func Torchc_linalg_matrix_rank(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+func Torchc_linalg_pinv(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
 	return torchc_go_h_hhfb(12, p0, p1, p2, p3)
+}
+
+func Torchc_linalg_matrix_rank(p0 uint64, p1 uint64, p2 float64, p3 bool) uint64 {
+	return torchc_go_h_hhfb(13, p0, p1, p2, p3)
 }
 
 func torchc_go_h_hhfbb(which C.int, p0 uint64, p1 uint64, p2 float64, p3 bool, p4 bool) uint64 {
@@ -12200,68 +12275,72 @@ func Torchc_dispatch_schemas(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(6, p0, p1)
 }
 
-func Torchc_io_load_metadata(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_io_load_mapped(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(7, p0, p1)
 }
 
-func Torchc_io_file_format(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_io_load_metadata(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(8, p0, p1)
 }
 
-func Torchc_nn_Softmax(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_io_file_format(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(9, p0, p1)
 }
 
-func Torchc_nn_Softmin(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_nn_Softmax(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(10, p0, p1)
 }
 
-func Torchc_nn_LogSoftmax(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_nn_Softmin(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(11, p0, p1)
 }
 
-func Torchc_nn_GELU(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_nn_LogSoftmax(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(12, p0, p1)
 }
 
-func Torchc_nn_L1Loss(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_nn_GELU(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(13, p0, p1)
 }
 
-func Torchc_nn_MSELoss(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_nn_L1Loss(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(14, p0, p1)
 }
 
-func Torchc_nn_SoftMarginLoss(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_nn_MSELoss(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(15, p0, p1)
 }
 
-func Torchc_nn_MultiLabelMarginLoss(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_nn_SoftMarginLoss(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(16, p0, p1)
 }
 
-func Torchc_generator_new(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_nn_MultiLabelMarginLoss(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(17, p0, p1)
 }
 
-func Torchc_generator_default(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_generator_new(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(18, p0, p1)
 }
 
-func Torchc_tensor_from_number(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_generator_default(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(19, p0, p1)
 }
 
-func Torchc_value_from_scalar(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_tensor_from_number(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(20, p0, p1)
 }
 
-func Torchc_value_from_string(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_value_from_scalar(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(21, p0, p1)
 }
 
-func Torchc_value_from_device(p0 uint64, p1 unsafe.Pointer) uint64 {
+func Torchc_value_from_string(p0 uint64, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(22, p0, p1)
+}
+
+func Torchc_value_from_device(p0 uint64, p1 unsafe.Pointer) uint64 {
+	return torchc_go_h_hp(23, p0, p1)
 }
 
 func torchc_go_h_hpb(which C.int, p0 uint64, p1 unsafe.Pointer, p2 bool) uint64 {
@@ -12620,80 +12699,84 @@ func Torchc_nn_ParameterList(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(21, p0, p1, p2)
 }
 
-func Torchc_value_from_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_utils_parameters_to_vector(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(22, p0, p1, p2)
 }
 
-func Torchc_value_list(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_value_from_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(23, p0, p1, p2)
 }
 
-func Torchc_value_tuple(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_value_list(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(24, p0, p1, p2)
 }
 
-func Torchc_atleast_1d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_value_tuple(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(25, p0, p1, p2)
 }
 
-func Torchc_atleast_2d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_atleast_1d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(26, p0, p1, p2)
 }
 
-func Torchc_atleast_3d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_atleast_2d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(27, p0, p1, p2)
 }
 
-func Torchc_broadcast_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_atleast_3d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(28, p0, p1, p2)
 }
 
-func Torchc_block_diag(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_broadcast_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(29, p0, p1, p2)
 }
 
-func Torchc_chain_matmul(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_block_diag(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(30, p0, p1, p2)
 }
 
-func Torchc_row_stack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_chain_matmul(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(31, p0, p1, p2)
 }
 
-func Torchc_hstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_row_stack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(32, p0, p1, p2)
 }
 
-func Torchc_vstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_hstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(33, p0, p1, p2)
 }
 
-func Torchc_dstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_vstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(34, p0, p1, p2)
 }
 
-func Torchc_dequantize_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_dstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(35, p0, p1, p2)
 }
 
-func Torchc_meshgrid(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_dequantize_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(36, p0, p1, p2)
 }
 
-func Torchc_cartesian_prod(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_meshgrid(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(37, p0, p1, p2)
 }
 
-func Torchc_column_stack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_cartesian_prod(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(38, p0, p1, p2)
 }
 
-func Torchc_linalg_multi_dot(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_column_stack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(39, p0, p1, p2)
 }
 
-func Torchc_flatten_dense_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_linalg_multi_dot(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(40, p0, p1, p2)
+}
+
+func Torchc_flatten_dense_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+	return torchc_go_h_hpi(41, p0, p1, p2)
 }
 
 func torchc_go_h_hpib(which C.int, p0 uint64, p1 unsafe.Pointer, p2 int, p3 bool) uint64 {

@@ -224,6 +224,11 @@ pub struct torchc_process_group {
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
+pub struct torchc_profiler {
+    pub id: u64,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
 pub struct torchc_sampler {
     pub id: u64,
 }
@@ -14514,6 +14519,10 @@ unsafe extern "C" {
         path: *const ::core::ffi::c_char,
         device: *const ::core::ffi::c_char,
     ) -> torchc_value;
+    pub fn torchc_io_load_mapped(
+        ctx: torchc_context,
+        path: *const ::core::ffi::c_char,
+    ) -> torchc_value;
     pub fn torchc_io_load_bytes(
         ctx: torchc_context,
         data: torchc_value,
@@ -16090,6 +16099,65 @@ unsafe extern "C" {
         num_layers: i64,
         norm: torchc_module,
     ) -> torchc_module;
+    pub fn torchc_nn_utils_clip_grad_norm_(
+        ctx: torchc_context,
+        parameters: torchc_value,
+        max_norm: f64,
+        norm_type: f64,
+        error_if_nonfinite: bool,
+    ) -> torchc_tensor;
+    pub fn torchc_nn_utils_clip_grad_value_(
+        ctx: torchc_context,
+        parameters: torchc_value,
+        clip_value: f64,
+    ) -> bool;
+    pub fn torchc_nn_utils_get_total_norm(
+        ctx: torchc_context,
+        tensors: torchc_value,
+        norm_type: f64,
+        error_if_nonfinite: bool,
+    ) -> torchc_tensor;
+    pub fn torchc_nn_utils_clip_grads_with_norm_(
+        ctx: torchc_context,
+        parameters: torchc_value,
+        max_norm: f64,
+        total_norm: torchc_tensor,
+    ) -> bool;
+    pub fn torchc_nn_utils_parameters_to_vector(
+        ctx: torchc_context,
+        parameters: *const torchc_tensor,
+        parameters_len: i64,
+    ) -> torchc_tensor;
+    pub fn torchc_nn_utils_vector_to_parameters(
+        ctx: torchc_context,
+        vec: torchc_tensor,
+        parameters: *const torchc_tensor,
+        parameters_len: i64,
+    ) -> bool;
+    pub fn torchc_nn_utils_weight_norm(
+        ctx: torchc_context,
+        module: torchc_module,
+        name: *const ::core::ffi::c_char,
+        dim: *const i64,
+    ) -> bool;
+    pub fn torchc_nn_utils_remove_weight_norm(
+        ctx: torchc_context,
+        module: torchc_module,
+        name: *const ::core::ffi::c_char,
+    ) -> bool;
+    pub fn torchc_nn_utils_spectral_norm(
+        ctx: torchc_context,
+        module: torchc_module,
+        name: *const ::core::ffi::c_char,
+        n_power_iterations: i64,
+        eps: f64,
+        dim: *const i64,
+    ) -> bool;
+    pub fn torchc_nn_utils_remove_spectral_norm(
+        ctx: torchc_context,
+        module: torchc_module,
+        name: *const ::core::ffi::c_char,
+    ) -> bool;
     pub fn torchc_optim_Adadelta(
         ctx: torchc_context,
         params: torchc_value,
@@ -16330,18 +16398,6 @@ unsafe extern "C" {
         self_: torchc_optimizer,
         state_dict: torchc_value,
     ) -> bool;
-    pub fn torchc_nn_utils_clip_grad_norm_(
-        ctx: torchc_context,
-        parameters: torchc_value,
-        max_norm: f64,
-        norm_type: f64,
-        error_if_nonfinite: bool,
-    ) -> torchc_tensor;
-    pub fn torchc_nn_utils_clip_grad_value_(
-        ctx: torchc_context,
-        parameters: torchc_value,
-        clip_value: f64,
-    ) -> bool;
     pub fn torchc_spelling_new(
         ctx: torchc_context,
         assign: *const ::core::ffi::c_char,
@@ -16373,6 +16429,24 @@ unsafe extern "C" {
         sci_mode: *const bool,
     ) -> bool;
     pub fn torchc_print_get_options(ctx: torchc_context) -> torchc_value;
+    pub fn torchc_profiler_new(
+        ctx: torchc_context,
+        record_shapes: bool,
+        max_events: i64,
+    ) -> torchc_profiler;
+    pub fn torchc_profiler_start(ctx: torchc_context, self_: torchc_profiler) -> bool;
+    pub fn torchc_profiler_stop(ctx: torchc_context, self_: torchc_profiler) -> bool;
+    pub fn torchc_profiler_export_chrome_trace(
+        ctx: torchc_context,
+        self_: torchc_profiler,
+        path: *const ::core::ffi::c_char,
+    ) -> bool;
+    pub fn torchc_profiler_begin_range(
+        ctx: torchc_context,
+        name: *const ::core::ffi::c_char,
+        result_out: *mut i64,
+    ) -> bool;
+    pub fn torchc_profiler_end_range(ctx: torchc_context, id: i64) -> bool;
     pub fn torchc_random_manual_seed(ctx: torchc_context, seed: i64) -> bool;
     pub fn torchc_generator_new(
         ctx: torchc_context,
@@ -16587,6 +16661,12 @@ unsafe extern "C" {
         items: *const torchc_value,
         items_len: i64,
     ) -> torchc_value;
+    pub fn torchc_value_to_counter(ctx: torchc_context, self_: torchc_value) -> torchc_value;
+    pub fn torchc_value_is_counter(
+        ctx: torchc_context,
+        self_: torchc_value,
+        result_out: *mut bool,
+    ) -> bool;
     pub fn torchc_value_with(
         ctx: torchc_context,
         self_: torchc_value,

@@ -26,6 +26,8 @@ mod root_optim;
 pub use root_optim::*;
 mod root_print;
 pub use root_print::*;
+mod root_profiler;
+pub use root_profiler::*;
 mod root_random;
 pub use root_random::*;
 mod root_settings;
@@ -72,7 +74,8 @@ pub mod model;
 /// Containers of modules and of parameters. torchc/module.h has their methods. The losses and
 /// distances of torch.nn. The recurrent, attention and transformer layers of torch.nn.
 pub mod nn;
-/// The name space `nn_utils`.
+/// The name space `nn_utils`. torch.nn.utils. A Value of parameters is a tensor, or a list or dict
+/// of them.
 pub mod nn_utils;
 /// The name space `optim`. torch.optim. `params` is a list of tensors, a dict of named tensors, or
 /// a list of dicts that each hold "params" and the options of one group.

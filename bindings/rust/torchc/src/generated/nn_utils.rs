@@ -42,6 +42,176 @@ pub fn clip_grad_value_(parameters: impl Encode, clip_value: f64) -> Result<()> 
     Ok(())
 }
 
+/// `nn_utils::get_total_norm(Value tensors, float norm_type=2.0, bool error_if_nonfinite=False) -> Tensor`
+///
+/// The norm of all their elements together.
+#[inline]
+pub fn get_total_norm(tensors: impl Encode) -> Result<Tensor> {
+    get_total_norm_with(tensors, Default::default())
+}
+
+/// `get_total_norm` with its optional arguments.
+#[inline]
+pub fn get_total_norm_with(tensors: impl Encode, options: GetTotalNormOptions) -> Result<Tensor> {
+    let ctx = b::context();
+    let result = unsafe {
+        sys::torchc_nn_utils_get_total_norm(
+            ctx,
+            tensors.encode()?.raw(),
+            options.norm_type,
+            options.error_if_nonfinite,
+        )
+    };
+    b::check(ctx, result.id != 0)?;
+    Ok(Tensor::from_raw(result))
+}
+
+/// `nn_utils::clip_grads_with_norm_(Value parameters, float max_norm, Tensor total_norm) -> ()`
+///
+/// The scaling of clip_grad_norm_, for a norm that is known.
+#[inline]
+pub fn clip_grads_with_norm_(
+    parameters: impl Encode,
+    max_norm: f64,
+    total_norm: &Tensor,
+) -> Result<()> {
+    let ctx = b::context();
+    let result = unsafe {
+        sys::torchc_nn_utils_clip_grads_with_norm_(
+            ctx,
+            parameters.encode()?.raw(),
+            max_norm,
+            total_norm.raw(),
+        )
+    };
+    b::check(ctx, result)?;
+    Ok(())
+}
+
+/// `nn_utils::parameters_to_vector(Tensor[] parameters) -> Tensor`
+#[inline]
+pub fn parameters_to_vector(parameters: &[impl Borrow<Tensor>]) -> Result<Tensor> {
+    let parameters = b::handles::<Tensor, _>(parameters)?;
+    let ctx = b::context();
+    let result = unsafe {
+        sys::torchc_nn_utils_parameters_to_vector(ctx, parameters.as_ptr(), parameters.len() as i64)
+    };
+    b::check(ctx, result.id != 0)?;
+    Ok(Tensor::from_raw(result))
+}
+
+/// `nn_utils::vector_to_parameters(Tensor vec, Tensor[] parameters) -> ()`
+///
+/// Copies the values in. The vector must have exactly as many elements as the parameters.
+#[inline]
+pub fn vector_to_parameters(vec: &Tensor, parameters: &[impl Borrow<Tensor>]) -> Result<()> {
+    let parameters = b::handles::<Tensor, _>(parameters)?;
+    let ctx = b::context();
+    let result = unsafe {
+        sys::torchc_nn_utils_vector_to_parameters(
+            ctx,
+            vec.raw(),
+            parameters.as_ptr(),
+            parameters.len() as i64,
+        )
+    };
+    b::check(ctx, result)?;
+    Ok(())
+}
+
+/// `nn_utils::weight_norm(Module module, str name="weight", int? dim=0) -> ()`
+///
+/// Replaces that parameter with the two that end in _g and _v, a length and a direction, from which
+/// each use computes it. With a `dim` of None or -1, the whole tensor has one length.
+#[inline]
+pub fn weight_norm(module: &Module) -> Result<()> {
+    weight_norm_with(module, Default::default())
+}
+
+/// `weight_norm` with its optional arguments.
+#[inline]
+pub fn weight_norm_with(module: &Module, options: WeightNormOptions) -> Result<()> {
+    let ctx = b::context();
+    let result = unsafe {
+        sys::torchc_nn_utils_weight_norm(
+            ctx,
+            module.raw(),
+            b::text(options.name)?.as_ptr(),
+            b::optional(&options.dim),
+        )
+    };
+    b::check(ctx, result)?;
+    Ok(())
+}
+
+/// `nn_utils::remove_weight_norm(Module module, str name="weight") -> ()`
+#[inline]
+pub fn remove_weight_norm(module: &Module) -> Result<()> {
+    remove_weight_norm_with(module, Default::default())
+}
+
+/// `remove_weight_norm` with its optional arguments.
+#[inline]
+pub fn remove_weight_norm_with(module: &Module, options: RemoveWeightNormOptions) -> Result<()> {
+    let ctx = b::context();
+    let result = unsafe {
+        sys::torchc_nn_utils_remove_weight_norm(ctx, module.raw(), b::text(options.name)?.as_ptr())
+    };
+    b::check(ctx, result)?;
+    Ok(())
+}
+
+/// `nn_utils::spectral_norm(Module module, str name="weight", int n_power_iterations=1, float eps=1e-12, int? dim=None) -> ()`
+///
+/// Renames that parameter to end in _orig; each use divides it by its largest singular value. Calls
+/// in training mode refine the estimate, in the buffers that end in _u and _v.
+#[inline]
+pub fn spectral_norm(module: &Module) -> Result<()> {
+    spectral_norm_with(module, Default::default())
+}
+
+/// `spectral_norm` with its optional arguments.
+#[inline]
+pub fn spectral_norm_with(module: &Module, options: SpectralNormOptions) -> Result<()> {
+    let ctx = b::context();
+    let result = unsafe {
+        sys::torchc_nn_utils_spectral_norm(
+            ctx,
+            module.raw(),
+            b::text(options.name)?.as_ptr(),
+            options.n_power_iterations,
+            options.eps,
+            b::optional(&options.dim),
+        )
+    };
+    b::check(ctx, result)?;
+    Ok(())
+}
+
+/// `nn_utils::remove_spectral_norm(Module module, str name="weight") -> ()`
+#[inline]
+pub fn remove_spectral_norm(module: &Module) -> Result<()> {
+    remove_spectral_norm_with(module, Default::default())
+}
+
+/// `remove_spectral_norm` with its optional arguments.
+#[inline]
+pub fn remove_spectral_norm_with(
+    module: &Module,
+    options: RemoveSpectralNormOptions,
+) -> Result<()> {
+    let ctx = b::context();
+    let result = unsafe {
+        sys::torchc_nn_utils_remove_spectral_norm(
+            ctx,
+            module.raw(),
+            b::text(options.name)?.as_ptr(),
+        )
+    };
+    b::check(ctx, result)?;
+    Ok(())
+}
+
 /// The optional arguments of `clip_grad_norm_with_`.
 #[derive(Clone, Copy, Debug)]
 pub struct ClipGradNormInPlaceOptions {
@@ -55,5 +225,85 @@ impl Default for ClipGradNormInPlaceOptions {
     #[inline]
     fn default() -> Self {
         Self { norm_type: 2.0, error_if_nonfinite: false }
+    }
+}
+
+/// The optional arguments of `get_total_norm_with`.
+#[derive(Clone, Copy, Debug)]
+pub struct GetTotalNormOptions {
+    /// By default `2.0`.
+    pub norm_type: f64,
+    /// By default `false`.
+    pub error_if_nonfinite: bool,
+}
+
+impl Default for GetTotalNormOptions {
+    #[inline]
+    fn default() -> Self {
+        Self { norm_type: 2.0, error_if_nonfinite: false }
+    }
+}
+
+/// The optional arguments of `weight_norm_with`.
+#[derive(Clone, Copy, Debug)]
+pub struct WeightNormOptions<'a> {
+    /// By default `"weight"`.
+    pub name: &'a str,
+    /// By default `Some(0)`.
+    pub dim: Option<i64>,
+}
+
+impl Default for WeightNormOptions<'_> {
+    #[inline]
+    fn default() -> Self {
+        Self { name: "weight", dim: Some(0) }
+    }
+}
+
+/// The optional arguments of `remove_weight_norm_with`.
+#[derive(Clone, Copy, Debug)]
+pub struct RemoveWeightNormOptions<'a> {
+    /// By default `"weight"`.
+    pub name: &'a str,
+}
+
+impl Default for RemoveWeightNormOptions<'_> {
+    #[inline]
+    fn default() -> Self {
+        Self { name: "weight" }
+    }
+}
+
+/// The optional arguments of `spectral_norm_with`.
+#[derive(Clone, Copy, Debug)]
+pub struct SpectralNormOptions<'a> {
+    /// By default `"weight"`.
+    pub name: &'a str,
+    /// By default `1`.
+    pub n_power_iterations: i64,
+    /// By default `1e-12`.
+    pub eps: f64,
+    /// By default `None`.
+    pub dim: Option<i64>,
+}
+
+impl Default for SpectralNormOptions<'_> {
+    #[inline]
+    fn default() -> Self {
+        Self { name: "weight", n_power_iterations: 1, eps: 1e-12, dim: None }
+    }
+}
+
+/// The optional arguments of `remove_spectral_norm_with`.
+#[derive(Clone, Copy, Debug)]
+pub struct RemoveSpectralNormOptions<'a> {
+    /// By default `"weight"`.
+    pub name: &'a str,
+}
+
+impl Default for RemoveSpectralNormOptions<'_> {
+    #[inline]
+    fn default() -> Self {
+        Self { name: "weight" }
     }
 }

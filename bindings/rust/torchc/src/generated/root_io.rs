@@ -28,6 +28,20 @@ pub fn load_with(path: impl AsRef<std::path::Path>, options: LoadOptions) -> Res
     Ok(Value::from_raw(result))
 }
 
+/// `io::load_mapped(str path) -> Value`
+///
+/// Like torchc_io_load to the CPU, but tensors view the file where they can, and are read when
+/// used. Writing to them leaves the file alone. While they live it may be deleted, or replaced by
+/// torchc_io_save; if it is rewritten in place, as by torch.save, they change or the process is
+/// killed.
+#[inline]
+pub fn load_mapped(path: impl AsRef<std::path::Path>) -> Result<Value> {
+    let ctx = b::context();
+    let result = unsafe { sys::torchc_io_load_mapped(ctx, b::path(path.as_ref())?.as_ptr()) };
+    b::check(ctx, result.id != 0)?;
+    Ok(Value::from_raw(result))
+}
+
 /// `io::load_bytes(Value data, Device? device=None) -> Value`
 ///
 /// Like torchc_io_load, from bytes or a uint8 tensor.

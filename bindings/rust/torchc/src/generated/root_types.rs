@@ -81,6 +81,13 @@ opaque!(ProcessGroup);
 thread_bound!(ProcessGroup);
 
 handle! {
+    /// Any thread may start or stop it. Releasing it stops it.
+    Profiler: torchc_profiler
+}
+opaque!(Profiler);
+thread_bound!(Profiler);
+
+handle! {
     /// It serves one call at a time.
     Sampler: torchc_sampler
 }

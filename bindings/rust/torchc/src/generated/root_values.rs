@@ -158,6 +158,27 @@ impl Value {
         Ok(Value::from_raw(result))
     }
 
+    /// `value::to_counter(Value self) -> Value`
+    ///
+    /// A dict with the same entries, which is saved as a collections.Counter.
+    #[inline]
+    pub fn to_counter(&self) -> Result<Value> {
+        let ctx = b::context();
+        let result = unsafe { sys::torchc_value_to_counter(ctx, self.raw()) };
+        b::check(ctx, result.id != 0)?;
+        Ok(Value::from_raw(result))
+    }
+
+    /// `value::is_counter(Value self) -> bool`
+    #[inline]
+    pub fn is_counter(&self) -> Result<bool> {
+        let mut out0 = Default::default();
+        let ctx = b::context();
+        let result = unsafe { sys::torchc_value_is_counter(ctx, self.raw(), &mut out0) };
+        b::check(ctx, result)?;
+        Ok(out0)
+    }
+
     /// `value::with(Value self, str key, Value item) -> Value`
     ///
     /// A copy of a dict with one entry added or replaced.
