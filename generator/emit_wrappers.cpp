@@ -101,9 +101,9 @@ std::string operand_expression(const Argument& argument, const Model& model) {
 }
 
 std::string operator_callee(const Function& function) {
-  // src/tuning/tiny.h does these without the dispatcher, where that costs more than the work.
+  // src/tuning does these without the dispatcher, where that costs more than the work.
   static const std::set<std::string> kTuned = {"add.Tensor", "sub.Tensor", "mul.Tensor",
-                                               "div.Tensor"};
+                                               "div.Tensor", "select.int"};
   if (kTuned.contains(function.schema.overload_name())) return "tuning::" + function.schema.name;
   return fmt::format("at::_ops::{}::call",
                      function.symbol.substr(std::string_view("torchc_").size()));
@@ -254,10 +254,10 @@ Files emit_wrappers(const Model& model) {
   }
   Files files;
   for (size_t index = 0; index < kOperatorFiles; ++index) {
-    files.push_back(source(
-        fmt::format("operators_{}", index),
-        {"empty_list.h", "torchc/operators.h", "torchc/operators_unstable.h", "tuning/tiny.h"},
-        shards[index]));
+    files.push_back(source(fmt::format("operators_{}", index),
+                           {"empty_list.h", "torchc/operators.h", "torchc/operators_unstable.h",
+                            "tuning/tiny.h", "tuning/views.h"},
+                           shards[index]));
   }
   for (const Group& group : model.groups) emit_group(model, group, files);
   return files;

@@ -3,6 +3,7 @@
 #include <ATen/TensorIndexing.h>
 
 #include "boundary.h"
+#include "tuning/views.h"
 
 using namespace torchc;
 using namespace torchc::capi;
@@ -37,13 +38,32 @@ c10::SmallVector<TensorIndex, 4> items_in(const torchc_index_item* items, int64_
   return indices;
 }
 
+// Undefined unless the items are integers and slices, and the view needs no operators.
+at::Tensor plain_view(const at::Tensor& self, std::span<const torchc_index_item> items) {
+  tuning::ViewBuilder view(self);
+  int64_t dim = 0;
+  for (const torchc_index_item& item : items) {
+    if (item.kind == TORCHC_INDEX_INTEGER) {
+      view.select(dim, item.start);
+    } else if (item.kind == TORCHC_INDEX_SLICE) {
+      view.slice(dim++, item.has_start ? item.start : 0, item.has_stop ? item.stop : INT64_MAX,
+                 item.step);
+    } else {
+      return {};
+    }
+  }
+  return view.build();
+}
+
 }  // namespace
 
 torchc_tensor torchc_tensor_get_item(torchc_context ctx, torchc_tensor self,
                                      const torchc_index_item* items, int64_t items_len) {
   return guarded(ctx, [&](Context& context) {
-    return out<torchc_tensor>(context, at::indexing::get_item(BorrowedTensor(self, "self").get(),
-                                                              items_in(items, items_len)));
+    const BorrowedTensor base(self, "self");
+    at::Tensor item = plain_view(base.get(), span_in(items, items_len, "items"));
+    if (!item.defined()) item = at::indexing::get_item(base.get(), items_in(items, items_len));
+    return out<torchc_tensor>(context, std::move(item));
   });
 }
 

@@ -32,10 +32,7 @@ const void* elements(const at::Tensor& tensor) noexcept {
 }
 
 const float* constant_floats(const at::Tensor& tensor) {
-  const c10::TensorImpl& impl = *tensor.unsafeGetTensorImpl();
-  const bool differentiated =
-      impl.autograd_meta() != nullptr && (tensor.requires_grad() || tensor._fw_grad(0).defined());
-  if (differentiated || !tensor.dtype().Match<float>() || impl.is_wrapped_number()) return nullptr;
+  if (!can_skip_dispatcher(tensor) || !tensor.dtype().Match<float>()) return nullptr;
   return static_cast<const float*>(elements(tensor));
 }
 
@@ -45,9 +42,7 @@ bool is_tiny(const at::Tensor& tensor) {
 
 template <class Operation, class Operator>
 at::Tensor apply(const at::Tensor& self, const at::Tensor& other, Operator stock) {
-  // A profiler sees only what goes through the dispatcher.
-  const bool suits = is_tiny(self) && is_tiny(other) && enabled() && !profiler::is_running() &&
-                     self.sizes() == other.sizes();
+  const bool suits = is_tiny(self) && is_tiny(other) && self.sizes() == other.sizes();
   const float* left = suits ? constant_floats(self) : nullptr;
   const float* right = left != nullptr ? constant_floats(other) : nullptr;
   if (right == nullptr) return stock();
@@ -60,6 +55,15 @@ at::Tensor apply(const at::Tensor& self, const at::Tensor& other, Operator stock
 bool is_one(const at::Scalar& alpha) { return alpha.type() == at::kLong && alpha.toLong() == 1; }
 
 }  // namespace
+
+bool can_skip_dispatcher(const at::Tensor& tensor) {
+  // A profiler sees only what goes through the dispatcher.
+  if (!enabled() || profiler::is_running() || !is_ordinary(tensor)) return false;
+  const c10::TensorImpl& impl = *tensor.unsafeGetTensorImpl();
+  const bool differentiated =
+      impl.autograd_meta() != nullptr && (tensor.requires_grad() || tensor._fw_grad(0).defined());
+  return !differentiated && !impl.is_wrapped_number();
+}
 
 at::Tensor add(const at::Tensor& self, const at::Tensor& other, const at::Scalar& alpha) {
   const auto stock = [&] { return self.add(other, alpha); };

@@ -10,6 +10,10 @@ enum class Arithmetic : uint8_t { Add, Sub, Mul, Div };
 // What the operator gives; undefined if the tensors are not tiny, or not on the CPU.
 at::Tensor tiny_arithmetic(Arithmetic kind, const at::Tensor& self, const at::Tensor& other);
 
+// Whether operators do no more to this tensor than their CPU kernels do: no gradient is recorded,
+// and nothing watches.
+bool can_skip_dispatcher(const at::Tensor& tensor);
+
 // The operators of these names, for tensors of any size.
 at::Tensor add(const at::Tensor& self, const at::Tensor& other, const at::Scalar& alpha);
 at::Tensor sub(const at::Tensor& self, const at::Tensor& other, const at::Scalar& alpha);

@@ -14,6 +14,34 @@ class TensorTest < TorchTest
     assert_predicate Torch.quantize_per_tensor(x.float, 1.0, 0, :qint8), :quantized?
   end
 
+  # A tensor that records gradients takes LibTorch's own path.
+  def test_plain_views_are_what_the_operators_give
+    base = Torch.rand(4, 5, 6).permute(2, 0, 1)[1..]
+    tracked = base.detach.requires_grad!
+    items = [0, -1, 3, 1..2, 1...-1, -9..9, (..1), (1..).step(2), (0..).step(7), 3...1]
+    [*items.zip, *items.product(items), [1, 2, 3]].each do |indices|
+      views = [base, tracked].map { |it| it[*indices] }
+      assert_equal(*views.map { |it| [it.shape, it.stride, it.storage_offset, it.to_a] })
+    end
+  end
+
+  def test_autograd_knows_a_plain_view_for_one
+    base = Torch.ones(2, 2)
+    weight = Torch.ones(2, requires_grad: true)
+    loss = (base[0] * weight).sum
+    base[1, 0..].add!(weight * 3)
+    assert_error(Torch::Error, "modified by an inplace") { loss.backward }
+    assert_values [3.0, 3.0], Torch::Autograd.grad(base.sum, weight).first
+    assert_error(Torch::Error, "no_grad mode") { Torch.no_grad { Torch.ones(2, 2)[0] }.add!(weight) }
+    assert_error(Torch::Error, "inference mode") do
+      Torch.ones(2, 2).then do |it|
+        Torch.inference_mode do
+          it[0]
+        end
+      end.add!(weight)
+    end
+  end
+
   def test_conversions
     x = matrix
     assert_equal %i[float64 float64 float32 float16 int8],
