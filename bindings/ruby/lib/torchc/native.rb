@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-%w[library description enum traits c context memory scope callbacks lower values tensor_info arrays indices
+%w[library description enum traits c context batch memory scope callbacks lower values tensor_info arrays indices
    type argument overload call_source fitting function binder namespaces members twin graph_hook].each do |name|
   require_relative "native/#{name}"
 end

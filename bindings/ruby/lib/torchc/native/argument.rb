@@ -73,14 +73,18 @@ module Torch
         fills? ? "(#{type.source(:test, variable)} || #{list})" : list
       end
 
+      # `l` is the length.
       def list_source
-        pointer = list_pointer(variable)
-        pointer = "(Array === #{variable} ? #{pointer} : #{single_pointer})" if fills?
-        length = fills? ? "(Array === #{variable} ? #{variable}.size : 1)" : "#{variable}.size"
-        optional? ? "(#{variable} && #{pointer}), (#{variable} ? #{length} : -2)" : "#{pointer}, #{length}"
+        pointer = "(l = #{variable}.size; #{list_pointer(variable)})"
+        pointer = "(Array === #{variable} ? #{pointer} : (l = 1; #{single_pointer}))" if fills?
+        optional? ? "(nil == #{variable} ? (l = -2; nil) : #{pointer}), l" : "#{pointer}, l"
       end
 
-      def single_pointer = type.pack == "q" ? "Lower.int_pointer(#{variable})" : list_pointer("[#{variable}]")
+      def single_pointer
+        return "(Lower::SMALL_INTS[#{variable}] || [Lower.int(#{variable})].pack('q'))" if type.pack == "q"
+
+        type.pack ? "[#{packed_item(variable)}].pack('#{type.pack}')" : list_pointer("[#{variable}]")
+      end
 
       def list_pointer(items)
         return "Lower.texts(#{items})" if %w[str Device].include?(type_name)

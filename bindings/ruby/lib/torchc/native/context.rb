@@ -8,6 +8,7 @@ module Torch
       KEY = :torchc_context
       UNINTERRUPTED = { Object => :never }.freeze
       CELL_BYTES = 32
+      LIGHT_BYTES = 16 << 10
       # Ruby calls this as it frees the pointer, for a third of what a Ruby finalizer costs.
       RELEASE = Library.function("torchc_release").address
 
@@ -30,7 +31,9 @@ module Torch
         @owner = owner
         @scope_depth = 0
         @newest = 0
-        @light = 0
+        @bytes = 0
+        @batch = nil
+        @room = Batch::SIZE
         @temporaries = []
         @cells = []
       end
@@ -44,19 +47,26 @@ module Torch
       # Wraps a result, which the open scope or else the garbage collector then owns.
       def tensor(id)
         return if id == 0
+        return Tensor.allocate.torchc_hold(@newest = id, nil) if @scope_depth > 0
 
-        owner = Fiddle::Pointer.new(id, 0, RELEASE) if @scope_depth == 0
-        tensor = Tensor.allocate.torchc_hold(@newest = id, owner)
-        Memory.check if owner
-        tensor
+        growth = (bytes = C.live_bytes) - @bytes
+        @bytes = bytes
+        growth < LIGHT_BYTES && growth > -LIGHT_BYTES ? light_tensor(id) : heavy_tensor(id)
       end
 
-      # The same for a view or a tiny tensor, of which it takes many to matter.
+      # The same for a view or a small tensor. Only a long run of them goes into batches, which
+      # leaves work on large tensors to minor collections.
       def light_tensor(id)
         return Tensor.allocate.torchc_hold(@newest = id, nil) if @scope_depth > 0
-        return tensor(id) if (@light += 1) & 255 == 0
 
-        Tensor.allocate.torchc_hold(@newest = id, Fiddle::Pointer.new(id, 0, RELEASE))
+        room = @room > 0 ? @room -= 1 : next_batch
+        batch = @batch or return lone_tensor(id)
+        tensor = Tensor.allocate.torchc_hold(id, batch)
+        ids = batch.ids
+        C.release(ids[room])
+        ids[room] = id
+        @newest = id
+        tensor
       end
 
       # Takes a handle out of any scope. It lives as long as what this returns.
@@ -117,6 +127,23 @@ module Torch
       end
 
       private
+
+      def lone_tensor(id) = Tensor.allocate.torchc_hold(@newest = id, Fiddle::Pointer.new(id, 0, RELEASE))
+
+      def heavy_tensor(id)
+        @batch = nil
+        @room = Batch::SIZE
+        tensor = lone_tensor(id)
+        Memory.check
+        tensor
+      end
+
+      def next_batch
+        @batch = nil
+        Memory.check
+        @batch = Batch.open
+        @room = Batch::SIZE - 1
+      end
 
       def take_error(kind)
         Callbacks.take_exception(C.error_tag(@id)) || Error.of(kind, C.error_message(@id))

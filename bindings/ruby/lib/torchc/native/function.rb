@@ -67,6 +67,7 @@ module Torch
       def branch(overload)
         tests = overload.arguments.map { |it| "(#{it.variable} = #{fetch(overload, it)}; #{it.test_source})" }
         tests.unshift("n <= #{overload.positional.size}") unless overload.spreads?
+        tests.unshift("m <= #{overload.arguments.size}")
         tests << "#{overload.argument("out").variable}.size == #{overload.out_count}" if overload.out_count
         "u = 0\nif #{[*tests, "u == m"].join(" && ")}\n#{CallSource.new(overload)}\nend"
       end

@@ -4,12 +4,10 @@ module Torch
   module Native
     # What stands between a tensor's brackets, as an array of torchc_index_item.
     module Indices
-      # An item's first eight bytes: its kind, and whether it has a start and a stop.
-      head = ->(kind, start = 0, stop = 0) { [Enums::IndexKind.codes[kind], start, stop].pack("lCCxx").unpack1("q") }
-      INTEGER, ELLIPSIS, NEW_AXIS, BOOL, TENSOR = %i[integer ellipsis new_axis bool tensor].map(&head)
-      SLICE = head[:slice]
-      START = head[:slice, 1, 0] - SLICE
-      STOP = head[:slice, 0, 1] - SLICE
+      # An item's first eight bytes: its kind, and that it has a start and a stop.
+      INTEGER, SLICE, ELLIPSIS, NEW_AXIS, BOOL, TENSOR = %i[integer slice ellipsis new_axis bool tensor].map do |kind|
+        [Enums::IndexKind.codes[kind], 1, 1].pack("lCCxx").unpack1("q")
+      end
       # Bounds beyond any size mean the same, and these fit a Fixnum.
       FAR = 1 << 61
       MAX_VIEW_ITEMS = TensorInfo::BYTES / 40
@@ -21,7 +19,6 @@ module Torch
         # Integers and Ranges only make a view, which need not release the GVL. Anything else gives 0.
         def view(context, tensor, indices)
           count = indices.size
-          return C.select_int(context.id, tensor, 0, indices[0]) if count == 1 && indices[0].is_a?(Integer)
           return 0 if count > MAX_VIEW_ITEMS
 
           words = []
@@ -61,9 +58,10 @@ module Torch
         def slice(words, range, step)
           start = range.begin
           stop = range.end
-          stop = bound(stop) if stop
-          stop = (stop + 1 unless stop == -1) if stop && !range.exclude_end?
-          words.push(SLICE + (start ? START : 0) + (stop ? STOP : 0), start ? bound(start) : 0, stop || 0, step, 0)
+          start = start ? bound(start) : 0
+          stop = stop ? bound(stop) : FAR
+          stop = stop == -1 ? FAR : stop + 1 unless range.exclude_end?
+          words.push(SLICE, start, stop, step, 0)
         end
 
         def bound(number)

@@ -35,8 +35,6 @@ module Torch
         # Array#pack would silently drop the high bits.
         def int(number) = number.bit_length < 64 ? number : raise(RangeError, "#{number} does not fit in 64 bits")
 
-        def int_pointer(number) = SMALL_INTS[number] || [int(number)].pack("q")
-
         def text(value)
           text = value.to_s
           return text if text.encoding == Encoding::UTF_8 || text.ascii_only? || text.encoding == Encoding::BINARY

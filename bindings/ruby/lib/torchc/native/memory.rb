@@ -5,6 +5,8 @@ module Torch
     # Runs the garbage collector by the bytes in tensors, which Ruby cannot see.
     module Memory
       HEADROOM = 64 << 20
+      # About what a tensor takes beside its elements.
+      HANDLE_BYTES = 512
       # Full collections that no growth calls for take at most this share of the time.
       FULL_SHARE = 0.02
 
@@ -15,7 +17,7 @@ module Torch
 
       class << self
         def check
-          bytes = C.live_bytes
+          bytes = used
           if bytes > @high then collect
           elsif bytes < @low then expect(bytes)
           end
@@ -23,23 +25,27 @@ module Torch
 
         # Frees all that it can. Returns whether that was anything.
         def reclaim
-          before = C.live_bytes
+          before = used
           started = now
           Callbacks.prune
           GC.start
+          Batch.sweep
           finished = now
           @full_due = finished + ((finished - started) / FULL_SHARE)
-          expect(@after_full = C.live_bytes)
+          expect(@after_full = used)
           @after_full < before
         end
 
         private
 
+        def used = C.live_bytes + (C.live_handles * HANDLE_BYTES)
+
         # Most dropped tensors are young, and a minor collection costs little however large the heap is.
         def collect
           Callbacks.prune
           GC.start(full_mark: false)
-          bytes = C.live_bytes
+          Batch.release_dead
+          bytes = used
           bytes > limit(@after_full) || now > @full_due ? reclaim : expect(bytes)
         end
 

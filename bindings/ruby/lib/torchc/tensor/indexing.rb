@@ -5,7 +5,11 @@ module Torch
   class Tensor < Handle
     def [](*indices)
       context = Thread.current[Native::Context::KEY] || Native::Context.current
-      id = Native::Indices.view(context, @torchc_id, indices)
+      id = if indices.size == 1 && indices[0].is_a?(Integer)
+             Native::C.select_int(context.id, @torchc_id, 0, indices[0])
+           else
+             Native::Indices.view(context, @torchc_id, indices)
+           end
       result = id == 0 ? torchc_gather(context, indices) : context.light_tensor(id)
     ensure
       context.recover unless result

@@ -1,0 +1,92 @@
+# frozen_string_literal: true
+
+module Torch
+  module Native
+    # One owner for a run of small tensors, since a finalizer costs more than making one does.
+    #
+    # A collected batch leaves its ids to a new one, which releases one for each that it takes: malloc
+    # is quickest with what was just freed. So that neither this nor one surviving tensor keeps
+    # handles for long, each full collection is followed by a sweep for those that no tensor has.
+    class Batch
+      SIZE = 64
+
+      @lists = {}.compare_by_identity
+      @dead = []
+      @swept_at = nil
+      @watching = false
+      @blind = false
+
+      class << self
+        # Nil if no sweep could find its tensors.
+        def open
+          return if @blind
+
+          Thread.handle_interrupt(Context::UNINTERRUPTED) do
+            watch unless @watching
+            @lists[ids = @dead.pop || Array.new(SIZE, 0)] = true
+            new(ids).tap { |batch| ObjectSpace.define_finalizer(batch, finalizer(ids)) }
+          end
+        end
+
+        def release_dead
+          while (ids = @dead.pop)
+            release(ids)
+            @lists.delete(ids)
+          end
+        end
+
+        # Does nothing unless there has been a full collection since the last one.
+        def sweep
+          collections = GC.stat(:major_gc_count)
+          return if @lists.empty? || @swept_at == collections
+
+          @swept_at = collections
+          release_dead
+          batched = @lists.keys.flatten
+          held = held_ids
+          release(batched - held) if held
+        end
+
+        private
+
+        def release(ids) = C.release_many(ids.pack("Q*"), ids.size)
+
+        def finalizer(ids) = proc { @dead << ids }
+
+        # Nil if some may be missing: compaction can move a tensor behind the search, and once a
+        # Ractor has started Ruby finds none.
+        def held_ids
+          compactions = GC.stat(:compact_count)
+          witness = Tensor.allocate
+          tensors = ObjectSpace.each_object(Tensor).to_a
+          return if GC.stat(:compact_count) != compactions
+
+          @blind = tensors.none? { |tensor| tensor.equal?(witness) }
+          tensors.map!(&:torchc_id) unless @blind
+        end
+
+        # An object that nothing holds is finalized after the next collection, or at exit.
+        def watch
+          @watching = true
+          ObjectSpace.define_finalizer(Object.new, after_collection(GC.count))
+        end
+
+        def after_collection(count)
+          proc do
+            @watching = false
+            next if GC.count == count
+
+            sweep
+            watch unless @watching || @lists.empty?
+          end
+        end
+      end
+
+      attr_reader :ids
+
+      def initialize(ids)
+        @ids = ids
+      end
+    end
+  end
+end
