@@ -1,10 +1,10 @@
 # frozen_string_literal: true
 
-# Serves the cases of cases.rb with the gem, by the protocol that bench/run.py describes.
+# Serves the cases of this folder with the gem, by the protocol that bench/run.py describes.
 
 ENV["TORCHC_LIBRARY"] = ARGV.shift.delete_prefix("--library=")
 require "torchc"
-require_relative "cases"
+%w[case calls features].each { |name| require_relative name }
 
 if ARGV.empty?
   Bench::CASES.each { |name, (kind, _)| puts "#{name} #{kind}" }

@@ -2,12 +2,13 @@
 
 # The same training as examples/c/digits.c, with the same losses.
 #   ruby digits.rb ../data/digits.safetensors weights.safetensors
+#   torchrun --no-python --nproc-per-node=2 ruby digits.rb ../data/digits.safetensors weights.safetensors
 
 require "torchc"
 
 NN = Torch::NN
 
-abort "usage: digits.rb DATA.safetensors WEIGHTS.safetensors" unless ARGV.size == 2
+abort "usage: digits.rb DATA.safetensors WEIGHTS.safetensors [EPOCHS]" unless ARGV.size.between?(2, 3)
 Torch.manual_seed(0)
 digits = Torch.load(ARGV[0])
 images = digits["images"].unsqueeze(1) / 16
@@ -20,18 +21,25 @@ model = NN::Sequential.new(
 )
 optimizer = Torch::Optim::Adam.new(model.parameters, lr: 3e-3)
 training = Torch::Utils::Data::TensorDataset.new(images[~held_out], labels[~held_out])
-loader = Torch::Utils::Data::DataLoader.new(training, batch_size: 32, shuffle: true, drop_last: true, num_replicas: 1)
 
-1.upto(20) do |epoch|
+# Under torchrun, each process takes a share of every batch, and backward averages them.
+group = Torch::Distributed::ProcessGroup.from_environment if ENV.key?("WORLD_SIZE")
+trained = group ? NN::Parallel::DistributedDataParallel.new(model, group) : model
+rank, processes = group ? [group.rank, group.world_size] : [0, 1]
+loader = Torch::Utils::Data::DataLoader.new(training, batch_size: 32 / processes, shuffle: true, drop_last: true,
+                                                      num_replicas: processes, rank:)
+
+1.upto(Integer(ARGV.fetch(2, 20))) do |epoch|
   total = loader.sum do |inputs, targets|
-    loss = NN::F.cross_entropy(model.call(inputs), targets)
+    loss = NN::F.cross_entropy(trained.call(inputs), targets)
     optimizer.zero_grad
     loss.backward
     optimizer.step
     loss.item
   end
-  puts format("epoch %<epoch>2d: loss %<loss>.6f", epoch:, loss: total / loader.size)
+  puts format("epoch %<epoch>2d: loss %<loss>.6f", epoch:, loss: total / loader.size) if rank == 0
 end
+exit unless rank == 0
 
 Torch.save(model.state_dict, ARGV[1], format: "safetensors")
 puts "saved #{ARGV[1]}"

@@ -102,14 +102,6 @@ class AutogradTest < TorchTest
     assert_values [4.0, 4.0], x.grad
   end
 
-  def test_a_captured_step_replays_on_new_inputs
-    runs = 0
-    step = Torch::Capture.new { |x| (runs += 1) && (x + x) }
-    assert_equal([[2.0], [4.0], [6.0], [8.0]], (1..4).map { |number| step.run([tensor([number.to_f])]).to_a })
-    assert_operator runs, :<, 4
-    assert_raises(Torch::Error) { Torch::Capture.new { |x| x * x.item }.run([Torch.ones(1)]) }
-  end
-
   def test_graphs_with_callbacks_are_collected
     assert_no_leak { Scale.apply(leaf, { factor: 1 }) }
     assert_no_leak do

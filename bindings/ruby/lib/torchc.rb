@@ -22,6 +22,8 @@ require_relative "torchc/utils/data"
 require_relative "torchc/utils/data_loader"
 require_relative "torchc/utils/data_pipes"
 require_relative "torchc/distributions"
+require_relative "torchc/capture"
+require_relative "torchc/distributed"
 
 # PyTorch for Ruby. Most of its classes and methods come from the library's description of itself.
 module Torch
