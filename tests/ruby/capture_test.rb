@@ -44,7 +44,7 @@ class CaptureTest < TorchTest
     model = nil
     apart { model = Torch.capture(NN::Sequential.new(->(x) { x * 2 })) }
     collect
-    inputs = Array.new(4) { Torch.rand(2) }
+    inputs = [2, 2, 2, 2, 3].map { |size| Torch.rand(size) }
     inputs.zip(inputs.map(&model)) { |input, output| assert_close input * 2, output }
     assert_equal [3, 2], model.stats.values_at(:recordings, :replays)
   end

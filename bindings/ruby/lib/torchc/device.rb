@@ -19,7 +19,7 @@ module Torch
 
     def index? = !index.nil?
 
-    def to_s = [type, *index].join(":")
+    def to_s = @name.dup
 
     def ==(other) = (other in Device | String) && to_s == other.to_s
 
@@ -32,7 +32,8 @@ module Torch
     private
 
     def assign(name)
-      type, index = name.dup.force_encoding(Encoding::UTF_8).split(":")
+      @name = name.dup.force_encoding(Encoding::UTF_8).freeze
+      type, index = @name.split(":")
       @type = -type
       @index = index&.to_i
       freeze

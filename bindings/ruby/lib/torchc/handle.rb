@@ -19,7 +19,7 @@ module Torch
     def torchc_callbacks = @torchc_callbacks ||= {}
 
     # The same for all Ruby objects that stand for one object in the library.
-    def torchc_identity = Native::Context.current.guard { |it| it.check(Native::C.identity(it.id, torchc_id)) }
+    def torchc_identity = Native::Context.current.unguarded { |it| it.check(Native::C.identity(it.id, torchc_id)) }
 
     def eql?(other) = other.is_a?(Handle) && torchc_identity == other.torchc_identity
     alias == eql?

@@ -30,7 +30,7 @@ module Torch
           held = readable_dtype(tensor)
           return tensor.to_value if !held || shape.include?(0)
 
-          memory = FFI::MemoryPointer.new(SIZES.fetch(held, 8), tensor.numel, false)
+          memory = FFI::MemoryPointer.new(SIZES.fetch(held, 8), shape.reduce(1, :*), false)
           read(tensor, held, memory, memory.size)
           rows = read_rows(memory, held, shape)
           return rows.first if shape.size < 2
@@ -123,7 +123,7 @@ module Torch
         end
 
         def read(tensor, dtype, memory, size)
-          Context.current.guard do |context|
+          Context.current.unguarded do |context|
             context.attempt do
               C.tensor_read(context.id, tensor.torchc_id, Enums::ScalarType.codes[dtype], memory, size)
             end
@@ -131,13 +131,11 @@ module Torch
         end
 
         def from_memory(memory, size, held, shape, **options)
-          handle = Native.functions("options").new(**options.compact)
-          Context.current.guard do |context|
-            code = Enums::ScalarType.codes.fetch(held)
-            sizes = [shape.pack("q*"), shape.size]
-            context.tensor(context.attempt do
-                             C.tensor_from_memory(context.id, memory, size, code, *sizes, handle.torchc_id)
-                           end)
+          handle = Lower.named_options(**options)
+          code = Enums::ScalarType.codes.fetch(held)
+          sizes = shape.pack("q*")
+          Context.current.unguarded do |it|
+            it.tensor(it.attempt { C.tensor_from_memory(it.id, memory, size, code, sizes, shape.size, handle) })
           end
         end
       end

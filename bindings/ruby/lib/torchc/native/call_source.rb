@@ -62,6 +62,8 @@ module Torch
         return @overload.variable(result["parameter"]) if result["delivery"] == "in_place"
 
         place = @written.index { |written| written.equal?(result) }
+        return "Values.take_tensors(c, r#{place})" if result["type"] == "Tensor" && result["list"]
+
         Type.of(result["as"]).source(:lift, "r#{place}")
       end
     end

@@ -118,12 +118,20 @@ module Torch
         raise error
       end
 
+      # Runs hand-written calls that can run no callback and make at most one handle, a tensor.
+      def unguarded
+        result = yield self
+        done = true
+        result
+      ensure
+        recover unless done
+      end
+
       # Runs a hand-written call that gives 0 or false on failure.
       def attempt
-        loop do
-          result = yield
-          return result unless (!result || result == 0) && retry?
-        end
+        result = yield
+        result = yield while (!result || result == 0) && retry?
+        result
       end
 
       private

@@ -60,8 +60,12 @@ module Torch
         def options(dtype, device, layout, pin_memory, requires_grad)
           return 0 unless dtype || device || layout || pin_memory || requires_grad
 
-          key = [dtype, device && -device.to_s, layout, pin_memory || false, requires_grad || false]
+          key = [dtype, device.is_a?(Integer) ? device : device && -device.to_s, layout, pin_memory || false, requires_grad || false]
           (@options[key] ||= Native.functions("options").new(*key)).torchc_id
+        end
+
+        def named_options(dtype: nil, device: nil, layout: nil, pin_memory: nil, requires_grad: nil)
+          options(dtype, device, layout, pin_memory, requires_grad)
         end
 
         def spelling

@@ -7,6 +7,8 @@ module Torch
     class Members
       # By the library's number for the module.
       KNOWN = ObjectSpace::WeakMap.new
+      # Of instance variables; nil for the gem's own.
+      NAMES = Hash.new { |names, variable| names[variable] = (-variable[1..] unless variable.start_with?("@torchc_")) }
       VARIABLE = /\A[[:alpha:]_]\w*\z/
 
       # For a call that takes modules as arguments, and may read or change them.
@@ -34,7 +36,7 @@ module Torch
         return if seen.key?(self)
 
         yield seen[self] = self
-        children.each_value { |child| child.torchc_members.each_in_tree(seen, &) }
+        held.values.grep(NN::Module) { |child| child.torchc_members.each_in_tree(seen, &) }
       end
 
       def push_tree = each_in_tree(&:push)
@@ -44,7 +46,9 @@ module Torch
       # Tells the library what the instance variables hold.
       def push
         owner.instance_variables.each do |variable|
-          assign(variable[1..], owner.instance_variable_get(variable)) unless variable.start_with?("@torchc_")
+          name = NAMES[variable] or next
+          value = @owner.instance_variable_get(variable)
+          assign(name, value) unless @held[name].equal?(value)
         end
       end
 

@@ -14,9 +14,9 @@ module Torch
       RANK, OFFSET, DEVICE, SHAPE, STRIDES = %i[rank storage_offset device shape strides].map { LAYOUT.offset_of(_1) }
 
       class << self
-        def shape(tensor) = read(tensor).then { |info| info.get_array_of_int64(SHAPE, info.get_int64(RANK)) }
+        def shape(tensor) = sizes(read(tensor), SHAPE)
 
-        def strides(tensor) = read(tensor).then { |info| info.get_array_of_int64(STRIDES, info.get_int64(RANK)) }
+        def strides(tensor) = sizes(read(tensor), STRIDES)
 
         def storage_offset(tensor) = read(tensor).get_int64(OFFSET)
 
@@ -24,10 +24,13 @@ module Torch
 
         private
 
+        def sizes(info, offset) = info.get_array_of_int64(offset, info.get_int64(RANK))
+
         def read(tensor)
-          context = Context.current
-          done = context.check(C.tensor_get_info(context.id, tensor.torchc_id, context.scratch))
-          context.scratch
+          context = Thread.current[Context::KEY] || Context.current
+          info = context.scratch
+          done = C.tensor_get_info(context.id, tensor.torchc_id, info) || context.check(false)
+          info
         ensure
           context.recover unless done
         end

@@ -31,9 +31,20 @@ module Torch
         # Decodes a result, and releases it.
         def take(context, id) = id.zero? ? nil : decode(context, context.temporary(id))
 
+        # The same for a list of tensors, in fewer calls.
+        def take_tensors(context, id)
+          return if id == 0
+
+          count = length(context, context.temporary(id))
+          ids = count > TensorInfo::BYTES / 8 ? FFI::MemoryPointer.new(:uint64, count) : context.scratch
+          context.check(C.value_to_tensors(context.id, id, ids, count))
+          ids.get_array_of_uint64(0, count).map! { |tensor| context.tensor(tensor) }
+        end
+
         def decode(context, id)
-          context.check(C.value_get_kind(context.id, id, context.cell(0)))
-          case (kind = Enums::ValueKind.names.fetch(context.cell(0).read_int32))
+          cell = context.cell(0)
+          C.value_get_kind(context.id, id, cell) or context.check(false)
+          case (kind = Enums::ValueKind.names[cell.read_int32])
           when :tensor then context.tensor(context.check(C.value_to_handle(context.id, id)))
           when :list, :tuple then items(context, id)
           when :dict then dictionary(context, id)
@@ -46,6 +57,10 @@ module Torch
         private
 
         def collection(context, data, depth, passing)
+          if data.instance_of?(Array) && data.all?(Tensor)
+            return C.value_from_tensors(context.id, data.map(&:torchc_id).pack("Q*"), data.size)
+          end
+
           lists = (data.is_a?(Hash) ? [data.keys, data.values] : [data]).flat_map do |items|
             [items.map { |item| encode(context, item, depth, passing:) }.pack("Q*"), items.size]
           end
@@ -82,17 +97,22 @@ module Torch
           C.public_send(binary ? :value_from_bytes : :value_from_text, context.id, text, text.bytesize)
         end
 
-        def items(context, id)
-          context.check(C.value_length(context.id, id, context.cell(0)))
-          Array.new(context.cell(0).read_int64) { |place| part(context, C.value_at(context.id, id, place)) }
+        def length(context, id)
+          cell = context.cell(0)
+          context.check(C.value_length(context.id, id, cell))
+          cell.read_int64
         end
+
+        def items(context, id) = Array.new(length(context, id)) { part(context, C.value_at(context.id, id, _1)) }
 
         def dictionary(context, id)
           context.check(C.value_is_counter(context.id, id, context.cell(0)))
-          empty = context.cell(0).read_uint8.zero? ? Hash.new(&BY_SYMBOL) : Hash.new(0)
-          items(context, id).each_with_index.with_object(empty) do |(item, place), hash|
+          hash = context.cell(0).read_uint8.zero? ? Hash.new(&BY_SYMBOL) : Hash.new(0)
+          length(context, id).times do |place|
+            item = part(context, C.value_at(context.id, id, place))
             hash[part(context, C.value_key_at(context.id, id, place))] = item
           end
+          hash
         end
 
         def part(context, id)

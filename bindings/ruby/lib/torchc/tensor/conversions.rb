@@ -32,6 +32,11 @@ module Torch
 
     # Takes a device, a dtype, both, or a tensor that has them.
     def to(*targets, **keywords)
+      if targets.size == 1 && keywords.empty?
+        target = targets.first
+        return super(target) if target.is_a?(Symbol) && Native::Enums::ScalarType.codes.key?(target)
+        return self if device == target
+      end
       super(**Native.targets(targets), **keywords.compact)
     end
 
@@ -47,7 +52,7 @@ module Torch
 
     { byte: :uint8, char: :int8, short: :int16, int: :int32, long: :int64, half: :float16, float: :float32,
       double: :float64, bool: :bool, bfloat16: :bfloat16, cfloat: :complex64,
-      cdouble: :complex128 }.each { |name, dtype| define_method(name) { to(dtype:) } }
+      cdouble: :complex128 }.each { |name, dtype| define_method(name) { to(dtype) } }
 
     private
 

@@ -20,14 +20,9 @@ module Torch
       raise ArgumentError, "cannot assign #{value.class} to a tensor" unless value in Tensor | Numeric | true | false
 
       items = Native::Indices.pack(indices)
-      function, source =
-        if value.is_a?(Tensor)
-          [:tensor_set_item,
-           value.torchc_id]
-        else
-          [:tensor_set_item_Scalar, Native::Lower.scalar(value)]
-        end
-      Native::Context.current.guard do |context|
+      function = value.is_a?(Tensor) ? :tensor_set_item : :tensor_set_item_Scalar
+      source = value.is_a?(Tensor) ? value.torchc_id : Native::Lower.scalar(value)
+      Native::Context.current.unguarded do |context|
         context.attempt { Native::C.public_send(function, context.id, @torchc_id, items, indices.size, source) }
       end
     end
