@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -10,12 +11,8 @@ namespace {
 
 constexpr int kTensors = 256;
 
-// A file of 1 GB, which has no name by the time this returns and so goes with the process.
-std::string checkpoint(const char* format) {
+bool save_checkpoint(const std::string& path, const char* format) {
   const torchc_context ctx = context();
-  const std::string path =
-      std::filesystem::temp_directory_path() / ("torchc-bench-" + std::to_string(getpid()));
-  torchc_scope_open(ctx);
   torchc_value tensors = torchc_value_dict(ctx, nullptr, 0, nullptr, 0);
   const int64_t count = 1 << 20;
   for (int i = 0; i < kTensors; ++i) {
@@ -23,9 +20,18 @@ std::string checkpoint(const char* format) {
     tensors = torchc_value_with(ctx, tensors, std::to_string(i).c_str(),
                                 torchc_value_from_tensor(ctx, tensor));
   }
-  require(torchc_io_save(ctx, tensors, path.c_str(), format));
-  torchc_scope_close(ctx);
+  return torchc_io_save(ctx, tensors, path.c_str(), format);
+}
+
+// A file of 1 GB, which has no name by the time this returns and so goes with the process.
+std::string checkpoint(const char* format) {
+  const std::string path =
+      std::filesystem::temp_directory_path() / ("torchc-bench-" + std::to_string(getpid()));
+  // A child writes it, so that this process's memory is that of loading alone.
+  if (fork() == 0) _exit(save_checkpoint(path, format) ? 0 : 1);
+  wait(nullptr);
   const int file = open(path.c_str(), O_RDONLY);
+  if (file < 0) throw std::runtime_error("the checkpoint could not be saved");
   std::filesystem::remove(path);
   return "/proc/self/fd/" + std::to_string(file);
 }

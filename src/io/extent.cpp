@@ -1,12 +1,13 @@
 #include "io/extent.h"
 
+#include <ATen/ops/empty.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 
 #include "io/pages.h"
+#include "runtime/parallel.h"
 #include "runtime/threads.h"
 
 namespace torchc::io {
@@ -104,11 +105,10 @@ void read_pieces(const Source& source, std::span<Piece> pieces, uint64_t total) 
       throw;
     }
   };
-  std::vector<std::future<void>> others;
-  // With both policies, the work is left to this thread if no other can start.
-  while (others.size() + 1 < threads) others.push_back(std::async(work));
-  work();
-  for (auto& other : others) other.get();
+  if (threads < 2) return work();
+  // LibTorch's own threads, since they would otherwise spin on the cores that new ones need.
+  share_among_threads(at::empty({static_cast<int64_t>(threads)}, at::kByte), 1,
+                      [&](int64_t /*first*/, int64_t /*last*/) { work(); });
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::string_view kMetadataKey = "__metadata__";
 constexpr uint64_t kLengthBytes = sizeof(uint64_t);
+constexpr uint64_t kAlignment = 64;  // of the data, so that vector loads from a mapping are whole
 
 struct Dtype {
   std::string_view name;
@@ -179,7 +180,7 @@ void write_safetensors(const Value& tensors, const Value& metadata, const Sink& 
   }
   if (!metadata.is_none()) fields.insert(fields.begin(), metadata_field(metadata));
   std::string json = fmt::format("{{{}}}", fmt::join(fields, ","));
-  json.append(-json.size() % kLengthBytes, ' ');
+  json.append(-(kLengthBytes + json.size()) % kAlignment, ' ');
   if (json.size() > kMaxJsonBytes) {
     fail(ErrorKind::Value, "its header needs {} bytes; the limit is {}", json.size(),
          kMaxJsonBytes);

@@ -12,7 +12,11 @@ Tensors = dict[str, torch.Tensor]
 def load_case(save: Callable[[Tensors, str], None], load: Callable[[str], Tensors]) -> Case:
     """Loads a file of 1 GB and reads every tensor once."""
     with tempfile.NamedTemporaryFile() as file:
-        save({str(i): torch.rand(1 << 20) for i in range(256)}, file.name)
+        # A child writes it, so that this process's memory is that of loading alone.
+        if os.fork() == 0:
+            save({str(i): torch.rand(1 << 20) for i in range(256)}, file.name)
+            os._exit(0)
+        os.wait()
         path = f"/proc/self/fd/{os.open(file.name, os.O_RDONLY)}"
     return tensor_case(lambda: torch.stack([tensor.sum() for tensor in load(path).values()]))
 
