@@ -69,6 +69,13 @@ func isCycleDue() bool {
 func Collect() {
 	runtime.GC()
 	sweep()
+
+	// Only now is the rest known to be reachable: after Go's own cycles, a sweep can come late.
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(heap)
+	collector.lock.Lock()
+	defer collector.lock.Unlock()
+	collector.settled, collector.goHeap = bytesInUse(), int(heap[0].Value.Uint64())
 }
 
 func sweepAfterNextCycle() {
@@ -82,12 +89,6 @@ func sweep() {
 	collector.sweeping.Lock()
 	defer collector.sweeping.Unlock()
 	release(takeUnreachable())
-
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(heap)
-	collector.lock.Lock()
-	defer collector.lock.Unlock()
-	collector.settled, collector.goHeap = bytesInUse(), int(heap[0].Value.Uint64())
 }
 
 func takeUnreachable() (ids []uint64) {

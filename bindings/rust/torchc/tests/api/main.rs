@@ -1,6 +1,5 @@
-//! One test program, since each costs a link. The tests that count handles are in memory.rs.
+//! One test program, since each costs a link. Tests that others would disturb have their own.
 
 mod callbacks;
-mod capture;
 mod tensors;
 mod training;

@@ -1,3 +1,5 @@
+//! A program of its own: a change to any module in the process makes a capture record again.
+
 use std::rc::Rc;
 use torchc::*;
 
