@@ -44,6 +44,7 @@ func (c *Context) Scope(f func() error) error {
 	// Only for speed: a goroutine that moves on leaves its thread's OpenMP workers spinning.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	c.core().YieldIfDue()
 	return c.call(f)
 }
 
