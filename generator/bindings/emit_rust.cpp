@@ -11,7 +11,7 @@ namespace {
 
 // These cannot reach a tensor, and either never change or have a lock. Any other type, and so any
 // new one, stays on its thread.
-const std::set<std::string> kThreadSafe = {"Generator", "Spelling", "Stream"};
+const std::set<std::string> kThreadSafe = {"Generator", "Profiler", "Spelling", "Stream"};
 
 struct Module {
   std::map<std::string, std::string> functions;  // by the type of their `impl`; "" for none

@@ -20,11 +20,13 @@ std::string safety_rule(const Schema& schema) {
   static const std::string kAlone =
       "No other thread may be using the library: LibTorch reads this setting without a lock.";
   static const std::string kNative = "The file's native code runs, and must be sound.";
+  static const std::string kMapped = "While a result lives, nothing else may write to the file.";
   static const std::map<std::string, std::string> kRules = {
-      {"aten::from_file", "While the tensor lives, nothing else may write to the file."},
+      {"aten::from_file", kMapped},
       {"autograd::set_detect_anomaly", kAlone},
       {"dispatch::call", "The operator may be an internal one, which trusts its arguments."},
       {"dispatch::load_library", kNative},
+      {"io::load_mapped", kMapped},
       {"model::load_aoti", kNative},
       {"runtime::set_tf32_allowed", kAlone},
       {"runtime::set_default_dtype", kAlone},

@@ -71,6 +71,7 @@ mod generated;
 mod index;
 mod memory;
 mod options;
+mod profiling;
 mod scalar;
 mod threads;
 mod value;

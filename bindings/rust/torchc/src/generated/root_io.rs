@@ -34,8 +34,11 @@ pub fn load_with(path: impl AsRef<std::path::Path>, options: LoadOptions) -> Res
 /// used. Writing to them leaves the file alone. While they live it may be deleted, or replaced by
 /// torchc_io_save; if it is rewritten in place, as by torch.save, they change or the process is
 /// killed.
+///
+/// # Safety
+/// While a result lives, nothing else may write to the file.
 #[inline]
-pub fn load_mapped(path: impl AsRef<std::path::Path>) -> Result<Value> {
+pub unsafe fn load_mapped(path: impl AsRef<std::path::Path>) -> Result<Value> {
     let ctx = b::context();
     let result = unsafe { sys::torchc_io_load_mapped(ctx, b::path(path.as_ref())?.as_ptr()) };
     b::check(ctx, result.id != 0)?;

@@ -716,7 +716,7 @@ pub fn full_out(size: &[i64], fill_value: impl Into<Scalar>, out: &Tensor) -> Re
 /// `aten::from_file(str filename, bool? shared=None, int? size=0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
 ///
 /// # Safety
-/// While the tensor lives, nothing else may write to the file.
+/// While a result lives, nothing else may write to the file.
 #[inline]
 pub unsafe fn from_file(filename: impl AsRef<std::path::Path>) -> Result<Tensor> {
     unsafe { from_file_with(filename, Default::default()) }
@@ -725,7 +725,7 @@ pub unsafe fn from_file(filename: impl AsRef<std::path::Path>) -> Result<Tensor>
 /// `from_file` with its optional arguments.
 ///
 /// # Safety
-/// While the tensor lives, nothing else may write to the file.
+/// While a result lives, nothing else may write to the file.
 #[inline]
 pub unsafe fn from_file_with(
     filename: impl AsRef<std::path::Path>,

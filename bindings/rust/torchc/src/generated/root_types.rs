@@ -85,7 +85,7 @@ handle! {
     Profiler: torchc_profiler
 }
 opaque!(Profiler);
-thread_bound!(Profiler);
+thread_safe!(Profiler);
 
 handle! {
     /// It serves one call at a time.
