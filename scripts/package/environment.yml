@@ -2,5 +2,5 @@ name: torchc-packaging
 channels:
   - conda-forge
 dependencies:
-  - patchelf>=0.18
+  - patchelf=0.19
   - xz

@@ -50,15 +50,28 @@ def test_a_host_with_the_systems_libstdcxx_opens_it(package, tmp_path):
     assert any(path.name.startswith("libmkl_vml") for path in loaded)
 
 
-def test_it_opens_after_another_library_has_loaded_the_systems_libstdcxx(package):
-    script = """
-        FFI::DynamicLibrary.open("libstdc++.so.6", FFI::DynamicLibrary::RTLD_NOW)
-        require "torchc"
-        print Torch::NN::Dropout.new(p: 0.25).inspect, (Torch.ones(2).view(3) rescue $!.message)
+@pytest.mark.parametrize("scope", [os.RTLD_LOCAL, os.RTLD_GLOBAL], ids=["local", "global"])
+@pytest.mark.parametrize("first", ["say", "refuse"])
+def test_it_opens_beside_a_plugin_with_the_systems_libstdcxx(package, tmp_path, scope, first):
+    """With only a soname of its own, our libstdc++ crashed or silenced the plugin in these."""
+    plugin, source = tmp_path / "plugin.so", Path(__file__).with_name("plugin.cpp")
+    output("c++", "-shared", "-fPIC", source, "-o", plugin, env=SYSTEM)
+    script = f"""
+        def say
+          plugin = FFI::DynamicLibrary.open(ARGV[0], {os.RTLD_NOW | scope})
+          FFI::Function.new(:void, [], plugin.find_function("say")).call
+        end
+        def refuse
+          require "torchc"
+          puts((Torch.ones(2).view(3) rescue $!.message))
+        end
+        $stdout.sync = true
+        {first}; refuse; say
     """
-    printed = ruby(package, script)
-    assert "0.25" in printed
-    assert "shape '[3]' is invalid for input of size 2" in printed
+    assert ruby(package, script, plugin).splitlines()[1:] == [
+        "shape '[3]' is invalid for input of size 2",
+        "0.5 1000",
+    ]
 
 
 def test_an_extension_with_its_own_libstdcxx_uses_the_packages_libtorch(package, tmp_path):

@@ -2,12 +2,12 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 import torch
 import torchgen
+from harness.commands import output
 from harness.data import BUILD, LIBRARY, ROOT, TorchcError, api
 
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror", f"-I{BUILD}/include"]
@@ -19,10 +19,6 @@ torchc_tensor f(torchc_context ctx, int n) {
   return torchc_tensor_get_item(ctx, t, TORCHC_ITEMS(TORCHC_ELLIPSIS, TORCHC_AT(n)));
 }
 """
-
-
-def output(*command, **options):
-    return subprocess.check_output([str(word) for word in command], text=True, **options)
 
 
 def described(stable_only):
