@@ -48,8 +48,8 @@ def go_package(snippet):
         code = snippet.code.replace("main", snippet.identifier, 1)
         return code + "func Run() error { main(); return nil }\n"
     declarations, statements = split_declarations(snippet.code, "func|type")
-    defined = re.findall(r"\w+", " ".join(re.findall(r"^(\w[\w, ]*) :=", statements, re.M)))
-    uses = "".join(f"_ = {name}\n" for name in defined if name != "_")
+    defined = ", ".join(re.findall(r"^(\w+(?:, \w+)*) :=", statements, re.M)).split(", ")
+    uses = "".join(f"_ = {name}\n" for name in defined if name not in ("", "_"))
     run = f"""func Run() error {{
         return torchc.Run(func(c *torchc.Context) error {{
             request := new(http.Request)
