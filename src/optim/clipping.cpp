@@ -52,8 +52,9 @@ at::Tensor total_norm(const Lists& lists, double norm_type, bool error_if_nonfin
 void scale_down(const Lists& lists, double max_norm, const at::Tensor& total) {
   check_limit("max_norm", max_norm);
   const at::Tensor factor = (total + 1e-6).reciprocal_().mul_(max_norm).clamp_max_(1);
-  // Only on the CPU can the factor be read without waiting.
-  if (lists.empty() || (factor.is_cpu() && factor.item<double>() == 1)) return;
+  // Only on the CPU can the factor be read without waiting, and a replay needs the product.
+  const bool can_read = factor.is_cpu() && !recording::is_active();
+  if (lists.empty() || (can_read && factor.item<double>() == 1)) return;
   for (const auto& list : lists) at::_foreach_mul_(list, factor.to(list.front().device()));
 }
 
