@@ -5,6 +5,7 @@ package torchc
 import (
 	"torchc/internal/abi"
 	"torchc/internal/core"
+	"unsafe"
 )
 
 // SaveForBackward calls:
@@ -141,4 +142,18 @@ func (h Hook) Remove(c *Context) error {
 	call.Check(abi.Torchc_hook_remove(call.ID(), core.ID(h)))
 	core.KeepAlive(h)
 	return c.Err()
+}
+
+// GraphNode calls:
+//
+//	tensor::graph_node(Tensor self) -> int
+//
+// Among the numbers of torchc_autograd_graph_edges, the one that a hook registered now belongs to.
+func (t Tensor) GraphNode(c *Context) int {
+	call := core.Begin((*core.Context)(c))
+	defer call.End()
+	out0 := core.Out[int](call)
+	call.Check(abi.Torchc_tensor_graph_node(call.ID(), core.ID(t), unsafe.Pointer(out0)))
+	core.KeepAlive(t)
+	return *out0
 }

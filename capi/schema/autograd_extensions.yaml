@@ -3,7 +3,7 @@ doc: >
   on the thread that started it, and those for CUDA tensors on a thread of LibTorch's.
 namespace: autograd
 implemented_in: autograd
-includes: [autograd/anomalies.h, autograd/hooks.h]
+includes: [autograd/anomalies.h, autograd/graph_edges.h, autograd/hooks.h]
 entries:
   - handle: FunctionContext
     c_name: function_context
@@ -49,6 +49,14 @@ entries:
   - func: tensor::register_post_accumulate_grad_hook(Tensor self, Callback hook) -> Hook
     doc: "`hook` gets this leaf once its gradient has been accumulated."
   - {func: "hook::remove(Hook self) -> ()", call: .remove, doc: A second removal does nothing.}
+
+  - func: tensor::graph_node(Tensor self) -> int
+    doc: Among the numbers of torchc_autograd_graph_edges, the one that a hook registered now belongs to.
+  - func: graph_edges(Tensor[] tensors) -> int[]?
+    doc: >
+      All that a backward pass could reach from the tensors or their gradients, as pairs of numbers,
+      from and to. A tensor's number is its torchc_identity. With this a garbage collector can free a
+      hook that refers to its own graph. None while another thread is in a call.
 
   - func: set_detect_anomaly(bool enabled, bool check_nan=True) -> ()
     doc: >

@@ -1,6 +1,7 @@
 #include "runtime/fork.h"
 
 #include <ATen/Parallel.h>
+#include <c10/util/ScopeExit.h>
 #include <pthread.h>
 
 #include <atomic>
@@ -66,6 +67,13 @@ void watch_forks() {
   // This starts OpenMP, so that its own handler, which locks out running calls, comes after ours.
   default_count = at::get_num_threads();
   if (pthread_atfork(before_fork, in_parent, in_child) != 0) throw std::bad_alloc();
+}
+
+void run_if_alone(c10::function_ref<void()> work) {
+  const std::unique_lock lock(forking, std::try_to_lock);
+  if (!lock) return;
+  const auto reopen = c10::make_scope_exit([] { state.fetch_and(~kForking); });
+  if (state.fetch_or(kForking) == own_share()) work();
 }
 
 InsideLibrary::InsideLibrary() {

@@ -102,6 +102,35 @@ class AutogradTest < TorchTest
     assert_values [4.0, 4.0], x.grad
   end
 
+  def test_hooks_that_refer_to_their_own_graph_are_collected
+    [[:register_hook, true], [:register_hook, false], [:register_post_accumulate_grad_hook, true]].each do |name, pass|
+      assert_no_leak do
+        x = leaf
+        x.public_send(name) { x.detach && nil }
+        hidden = x * x
+        hidden.register_hook { hidden.detach }
+        hidden.sum.backward if pass
+      end
+    end
+  end
+
+  def test_a_hook_lives_while_any_pass_can_reach_it
+    seen = []
+    watch = ->(tensor, name) { tensor.tap { tensor.register_hook { (seen << name) && nil } } }
+    losses = optimizer = squared = nil
+    apart do
+      losses = watch[leaf, :shared].then { |x| [x.sum, watch[x * 2, :hidden].sum.freeze] }
+      optimizer = Torch::Optim::SGD.new([watch[leaf, :optimized]])
+      squared = leaf.tap { |x| watch[x * x, :in_gradient].then { |y| (y * y).sum.backward(create_graph: true) } }
+    end
+    roots = [-> { losses[0] }, -> { losses[1] }, -> { optimizer.param_groups[0][:params][0] }, -> { squared.grad }]
+    roots.each do |root|
+      collect
+      apart { root.call.sum.backward }
+    end
+    assert_equal %i[in_gradient shared hidden shared optimized in_gradient], seen
+  end
+
   def test_graphs_with_callbacks_are_collected
     assert_no_leak { Scale.apply(leaf, { factor: 1 }) }
     assert_no_leak do

@@ -54,6 +54,19 @@ class RuntimeTest < TorchTest
     assert_values [-1.6121, -14.1121], normal.log_prob(tensor(0.0))
   end
 
+  def test_a_profile_has_its_blocks_operators_and_ranges
+    Dir.mktmpdir do |folder|
+      path = File.join(folder, "trace.json")
+      names = -> { JSON.parse(File.read(path)).fetch("traceEvents").map { |event| event["name"] } }
+      x = Torch.ones(2, 2)
+      assert_values [2.0, 2.0], Torch.profile(path) { Torch.record_function(:step) { x.mm(x)[0] } }
+      assert_empty %w[step aten::mm aten::select] - names.call
+      assert_raises(KeyError) { Torch.profile(path) { Torch.record_function("failed") { raise KeyError } } }
+      assert_equal %w[failed], names.call & %w[step failed]
+      assert_error(Torch::Error, /profiler/) { Torch.profile(path) { Torch.profile("#{path}2") { x } } }
+    end
+  end
+
   def test_a_missing_library_says_how_to_get_one
     output, status = ruby("require 'torchc'", "TORCHC_LIBRARY" => "/nowhere/libtorchc.so")
     refute_predicate status, :success?

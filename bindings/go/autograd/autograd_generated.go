@@ -77,6 +77,21 @@ func ApplyFunction(c *torchc.Context, forward torchc.Func, backward torchc.Func,
 	return torchc.Value(call.Own(result))
 }
 
+// GraphEdges calls:
+//
+//	autograd::graph_edges(Tensor[] tensors) -> int[]?
+//
+// All that a backward pass could reach from the tensors or their gradients, as pairs of numbers,
+// from and to. A tensor's number is its torchc_identity. With this a garbage collector can free a
+// hook that refers to its own graph. None while another thread is in a call.
+func GraphEdges(c *torchc.Context, tensors ...torchc.Tensor) []int {
+	call := core.Begin((*core.Context)(c))
+	defer call.End()
+	result := abi.Torchc_autograd_graph_edges(call.ID(), core.IDs(call, tensors), len(tensors))
+	core.KeepAlive(tensors)
+	return core.TakeList(call, result, core.ReadInt)
+}
+
 // SetDetectAnomaly calls:
 //
 //	autograd::set_detect_anomaly(bool enabled, bool check_nan=True) -> ()

@@ -9,6 +9,7 @@ require_relative "torchc/native"
 require_relative "torchc/error"
 require_relative "torchc/handle"
 require_relative "torchc/device"
+require_relative "torchc/dictionary"
 require_relative "torchc/tensor"
 require_relative "torchc/tensor_types"
 require_relative "torchc/torch"
@@ -24,6 +25,7 @@ require_relative "torchc/utils/data_pipes"
 require_relative "torchc/distributions"
 require_relative "torchc/capture"
 require_relative "torchc/distributed"
+require_relative "torchc/profiler"
 
 # PyTorch for Ruby. Most of its classes and methods come from the library's description of itself.
 module Torch

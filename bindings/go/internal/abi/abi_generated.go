@@ -1787,244 +1787,248 @@ func Torchc_tensor_requires_grad(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(3, p0, p1, p2)
 }
 
-func Torchc_stream_query(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_tensor_graph_node(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(4, p0, p1, p2)
 }
 
-func Torchc_event_query(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_stream_query(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(5, p0, p1, p2)
 }
 
-func Torchc_sampler_length(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_event_query(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(6, p0, p1, p2)
 }
 
-func Torchc_data_loader_length(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_sampler_length(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(7, p0, p1, p2)
 }
 
-func Torchc_process_group_rank(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_data_loader_length(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(8, p0, p1, p2)
 }
 
-func Torchc_process_group_world_size(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_process_group_rank(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(9, p0, p1, p2)
 }
 
-func Torchc_scheduler_last_epoch(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_process_group_world_size(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(10, p0, p1, p2)
 }
 
-func Torchc_module_id(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_scheduler_last_epoch(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(11, p0, p1, p2)
 }
 
-func Torchc_module_set_class_name(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_module_id(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(12, p0, p1, p2)
 }
 
-func Torchc_module_set_extra_repr(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_module_set_class_name(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(13, p0, p1, p2)
 }
 
-func Torchc_module_remove(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_module_set_extra_repr(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(14, p0, p1, p2)
 }
 
-func Torchc_module_length(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_module_remove(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(15, p0, p1, p2)
 }
 
-func Torchc_module_is_training(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_module_length(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(16, p0, p1, p2)
 }
 
-func Torchc_module_to_empty(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_module_is_training(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(17, p0, p1, p2)
 }
 
-func Torchc_nn_utils_remove_weight_norm(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_module_to_empty(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(18, p0, p1, p2)
 }
 
-func Torchc_nn_utils_remove_spectral_norm(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_nn_utils_remove_weight_norm(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(19, p0, p1, p2)
 }
 
-func Torchc_profiler_export_chrome_trace(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_nn_utils_remove_spectral_norm(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(20, p0, p1, p2)
 }
 
-func Torchc_generator_seed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_profiler_export_chrome_trace(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(21, p0, p1, p2)
 }
 
-func Torchc_generator_initial_seed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_generator_seed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(22, p0, p1, p2)
 }
 
-func Torchc_tensor_dtype(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_generator_initial_seed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(23, p0, p1, p2)
 }
 
-func Torchc_tensor_layout(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_tensor_dtype(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(24, p0, p1, p2)
 }
 
-func Torchc_tensor_element_size(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_tensor_layout(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(25, p0, p1, p2)
 }
 
-func Torchc_storage_nbytes(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_tensor_element_size(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(26, p0, p1, p2)
 }
 
-func Torchc_value_is_counter(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_storage_nbytes(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(27, p0, p1, p2)
 }
 
-func Torchc_value_get_kind(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_is_counter(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(28, p0, p1, p2)
 }
 
-func Torchc_value_to_bool(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_get_kind(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(29, p0, p1, p2)
 }
 
-func Torchc_value_to_int(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_bool(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(30, p0, p1, p2)
 }
 
-func Torchc_value_to_float(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_int(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(31, p0, p1, p2)
 }
 
-func Torchc_value_to_scalar(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_float(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(32, p0, p1, p2)
 }
 
-func Torchc_value_to_dtype(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_scalar(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(33, p0, p1, p2)
 }
 
-func Torchc_value_to_layout(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_dtype(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(34, p0, p1, p2)
 }
 
-func Torchc_value_to_memory_format(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_layout(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(35, p0, p1, p2)
 }
 
-func Torchc_value_length(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_to_memory_format(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(36, p0, p1, p2)
 }
 
-func Torchc_is_leaf(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_value_length(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(37, p0, p1, p2)
 }
 
-func Torchc_output_nr(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_leaf(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(38, p0, p1, p2)
 }
 
-func Torchc_retains_grad(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_output_nr(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(39, p0, p1, p2)
 }
 
-func Torchc_cudnn_is_acceptable(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_retains_grad(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(40, p0, p1, p2)
 }
 
-func Torchc_is_distributed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_cudnn_is_acceptable(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(41, p0, p1, p2)
 }
 
-func Torchc_is_floating_point(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_distributed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(42, p0, p1, p2)
 }
 
-func Torchc_is_complex(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_floating_point(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(43, p0, p1, p2)
 }
 
-func Torchc_is_conj(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_complex(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(44, p0, p1, p2)
 }
 
-func Torchc_is_neg(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_conj(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(45, p0, p1, p2)
 }
 
-func Torchc_is_nonzero(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_neg(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(46, p0, p1, p2)
 }
 
-func Torchc_is_signed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_nonzero(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(47, p0, p1, p2)
 }
 
-func Torchc_is_inference(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_signed(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(48, p0, p1, p2)
 }
 
-func Torchc_numel(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_inference(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(49, p0, p1, p2)
 }
 
-func Torchc_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_numel(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(50, p0, p1, p2)
 }
 
-func Torchc_get_device(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(51, p0, p1, p2)
 }
 
-func Torchc_storage_offset(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_get_device(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(52, p0, p1, p2)
 }
 
-func Torchc_is_contiguous(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_storage_offset(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(53, p0, p1, p2)
 }
 
-func Torchc_sym_numel(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_contiguous(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(54, p0, p1, p2)
 }
 
-func Torchc_sym_storage_offset(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_sym_numel(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(55, p0, p1, p2)
 }
 
-func Torchc_sparse_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_sym_storage_offset(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(56, p0, p1, p2)
 }
 
-func Torchc_dense_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_sparse_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(57, p0, p1, p2)
 }
 
-func Torchc_is_coalesced(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_dense_dim(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(58, p0, p1, p2)
 }
 
-func Torchc_q_scale(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_is_coalesced(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(59, p0, p1, p2)
 }
 
-func Torchc_q_zero_point(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_q_scale(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(60, p0, p1, p2)
 }
 
-func Torchc_q_per_channel_axis(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_q_zero_point(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(61, p0, p1, p2)
 }
 
-func Torchc_qscheme(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_q_per_channel_axis(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(62, p0, p1, p2)
 }
 
-func Torchc_item(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+func Torchc_qscheme(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
 	return torchc_go_b_hhp(63, p0, p1, p2)
+}
+
+func Torchc_item(p0 uint64, p1 uint64, p2 unsafe.Pointer) bool {
+	return torchc_go_b_hhp(64, p0, p1, p2)
 }
 
 func torchc_go_b_hhpbhh(which C.int, p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 bool, p4 uint64, p5 uint64) bool {
@@ -12611,172 +12615,176 @@ func torchc_go_h_hpi(which C.int, p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return uint64(C.torchc_go_h_hpi(which, C.uint64_t(p0), (*C.char)(p1), C.int64_t(p2)))
 }
 
-func Torchc_torch_broadcast_shapes(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_autograd_graph_edges(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(0, p0, p1, p2)
 }
 
-func Torchc_stream_new(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_torch_broadcast_shapes(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(1, p0, p1, p2)
 }
 
-func Torchc_nn_AdaptiveAvgPool1d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_stream_new(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(2, p0, p1, p2)
 }
 
-func Torchc_nn_AdaptiveAvgPool2d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_AdaptiveAvgPool1d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(3, p0, p1, p2)
 }
 
-func Torchc_nn_AdaptiveAvgPool3d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_AdaptiveAvgPool2d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(4, p0, p1, p2)
 }
 
-func Torchc_nn_AdaptiveAvgPool2d_partial(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_AdaptiveAvgPool3d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(5, p0, p1, p2)
 }
 
-func Torchc_nn_AdaptiveAvgPool3d_partial(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_AdaptiveAvgPool2d_partial(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(6, p0, p1, p2)
 }
 
-func Torchc_nn_ZeroPad1d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_AdaptiveAvgPool3d_partial(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(7, p0, p1, p2)
 }
 
-func Torchc_nn_ZeroPad2d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ZeroPad1d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(8, p0, p1, p2)
 }
 
-func Torchc_nn_ZeroPad3d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ZeroPad2d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(9, p0, p1, p2)
 }
 
-func Torchc_nn_ReflectionPad1d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ZeroPad3d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(10, p0, p1, p2)
 }
 
-func Torchc_nn_ReflectionPad2d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ReflectionPad1d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(11, p0, p1, p2)
 }
 
-func Torchc_nn_ReflectionPad3d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ReflectionPad2d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(12, p0, p1, p2)
 }
 
-func Torchc_nn_ReplicationPad1d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ReflectionPad3d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(13, p0, p1, p2)
 }
 
-func Torchc_nn_ReplicationPad2d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ReplicationPad1d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(14, p0, p1, p2)
 }
 
-func Torchc_nn_ReplicationPad3d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ReplicationPad2d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(15, p0, p1, p2)
 }
 
-func Torchc_nn_CircularPad1d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ReplicationPad3d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(16, p0, p1, p2)
 }
 
-func Torchc_nn_CircularPad2d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_CircularPad1d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(17, p0, p1, p2)
 }
 
-func Torchc_nn_CircularPad3d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_CircularPad2d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(18, p0, p1, p2)
 }
 
-func Torchc_nn_Sequential(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_CircularPad3d(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(19, p0, p1, p2)
 }
 
-func Torchc_nn_ModuleList(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_Sequential(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(20, p0, p1, p2)
 }
 
-func Torchc_nn_ParameterList(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ModuleList(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(21, p0, p1, p2)
 }
 
-func Torchc_nn_utils_parameters_to_vector(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_ParameterList(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(22, p0, p1, p2)
 }
 
-func Torchc_value_from_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_nn_utils_parameters_to_vector(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(23, p0, p1, p2)
 }
 
-func Torchc_value_list(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_value_from_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(24, p0, p1, p2)
 }
 
-func Torchc_value_tuple(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_value_list(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(25, p0, p1, p2)
 }
 
-func Torchc_atleast_1d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_value_tuple(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(26, p0, p1, p2)
 }
 
-func Torchc_atleast_2d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_atleast_1d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(27, p0, p1, p2)
 }
 
-func Torchc_atleast_3d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_atleast_2d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(28, p0, p1, p2)
 }
 
-func Torchc_broadcast_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_atleast_3d_Sequence(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(29, p0, p1, p2)
 }
 
-func Torchc_block_diag(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_broadcast_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(30, p0, p1, p2)
 }
 
-func Torchc_chain_matmul(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_block_diag(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(31, p0, p1, p2)
 }
 
-func Torchc_row_stack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_chain_matmul(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(32, p0, p1, p2)
 }
 
-func Torchc_hstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_row_stack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(33, p0, p1, p2)
 }
 
-func Torchc_vstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_hstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(34, p0, p1, p2)
 }
 
-func Torchc_dstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_vstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(35, p0, p1, p2)
 }
 
-func Torchc_dequantize_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_dstack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(36, p0, p1, p2)
 }
 
-func Torchc_meshgrid(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_dequantize_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(37, p0, p1, p2)
 }
 
-func Torchc_cartesian_prod(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_meshgrid(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(38, p0, p1, p2)
 }
 
-func Torchc_column_stack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_cartesian_prod(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(39, p0, p1, p2)
 }
 
-func Torchc_linalg_multi_dot(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_column_stack(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(40, p0, p1, p2)
 }
 
-func Torchc_flatten_dense_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+func Torchc_linalg_multi_dot(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
 	return torchc_go_h_hpi(41, p0, p1, p2)
+}
+
+func Torchc_flatten_dense_tensors(p0 uint64, p1 unsafe.Pointer, p2 int) uint64 {
+	return torchc_go_h_hpi(42, p0, p1, p2)
 }
 
 func torchc_go_h_hpib(which C.int, p0 uint64, p1 unsafe.Pointer, p2 int, p3 bool) uint64 {

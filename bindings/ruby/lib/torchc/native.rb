@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
-%w[library description enum traits c context batch memory scope callbacks lower values tensor_info arrays indices
-   type argument overload call_source fitting function binder namespaces members twin graph_hook].each do |name|
+%w[library description enum traits c context census batch memory scope callbacks lower values tensor_info arrays indices
+   type argument overload call_source fitting function binder namespaces members twin graph_hook
+   hook_cycles].each do |name|
   require_relative "native/#{name}"
 end
 

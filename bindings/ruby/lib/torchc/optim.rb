@@ -13,12 +13,7 @@ module Torch
       end
 
       def [](name)
-        if key?(name.to_sym) && !name.start_with?("param")
-          @optimizer.get_option(name,
-                                @place)
-        else
-          super(name.to_sym)
-        end
+        key?(name.to_sym) && !name.start_with?("param") ? @optimizer.get_option(name, @place) : super(name.to_sym)
       end
 
       def []=(name, value)
@@ -44,6 +39,8 @@ module Torch
         end
       end
 
+      def add_param_group(...) = super(...).tap { torchc_hold_parameters }
+
       def defaults = super.transform_keys(&:to_sym)
 
       private
@@ -52,6 +49,13 @@ module Torch
       def torchc_constructed(arguments)
         super
         Native::Scope.spare(self)
+        torchc_hold_parameters
+      end
+
+      # Their hooks live only while Ruby has a way to them. In a Proc, scopes need not search them.
+      def torchc_hold_parameters
+        groups = param_groups
+        @torchc_parameters = -> { groups }
       end
     end
 

@@ -13281,6 +13281,16 @@ unsafe extern "C" {
         hook: torchc_callback,
     ) -> torchc_hook;
     pub fn torchc_hook_remove(ctx: torchc_context, self_: torchc_hook) -> bool;
+    pub fn torchc_tensor_graph_node(
+        ctx: torchc_context,
+        self_: torchc_tensor,
+        result_out: *mut i64,
+    ) -> bool;
+    pub fn torchc_autograd_graph_edges(
+        ctx: torchc_context,
+        tensors: *const torchc_tensor,
+        tensors_len: i64,
+    ) -> torchc_value;
     pub fn torchc_autograd_set_detect_anomaly(
         ctx: torchc_context,
         enabled: bool,

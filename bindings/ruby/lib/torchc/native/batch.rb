@@ -14,12 +14,11 @@ module Torch
       @dead = []
       @swept_at = nil
       @watching = false
-      @blind = false
 
       class << self
         # Nil if no sweep could find its tensors.
         def open
-          return if @blind
+          return if Census.blind?
 
           Thread.handle_interrupt(Context::UNINTERRUPTED) do
             watch unless @watching
@@ -28,6 +27,7 @@ module Torch
           end
         end
 
+        # Releases what collected batches have left.
         def release_dead
           while (ids = @dead.pop)
             release(ids)
@@ -43,7 +43,7 @@ module Torch
           @swept_at = collections
           release_dead
           batched = @lists.keys.flatten
-          held = held_ids
+          held = Census.tensors&.map!(&:torchc_id)
           release(batched - held) if held
         end
 
@@ -52,18 +52,6 @@ module Torch
         def release(ids) = C.release_many(ids.pack("Q*"), ids.size)
 
         def finalizer(ids) = proc { @dead << ids }
-
-        # Nil if some may be missing: compaction can move a tensor behind the search, and once a
-        # Ractor has started Ruby finds none.
-        def held_ids
-          compactions = GC.stat(:compact_count)
-          witness = Tensor.allocate
-          tensors = ObjectSpace.each_object(Tensor).to_a
-          return if GC.stat(:compact_count) != compactions
-
-          @blind = tensors.none? { |tensor| tensor.equal?(witness) }
-          tensors.map!(&:torchc_id) unless @blind
-        end
 
         # An object that nothing holds is finalized after the next collection, or at exit.
         def watch

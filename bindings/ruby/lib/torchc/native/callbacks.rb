@@ -44,6 +44,17 @@ module Torch
           end
         end
 
+        # The entries without a holder, by token.
+        def unowned = @unowned.dup
+
+        # Lets the block's collection take those of the entries that nothing else holds.
+        def without_holding(tokens)
+          tokens.each { |token| @unowned.delete(token) }
+          yield
+        ensure
+          tokens.each { |token| ENTRIES[token]&.then { |entry| @unowned[token] = entry } }
+        end
+
         def prune
           prune_holder(@unowned)
           @prune_at = (2 * @unowned.size) + 16
@@ -68,7 +79,9 @@ module Torch
         def prune_if_grown = (prune if @unowned.size > @prune_at)
 
         # Over a copy of the keys, since other threads may add to it.
-        def prune_holder(holder) = holder.keys.each { |token| holder.delete(token) unless C.is_live(token) } # rubocop:disable Style/HashEachMethods
+        def prune_holder(holder)
+          holder.keys.reject { |token| C.is_live(token) }.each { |token| holder.delete(token)&.callable = nil }
+        end
 
         def trampoline
           @trampoline ||= FFI::Function.new(*SIGNATURE) do |id, *rest|

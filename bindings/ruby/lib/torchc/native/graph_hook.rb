@@ -2,9 +2,8 @@
 
 module Torch
   module Native
-    # A hook on a tensor inside a graph. The graph holds the block, and the block's variables mostly
-    # hold the graph, so neither could ever be freed. Once a pass has used the graph up, the
-    # tensor's Ruby object holds the block in the graph's place.
+    # A hook on a tensor. Once a pass has used up the graph around it, the tensor's Ruby object holds
+    # the block in the graph's place, which a minor collection can free. HookCycles frees the rest.
     class GraphHook
       KEY = :torchc_hooks_run
 
@@ -17,13 +16,20 @@ module Torch
         Thread.current[KEY] = outer
       end
 
-      def initialize(hook, holder)
+      attr_reader :node
+
+      def initialize(hook, tensor)
         @hook = hook
-        @holder = holder
+        @node = tensor.graph_node
+        @holder = tensor.torchc_callbacks unless tensor.leaf?
+        @thread = Thread.current
       end
 
+      # Whether no other thread is likely to be building on its graph.
+      def settled? = @thread == Thread.current || !@thread.alive?
+
       def call(gradient)
-        Thread.current[KEY]&.push(self)
+        Thread.current[KEY]&.push(self) if @holder
         @hook.call(gradient)
       end
 

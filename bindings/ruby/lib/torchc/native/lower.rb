@@ -60,7 +60,8 @@ module Torch
         def options(dtype, device, layout, pin_memory, requires_grad)
           return 0 unless dtype || device || layout || pin_memory || requires_grad
 
-          key = [dtype, device.is_a?(Integer) ? device : device && -device.to_s, layout, pin_memory || false, requires_grad || false]
+          device = -device.to_s if device && !device.is_a?(Integer)
+          key = [dtype, device, layout, pin_memory || false, requires_grad || false]
           (@options[key] ||= Native.functions("options").new(*key)).torchc_id
         end
 

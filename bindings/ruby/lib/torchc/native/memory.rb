@@ -28,7 +28,7 @@ module Torch
           before = used
           started = now
           Callbacks.prune
-          GC.start
+          HookCycles.breaking { GC.start }
           Batch.sweep
           finished = now
           @full_due = finished + ((finished - started) / FULL_SHARE)

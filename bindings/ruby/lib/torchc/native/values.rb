@@ -10,8 +10,6 @@ module Torch
       # An Array that must arrive as a tuple.
       class Tuple < Array; end
       MAX_DEPTH = 200
-      # Python's data has String keys, and Ruby programs often ask with Symbols.
-      BY_SYMBOL = proc { |hash, key| hash.fetch(key.name, nil) if key.is_a?(Symbol) }
       NAMED = { dtype: Enums::ScalarType, layout: Enums::Layout, memory_format: Enums::MemoryFormat }.freeze
 
       class << self
@@ -107,7 +105,7 @@ module Torch
 
         def dictionary(context, id)
           context.check(C.value_is_counter(context.id, id, context.cell(0)))
-          hash = context.cell(0).read_uint8.zero? ? Hash.new(&BY_SYMBOL) : Hash.new(0)
+          hash = context.cell(0).read_uint8.zero? ? Dictionary.new : Hash.new(0)
           length(context, id).times do |place|
             item = part(context, C.value_at(context.id, id, place))
             hash[part(context, C.value_key_at(context.id, id, place))] = item

@@ -23,9 +23,14 @@ module Torch
       nil
     end
 
-    def register_hook(hook = nil, &block)
-      hook ||= block
-      super(leaf? || !hook ? hook : Native::GraphHook.new(hook, torchc_callbacks))
-    end
+    def register_hook(hook = nil, &block) = super(torchc_hook(hook || block))
+
+    def register_post_accumulate_grad_hook(hook = nil, &block) = super(torchc_hook(hook || block))
+
+    attr_writer :torchc_graph
+
+    private
+
+    def torchc_hook(hook) = hook.respond_to?(:call) ? Native::GraphHook.new(hook, self) : hook
   end
 end

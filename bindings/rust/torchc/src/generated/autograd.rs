@@ -99,6 +99,21 @@ pub fn apply_function(
     Ok(Value::from_raw(result))
 }
 
+/// `autograd::graph_edges(Tensor[] tensors) -> int[]?`
+///
+/// All that a backward pass could reach from the tensors or their gradients, as pairs of numbers,
+/// from and to. A tensor's number is its torchc_identity. With this a garbage collector can free a
+/// hook that refers to its own graph. None while another thread is in a call.
+#[inline]
+pub fn graph_edges(tensors: &[impl Borrow<Tensor>]) -> Result<Option<Vec<i64>>> {
+    let tensors = b::handles::<Tensor, _>(tensors)?;
+    let ctx = b::context();
+    let result =
+        unsafe { sys::torchc_autograd_graph_edges(ctx, tensors.as_ptr(), tensors.len() as i64) };
+    b::check(ctx, result.id != 0)?;
+    Ok(Value::from_raw(result).decode()?)
+}
+
 /// `autograd::set_detect_anomaly(bool enabled, bool check_nan=True) -> ()`
 ///
 /// For the whole process. A backward function that fails, or that returns NaN, leaves a warning in

@@ -155,4 +155,16 @@ impl Tensor {
         b::check(ctx, result.id != 0)?;
         Ok(Hook::from_raw(result))
     }
+
+    /// `tensor::graph_node(Tensor self) -> int`
+    ///
+    /// Among the numbers of torchc_autograd_graph_edges, the one that a hook registered now belongs to.
+    #[inline]
+    pub fn graph_node(&self) -> Result<i64> {
+        let mut out0 = Default::default();
+        let ctx = b::context();
+        let result = unsafe { sys::torchc_tensor_graph_node(ctx, self.raw(), &mut out0) };
+        b::check(ctx, result)?;
+        Ok(out0)
+    }
 }
