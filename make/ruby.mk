@@ -19,6 +19,7 @@ ruby-deps:
 lint-ruby: ruby-deps library
 	rubocop --format quiet $(RUBY_FOLDERS)
 	TORCHC_LIBRARY=build/lib ruby -w -I bindings/ruby/lib tests/ruby/lint.rb
+	TORCHC_LIBRARY=build/lib ruby -I bindings/ruby/lib tests/ruby/types.rb
 
 format-ruby: ruby-deps
 	rubocop --format quiet --autocorrect $(RUBY_FOLDERS)
