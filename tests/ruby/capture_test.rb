@@ -27,7 +27,9 @@ class CaptureTest < TorchTest
     schedule = Torch::Optim::LRScheduler::StepLR.new(optimizer, step_size: 3)
     step = yield(lambda do |inputs, targets|
       model.zero_grad
-      F.mse_loss(model.call(inputs), targets).tap(&:backward).tap { optimizer.step }
+      loss = F.mse_loss(model.call(inputs), targets).tap(&:backward)
+      NN::Utils.clip_grad_norm!(model.parameters, 0.8)
+      loss.tap { optimizer.step }
     end)
     losses = Array.new(8) { Torch.scope { step.call(Torch.rand(4, 3), Torch.rand(4, 1)) }.tap { schedule.step } }
     [Torch.stack(losses), model.hidden.weight, model.runs]
@@ -45,7 +47,7 @@ class CaptureTest < TorchTest
     apart { model = Torch.capture(NN::Sequential.new(->(x) { x * 2 })) }
     collect
     inputs = [2, 2, 2, 2, 3].map { |size| Torch.rand(size) }
-    inputs.zip(inputs.map(&model)) { |input, output| assert_close input * 2, output }
+    inputs.zip(inputs.map(&model), inputs.map(&NN::Identity.new)) { |_, output, input| assert_close input * 2, output }
     assert_equal [3, 2], model.stats.values_at(:recordings, :replays)
   end
 

@@ -47,6 +47,17 @@ class DataTest < TorchTest
     assert_equal [0, 1, 2, 3, 4], orders.first.first.sort
   end
 
+  def test_a_loader_resumes_within_an_epoch_or_after_one
+    [Data::TensorDataset.new(Torch.arange(12)), Array.new(12) { |number| [number] }].product([2, 4]) do |rows, done|
+      options = { batch_size: 3, shuffle: true, num_replicas: 1 }
+      whole, stopped, resumed = Array.new(3) { Data::DataLoader.new(rows, **options) }
+      batches = done == 4 ? stopped.to_a : stopped.first(done)
+      resumed.load_state_dict(Torch.load_bytes(Torch.save_bytes(stopped.state_dict)))
+      batches.concat(resumed.to_a) while batches.size < 12
+      assert_equal Array.new(3) { whole.to_a }.flatten, batches.flatten
+    end
+  end
+
   def test_collation
     batch = Data::DataLoader.new(Squares.new, batch_size: 3).first
     assert_values [0, 1, 2], batch[:number]

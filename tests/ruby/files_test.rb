@@ -22,6 +22,19 @@ class FilesTest < TorchTest
     assert_equal [3, 3], Torch.load(stream.tap(&:rewind)).values_at("epoch", :epoch)
   end
 
+  def test_loaded_hashes_answer_to_symbols
+    Dir.mktmpdir do |folder|
+      Torch.save({ step: 3, model: { weight: Torch.ones(1) }, none: nil }, path = File.join(folder, "state.pt"))
+      state = Marshal.load(Marshal.dump(Torch.load(path, mmap: true)))
+      assert_equal %w[step model none], state.keys
+      assert_equal [3, 3, 7], [state[:step], state.fetch(:step), state.fetch(:other, 7)]
+      assert_equal [true, false, nil], [state.key?(:none), state.key?(:other), state[:other]]
+      assert_values [1.0], state.dig(:model, :weight)
+      assert((state in { step: 3, model: { weight: Torch::Tensor } }))
+      assert_raises(ArgumentError) { Torch.load(path, mmap: true, device: "meta") }
+    end
+  end
+
   def test_safetensors
     Torch.save(state = NN::Linear.new(2, 2).state_dict, @folder / "weights.safetensors")
     assert_equal state, Torch.load(@folder / "weights.safetensors", map_location: "cpu")

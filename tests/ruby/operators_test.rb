@@ -71,6 +71,8 @@ class OperatorsTest < TorchTest
       assert_values expected, x.public_send(operator, tensor([2, 2]))
     end
     assert_values [-6, 3], -x
+    assert_values [6, -3], +x
+    assert_error(Torch::Error, "element by element") { x > 0 }
     assert_values [-7, 2], ~x
   end
 

@@ -37,8 +37,11 @@ module Torch
     end
 
     # Loading never runs code from the file, so `weights_only` changes nothing.
-    def load(source, map_location: nil, device: map_location, weights_only: true) # rubocop:disable Lint/UnusedMethodArgument
-      stream?(source, :read) ? load_bytes(source.read.b, device) : super(source, device)
+    def load(source, map_location: nil, device: map_location, mmap: false, weights_only: true) # rubocop:disable Lint/UnusedMethodArgument
+      return stream?(source, :read) ? load_bytes(source.read.b, device) : super(source, device) unless mmap
+      raise ArgumentError, "a mapped file is on the CPU, not on #{device}" if device && Device.new(device).type != "cpu"
+
+      load_mapped(source)
     end
 
     def save(data, target, format: nil)

@@ -19,6 +19,8 @@ module Torch
         torchc_library.call(self, *torchc_inputs(arguments, keywords))
       end
 
+      def to_proc = method(:call).to_proc
+
       def forward(*arguments, **keywords)
         torchc_members.push unless torchc_builtin?
         torchc_library.call_builtin(self, arguments, (keywords unless keywords.empty?))

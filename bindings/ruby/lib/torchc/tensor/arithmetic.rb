@@ -13,6 +13,8 @@ module Torch
       end
     end
 
+    def +@ = positive
+
     def -@ = neg
 
     def ~ = bitwise_not
@@ -23,9 +25,14 @@ module Torch
       [Tensor.from_number(number), self]
     end
 
-    # Compares single numbers. `eq`, `lt` and the like compare element by element.
+    # Compares single numbers.
     def <=>(other)
-      item <=> (other.is_a?(Tensor) ? other.item : other) if other in Tensor | Numeric
+      return unless other in Tensor | Numeric
+      if [self, other].grep(Tensor).any? { |tensor| tensor.numel != 1 }
+        raise Error::Value, "only single numbers have an order; lt, le, gt and ge compare element by element"
+      end
+
+      item <=> (other.is_a?(Tensor) ? other.item : other)
     end
 
     def ==(other)

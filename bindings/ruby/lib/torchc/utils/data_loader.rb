@@ -41,19 +41,36 @@ module Torch
         # The number of the next epoch, which decides how a shard is shuffled.
         attr_writer :epoch
 
+        # Where the latest pass has got to.
+        def state_dict = (@source || new_source.tap { |source| source.epoch = @epoch }).state_dict
+
+        # The next pass goes on from there.
+        def load_state_dict(state)
+          @resumed = @source = new_source.load_state_dict(state)
+          place = @source.state_dict
+          @epoch = place["next_epoch"] - (place["order"] ? 1 : 0)
+          self
+        end
+
         private
 
         def iterable? = dataset.is_a?(IterableDataset) || !dataset.respond_to?(:[])
 
         def sampler = Sampler.new(Data.length_of(dataset), batch_size, **@sampling)
 
+        def new_source
+          raise Error::Value, "an IterableDataset has no place to save or resume" if iterable?
+
+          tensor_loader || sampler
+        end
+
         # Each pass has a source of its own, so passes can nest, or run on several threads.
         def each_batch
-          loader = tensor_loader
-          source = loader || sampler
+          source = @source = @resumed || new_source
+          @resumed = nil
           source.epoch = (@epoch += 1) - 1
           while (batch = source.next)
-            yield loader ? batch : collate(batch.map { |index| dataset[index] })
+            yield source.is_a?(Sampler) ? collate(batch.map { |index| dataset[index] }) : batch
           end
         end
 
