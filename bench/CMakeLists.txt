@@ -13,4 +13,6 @@ if(EXISTS ${TORCHC_LIBTORCH_LIB}/libtorch_cuda.so)
 endif()
 target_precompile_headers(bench-cpp PRIVATE <torch/torch.h>)
 
+add_subdirectory(wide)
+
 add_custom_target(benchmarks DEPENDS bench-torchc bench-cpp)

@@ -1,0 +1,16 @@
+# Two plug-ins for bench/wide/worker.py, which repeat one call with no Python in between.
+file(STRINGS ${TORCHC_NATIVE_FUNCTIONS} operators REGEX "^- func: [a-z][^!]*$")
+list(JOIN operators "\n" operators)
+string(REGEX MATCHALL "func: [A-Za-z0-9_.]+" operators "${operators}")
+list(TRANSFORM operators REPLACE "func: (.*)" "OPERATOR(\\1)\n")
+list(TRANSFORM operators REPLACE "\\." "_")
+list(JOIN operators "" operators)
+file(CONFIGURE OUTPUT operators.inc CONTENT "${operators}")
+
+foreach(side stock torchc)
+  add_library(wide-${side} MODULE EXCLUDE_FROM_ALL ${side}_loop.cpp)
+  target_link_libraries(wide-${side} PRIVATE torchc_warnings Threads::Threads)
+endforeach()
+target_include_directories(wide-stock PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(wide-stock PRIVATE torchc_libtorch)
+target_link_libraries(wide-torchc PRIVATE torchc)
