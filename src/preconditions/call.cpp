@@ -2,7 +2,22 @@
 
 #include <fmt/ranges.h>
 
+#include <atomic>
+
+#include "runtime/parallel.h"
+
 namespace torchc::preconditions {
+namespace {
+
+// Without branches, so that it vectorizes: a number outside makes one of the differences negative.
+// A difference that overflows can only raise a false alarm.
+bool scan(std::span<const int64_t> numbers, uint64_t lowest, uint64_t highest) {
+  uint64_t signs = 0;
+  for (const uint64_t number : numbers) signs |= (number - lowest) | (highest - number);
+  return static_cast<int64_t>(signs) >= 0;
+}
+
+}  // namespace
 
 const c10::IValue& Argument::value() const {
   static const c10::IValue kNone;
@@ -68,13 +83,22 @@ Integers::Integers(const at::Tensor& tensor) {
   all_ = {dense_.const_data_ptr<int64_t>(), static_cast<size_t>(dense_.numel())};
 }
 
+bool Integers::are_surely_between(int64_t lowest, int64_t highest) const {
+  constexpr int64_t kGrain = 1 << 14;
+  if (all_.empty()) return true;
+  if (lowest > highest) return false;
+  std::atomic<bool> are_inside = true;
+  share_among_threads(dense_, kGrain, [&](int64_t begin, int64_t end) {
+    if (!scan(all_.subspan(begin, end - begin), lowest, highest)) are_inside = false;
+  });
+  return are_inside;
+}
+
 void require_all_between(const Argument& argument, int64_t lowest, int64_t highest) {
   const Integers numbers(argument.tensor());
-  for (const int64_t number : numbers.all()) {
-    if (number < lowest || number > highest) {
-      require_between(argument.name(), number, lowest, highest);
-    }
-  }
+  if (numbers.are_surely_between(lowest, highest)) return;
+  for (const int64_t number : numbers.all())
+    require_between(argument.name(), number, lowest, highest);
 }
 
 }  // namespace torchc::preconditions

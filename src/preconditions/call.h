@@ -66,6 +66,8 @@ class Integers {
   explicit Integers(const at::Tensor& tensor);
 
   [[nodiscard]] std::span<const int64_t> all() const { return all_; }
+  // A quick look, after which only a no needs the exact test.
+  [[nodiscard]] bool are_surely_between(int64_t lowest, int64_t highest) const;
 
  private:
   at::Tensor dense_;

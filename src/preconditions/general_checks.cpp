@@ -1,5 +1,8 @@
 #include <ATen/MemoryOverlap.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "preconditions/checks.h"
 #include "runtime/untracked.h"
 
@@ -12,6 +15,24 @@ void require_numbers_between(Call call, int64_t lowest, int64_t highest) {
       require_between(argument.name(), number, lowest, highest);
     }
   }
+}
+
+template <class Real>
+bool are_all_finite(const at::Tensor& dense) {
+  const std::span numbers(static_cast<const Real*>(dense.const_data_ptr()),
+                          dense.nbytes() / sizeof(Real));
+  return std::ranges::all_of(numbers, [](Real number) { return std::isfinite(number); });
+}
+
+// Three operators would take as long as a small matrix's eigenvalues do.
+bool is_finite(const at::Tensor& tensor) {
+  if (tensor.is_non_overlapping_and_dense() && !tensor._is_zerotensor()) {
+    const at::ScalarType real = c10::toRealValueType(tensor.scalar_type());
+    if (real == at::kFloat) return are_all_finite<float>(tensor);
+    if (real == at::kDouble) return are_all_finite<double>(tensor);
+  }
+  const Unobserved unobserved;
+  return tensor.isfinite().all().item<bool>();
 }
 
 }  // namespace
@@ -53,9 +74,7 @@ void do_not_overlap(Call call) {
 void are_finite(Call call) {
   for (const Argument& argument : call) {
     if (!is_readable(argument.tensor())) continue;
-    const Unobserved unobserved;
-    require(argument.tensor().isfinite().all().item<bool>(), "{} should not contain infs or NaNs",
-            argument.name());
+    require(is_finite(argument.tensor()), "{} should not contain infs or NaNs", argument.name());
   }
 }
 

@@ -14,6 +14,16 @@ namespace {
 
 std::atomic<bool> checked = true;
 
+// Making the tensor has checked its shapes, so only the indices' values are in doubt.
+bool is_plainly_valid(const at::Tensor& coo) {
+  const at::Tensor indices = coo._indices();
+  if (coo.is_coalesced() || !is_readable(indices)) return false;
+  for (int64_t dim = 0; dim < coo.sparse_dim(); ++dim) {
+    if (!Integers(indices[dim]).are_surely_between(0, coo.size(dim) - 1)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 // LibTorch's validation follows these offsets before it has checked them.
@@ -40,6 +50,7 @@ void sparse_invariants_hold(Call call) {
   const Unobserved unobserved;
   const at::Tensor& made = call[0].tensor();
   if (made.is_sparse()) {
+    if (is_plainly_valid(made)) return;
     at::_validate_sparse_coo_tensor_args(made._indices(), made._values(), made.sizes(),
                                          made.is_coalesced());
     return;

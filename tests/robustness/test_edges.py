@@ -98,6 +98,28 @@ def test_sparse_invariants_are_checked_by_default(lib):
         lib.sparse_csr_tensor_crow_col_value_size(rows, torch.tensor([0]), torch.ones(1), [2, 3])
 
 
+@pytest.mark.parametrize("bad", [4, -1, LOWEST, 2**63 - 1])
+@pytest.mark.parametrize("place", [0, -1])
+def test_one_bad_index_among_many_is_found(lib, place, bad):
+    indices = torch.full((100_001,), 3)
+    indices[place] = bad
+    with pytest.raises(TorchcError, match=rf"(index|indices).*{bad}"):
+        lib.sparse_coo_tensor_indices_size(indices[None], indices.float(), [4])
+    indices, images = indices.view(-1, 1, 1), torch.ones(len(indices), 2, 2)
+    with pytest.raises(TorchcError, match=f"indices must be from 0 to 3, not {bad}"):
+        lib.adaptive_max_pool2d_backward(indices.float(), images, indices)
+
+
+@pytest.mark.parametrize("dtype", [torch.complex64, torch.complex128])
+def test_eigvals_looks_at_every_part_of_every_element(lib, dtype):
+    matrix = torch.eye(3, dtype=dtype)
+    matrix[2, 2] = complex(1, math.inf)
+    for view in (matrix, matrix.T, matrix[1:, 1:]):
+        with pytest.raises(TorchcError, match="should not contain infs or NaNs"):
+            lib.linalg_eigvals(view)
+    assert lib.read(lib.linalg_eigvals(matrix[:2, :2])).tolist() == [1, 1]
+
+
 def test_a_valid_sparse_tensor_keeps_its_gradient(lib):
     values = lib.handle(torch.tensor([2.0, 3.0], requires_grad=True))
     sparse = lib.sparse_coo_tensor_indices_size(torch.tensor([[2, 0]]), values, [3])
