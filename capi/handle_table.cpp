@@ -1,8 +1,10 @@
 #include "handle_table.h"
 
+#include <algorithm>
 #include <array>
 
 #include "runtime/error.h"
+#include "runtime/striped.h"
 
 namespace torchc::capi {
 namespace {
@@ -20,15 +22,24 @@ constexpr uint64_t kLastGeneration = (uint64_t{1} << kGenerationBits) - 1;
 constexpr int kChunkBits = 12;
 constexpr uint64_t kChunkSize = uint64_t{1} << kChunkBits;
 
-std::array<std::atomic<Slot*>, (size_t{1} << (kIndexBits - kChunkBits))> chunks;
+// Neighbouring slots may serve different threads.
+struct alignas(kCacheLine) PaddedSlot : Slot {};
+
+// A slot joins the stock of the thread that frees it.
+struct Stock {
+  // The first free slot's index plus one, under a count of changes that defeats the ABA problem.
+  std::atomic<uint64_t> free_list = 0;
+  // The handles that its threads made, less those that they released.
+  std::atomic<int64_t> live = 0;
+};
+
+std::array<std::atomic<PaddedSlot*>, (size_t{1} << (kIndexBits - kChunkBits))> chunks;
 std::atomic<uint64_t> slots_made = 0;
-std::atomic<int64_t> live = 0;
-// The first free slot's index plus one, under a count of changes that defeats the ABA problem.
-std::atomic<uint64_t> free_list = 0;
+constinit Striped<Stock> stocks;
 constexpr uint64_t kOneChange = uint64_t{1} << 32;
 
 Slot* slot_at(uint64_t index) {
-  Slot* chunk = chunks[index >> kChunkBits].load(std::memory_order_acquire);
+  PaddedSlot* chunk = chunks[index >> kChunkBits].load(std::memory_order_acquire);
   return chunk == nullptr ? nullptr : &chunk[index % kChunkSize];
 }
 
@@ -46,8 +57,8 @@ Slot* new_slot() {
   const uint64_t index = slots_made.fetch_add(1);
   if (index > kIndexMask) fail(ErrorKind::OutOfMemory, "{} handles are live; release some", index);
   if (slot_at(index) == nullptr) {
-    auto* chunk = new Slot[kChunkSize]();
-    Slot* absent = nullptr;
+    auto* chunk = new PaddedSlot[kChunkSize]();
+    PaddedSlot* absent = nullptr;
     if (!chunks[index >> kChunkBits].compare_exchange_strong(absent, chunk)) delete[] chunk;
   }
   Slot* slot = slot_at(index);
@@ -55,7 +66,7 @@ Slot* new_slot() {
   return slot;
 }
 
-Slot* take_slot() {
+Slot* pop(std::atomic<uint64_t>& free_list) {
   uint64_t list = free_list.load(std::memory_order_acquire);
   while (const auto first = static_cast<uint32_t>(list)) {
     Slot* slot = slot_at(first - 1);
@@ -64,10 +75,19 @@ Slot* take_slot() {
       return slot;
     }
   }
+  return nullptr;
+}
+
+Slot* take_slot(Stock& own) {
+  if (Slot* slot = pop(own.free_list)) return slot;
+  // A thread that only releases, as a finalizer's does, must not hoard them.
+  for (Stock& other : stocks) {
+    if (Slot* slot = pop(other.free_list)) return slot;
+  }
   return new_slot();
 }
 
-void recycle(Slot& slot, uint64_t state) noexcept {
+void recycle(Slot& slot, uint64_t state, std::atomic<uint64_t>& free_list) noexcept {
   // Destroyed last, since that can run host code, which can release more handles.
   const Payload payload = std::move(slot.payload);
   // A slot that has run out of generations retires, so that no id is ever issued twice.
@@ -94,20 +114,21 @@ Pin::Pin(uint64_t id, Sharing sharing) noexcept {
 Pin::~Pin() {
   if (slot_ == nullptr) return;
   const uint64_t state = slot_->state.fetch_sub(1, std::memory_order_acq_rel) - 1;
-  if ((state & kIndexMask) == 0) recycle(*slot_, state);
+  if ((state & kIndexMask) == 0) recycle(*slot_, state, stocks.own().free_list);
 }
 
 namespace handles {
 
 uint64_t insert(HandleKind kind, Payload&& payload, uint64_t scope) {
-  Slot* slot = take_slot();
+  Stock& stock = stocks.own();
+  Slot* slot = take_slot(stock);
   const uint64_t generation = generation_of(slot->state.load(std::memory_order_relaxed)) + 1;
   const uint64_t tag = ((static_cast<uint64_t>(kind) << kGenerationBits) | generation)
                        << kIndexBits;
   slot->payload = std::move(payload);
   slot->scope.store(scope, std::memory_order_relaxed);
   const uint64_t id = tag | slot->index;
-  live.fetch_add(1, std::memory_order_relaxed);
+  stock.live.fetch_add(1, std::memory_order_relaxed);
   slot->state.store(tag | kLive, std::memory_order_release);
   return id;
 }
@@ -119,8 +140,9 @@ bool release(uint64_t id) noexcept {
   do {
     if (!is_live_as(state, id)) return false;
   } while (!slot->state.compare_exchange_weak(state, state & ~kLive, std::memory_order_acq_rel));
-  live.fetch_sub(1, std::memory_order_relaxed);
-  if ((state & kPinMask) == 0) recycle(*slot, state);
+  Stock& stock = stocks.own();
+  stock.live.fetch_sub(1, std::memory_order_relaxed);
+  if ((state & kPinMask) == 0) recycle(*slot, state, stock.free_list);
   return true;
 }
 
@@ -137,7 +159,12 @@ bool is_live(uint64_t id) noexcept {
   return slot != nullptr && is_live_as(slot->state.load(std::memory_order_acquire), id);
 }
 
-int64_t live_count() noexcept { return live.load(std::memory_order_relaxed); }
+int64_t live_count() noexcept {
+  int64_t live = 0;
+  for (const Stock& stock : stocks) live += stock.live.load(std::memory_order_relaxed);
+  // A handle may be made and released while the stocks are read.
+  return std::max<int64_t>(live, 0);
+}
 
 }  // namespace handles
 }  // namespace torchc::capi

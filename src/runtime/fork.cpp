@@ -11,6 +11,7 @@
 
 #include "runtime/error.h"
 #include "runtime/openmp.h"
+#include "runtime/striped.h"
 #include "runtime/threads.h"
 
 namespace torchc {
@@ -19,11 +20,13 @@ namespace {
 // A call may be waiting for the thread that forks, as a callback does for an interpreter's lock.
 constexpr std::chrono::seconds kLongestWait(2);
 
-constexpr uint32_t kForking = 1U << 31;
-constexpr uint32_t kBroken = 1U << 30;
+constexpr uint32_t kForking = 1;
+constexpr uint32_t kBroken = 2;
 
-// The two flags, and how many threads are inside.
+// A caller counts itself and then reads the flags; a fork sets its flag and then reads the counts.
+// So at least one of them sees the other.
 std::atomic<uint32_t> state = 0;
+constinit Striped<std::atomic<uint32_t>> threads_inside;
 // Held from before a fork until after it. It guards the two results of the preparation.
 std::mutex forking;
 bool was_quiet = false;
@@ -35,9 +38,15 @@ thread_local int depth = 0;
 
 uint32_t own_share() { return depth > 0 ? 1 : 0; }
 
+bool is_quiet() {
+  uint32_t inside = 0;
+  for (const auto& count : threads_inside) inside += count.load();
+  return inside == own_share();
+}
+
 bool wait_for_quiet() {
   const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
-  while ((state.load() & ~(kForking | kBroken)) != own_share()) {
+  while (!is_quiet()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
@@ -56,7 +65,9 @@ void in_parent() {
 }
 
 void in_child() {
-  state = own_share() | (was_quiet ? 0 : kBroken);
+  for (auto& count : threads_inside) count.store(0);
+  threads_inside.own() = own_share();
+  state = was_quiet ? 0 : kBroken;
   restart_threads(default_count, team_allowed);
   forking.unlock();
 }
@@ -73,14 +84,15 @@ void run_if_alone(c10::function_ref<void()> work) {
   const std::unique_lock lock(forking, std::try_to_lock);
   if (!lock) return;
   const auto reopen = c10::make_scope_exit([] { state.fetch_and(~kForking); });
-  if (state.fetch_or(kForking) == own_share()) work();
+  if (state.fetch_or(kForking) == 0 && is_quiet()) work();
 }
 
 InsideLibrary::InsideLibrary() {
   while (depth == 0) {
-    const uint32_t flags = state.fetch_add(1, std::memory_order_acquire) & (kForking | kBroken);
+    threads_inside.own().fetch_add(1);
+    const uint32_t flags = state.load();
     if (flags == 0) break;
-    state.fetch_sub(1, std::memory_order_relaxed);
+    threads_inside.own().fetch_sub(1, std::memory_order_relaxed);
     if ((flags & kBroken) != 0) {
       fail(ErrorKind::Runtime,
            "this process was forked while another thread stayed inside a torchc call, so torchc "
@@ -94,7 +106,7 @@ InsideLibrary::InsideLibrary() {
 InsideLibrary::~InsideLibrary() {
   if (--depth > 0) return;
   share_team();
-  state.fetch_sub(1, std::memory_order_release);
+  threads_inside.own().fetch_sub(1, std::memory_order_release);
 }
 
 }  // namespace torchc

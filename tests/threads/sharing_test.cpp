@@ -181,4 +181,19 @@ TEST_CASE_METHOD(Fixture, "ten million create-and-release calls leave memory fla
   CHECK(after[1] == before[1]);
   CHECK(after[2] == before[2]);
 }
+
+TEST_CASE_METHOD(Fixture, "handles that another thread releases leave memory flat") {
+  const auto churn = [&](int rounds) {
+    std::vector<uint64_t> ids(10'000);
+    while (rounds-- > 0) {
+      for (uint64_t& id : ids) id = torchc_value_none(ctx).id;
+      std::thread([&] { torchc_release_many(ids.data(), std::ssize(ids)); }).join();
+    }
+    return Ints{process_status("VmRSS:"), torchc_live_handles()};
+  };
+  const Ints before = churn(3);
+  const Ints after = churn(100);
+  CHECK(after[0] - before[0] < 1024);
+  CHECK(after[1] == before[1]);
+}
 #endif
