@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 #include <c10/util/accumulate.h>
 #include <fmt/ranges.h>
 

@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 
 #include "nn/functional/normalization.h"
 #include "nn/tree.h"

@@ -9,7 +9,8 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from harness.data import BUILD, ROOT
+from harness.data import BUILD, ROOT, TorchcError
+from harness.remote import Remote
 
 OTHERS = [ROOT / folder for folder in os.environ["TORCHC_OTHER_BUILDS"].split()]
 each_build = pytest.mark.parametrize("build", [BUILD, *OTHERS], ids=lambda build: build.name)
@@ -94,6 +95,21 @@ def test_each_missing_operator_says_so_and_names_the_version(build):
         assert kind == "unavailable"
         assert f"aten::{functions(build, True)[symbol]['name']}" in message
         assert message.endswith(f"LibTorch {version(build)}")
+
+
+@pytest.mark.parametrize(
+    "build",
+    [b for b in OTHERS if "TORCHC_TENSORBOARD:BOOL=OFF" in (b / "CMakeCache.txt").read_text()],
+    ids=lambda build: build.name,
+)
+def test_a_build_without_tensorboard_says_so(build, tmp_path):
+    with (
+        Remote(TORCHC_BUILD=str(build)) as lib,
+        pytest.raises(TorchcError, match="TORCHC_TENSORBOARD=ON") as caught,
+    ):
+        lib.tensorboard_SummaryWriter(str(tmp_path / "runs"))
+    assert caught.value.kind == "unavailable"
+    assert os.listdir(tmp_path) == []
 
 
 @pytest.mark.parametrize(
