@@ -73,8 +73,7 @@ class Worker:
             # Stock kernels do not check all that an enlarged sample can get wrong.
             if self.side != "stock":
                 raise
-            self.process.wait()
-            self.start()
+            self.restart()
             raise RuntimeError("stock: the process ended") from None
         self.process.send_signal(signal.SIGSTOP)
         if isinstance(reply, Exception):
@@ -84,6 +83,10 @@ class Worker:
     def close(self) -> None:
         self.process.kill()
         self.process.wait()
+
+    def restart(self) -> None:
+        self.close()
+        self.start()
 
 
 @dataclass
@@ -157,6 +160,10 @@ def run_part(name: str, comparison: Comparison, pattern: str, shown: int) -> Non
     for row in rows:
         comparison.measure(row, 1)
     for turns in (1, 1, 2, 2, 4, 4):
+        # A process can also be unlucky in where its memory lies.
+        if turns == 4:
+            comparison.stock.restart()
+            comparison.torchc.restart()
         for row in filter(is_slow, rows):
             comparison.measure(row, turns)
     slow = sorted(filter(is_slow, rows), key=lambda row: row.stock - row.torchc)

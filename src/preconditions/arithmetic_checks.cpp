@@ -21,6 +21,7 @@ bool is_integral(const at::Tensor& tensor) {
 bool may_hold_lowest(const at::Tensor& tensor) {
   if (!is_readable(tensor) || !is_integral(tensor) || tensor.element_size() < 4) return false;
   const Integers numbers(tensor);
+  if (numbers.are_surely_between(kLowestInt32 + 1, -kLowestInt32 - 1)) return false;
   return std::ranges::any_of(numbers.all(), [](int64_t number) {
     return number == kLowest || static_cast<int32_t>(number) == kLowestInt32;
   });
