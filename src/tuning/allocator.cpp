@@ -110,11 +110,6 @@ at::Tensor empty_floats_like(const at::Tensor& tensor) {
   return result;
 }
 
-at::Tensor unshaped_alias(const at::Tensor& base) {
-  return at::detail::make_tensor<Pooled<c10::TensorImpl>>(
-      c10::TensorImpl::VIEW, c10::Storage(base.storage()), base.key_set(), base.dtype());
-}
-
 void install_allocator() {
   // Never destroyed: storage can outlive static destructors.
   static auto* const allocator = new Allocator;

@@ -13,9 +13,6 @@ void install_allocator();
 // A contiguous CPU tensor, made for less than at::empty costs.
 at::Tensor empty_floats_like(const at::Tensor& tensor);
 
-// The same for a tensor over `base`'s storage, whose shape is yet to be set.
-at::Tensor unshaped_alias(const at::Tensor& base);
-
 // While one lives, this thread's storage comes from the system's malloc. It suits memory that is
 // filled once and kept: mimalloc asks for huge pages, and under a hypervisor that takes free memory
 // back, new ones cost several times as much.

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "tuning/allocator.h"
 #include "tuning/tiny.h"
 
 namespace torchc::tuning {
@@ -73,7 +72,8 @@ ViewBuilder& ViewBuilder::slice(int64_t dim, int64_t start, int64_t stop, int64_
 
 at::Tensor ViewBuilder::build() const {
   if (!is_possible_) return {};
-  const at::Tensor view = unshaped_alias(base_);
+  const at::Tensor view = at::detail::make_tensor<c10::TensorImpl>(
+      c10::TensorImpl::VIEW, c10::Storage(base_.storage()), base_.key_set(), base_.dtype());
   view.unsafeGetTensorImpl()->set_sizes_and_strides(sizes_, strides_, offset_);
   return torch::autograd::as_view(base_, view, /*is_bw_differentiable=*/true,
                                   /*is_fw_differentiable=*/true, nullptr, nullptr, creation());
