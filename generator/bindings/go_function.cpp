@@ -300,7 +300,7 @@ class Writer {
       }
     }
     if (always) return "call := core.Begin((*core.Context)(c))\ndefer call.End()\n";
-    const std::string borrow = "call := core.Borrow((*core.Context)(c))\n";
+    std::string borrow = "call := core.Borrow((*core.Context)(c))\n";
     if (conditions.empty()) return borrow;
     return fmt::format("{}if {} {{\ncall = core.Begin(call)\ndefer call.End()\n}}\n", borrow,
                        fmt::join(conditions, " || "));
