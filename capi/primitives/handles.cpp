@@ -18,13 +18,47 @@ struct AnyHandle {
   Pin pin;
 };
 
+void prefetch(const void* start, size_t bytes) {
+  constexpr size_t kCacheLine = 64;
+  if (start == nullptr) return;
+  for (size_t offset = 0; offset < bytes + kCacheLine; offset += kCacheLine)
+    __builtin_prefetch(static_cast<const char*>(start) + offset, 1);
+}
+
+constexpr size_t kReleasedTogether = 16;
+
+// What a garbage collector releases has left the cache, so a few tensors are fetched side by side.
+int64_t release_together(std::span<const uint64_t> ids) {
+  if (std::ranges::count_if(ids, handles::is_live) == 0) return 0;
+  std::array<std::optional<Pin>, kReleasedTogether> pins;
+  c10::SmallVector<const c10::TensorImpl*, kReleasedTogether> tensors;
+  for (const uint64_t id : ids) {
+    if (!handles::has_kind(id, HandleKind::Tensor)) continue;
+    const Pin& pin = pins[tensors.size()].emplace(id);
+    if (!pin) continue;
+    prefetch(tensors.emplace_back(pin->payload.tensor.unsafeGetTensorImpl()),
+             sizeof(c10::TensorImpl));
+  }
+  for (const c10::TensorImpl* tensor : tensors) {
+    prefetch(tensor->autograd_meta(), sizeof(c10::TensorImpl));
+    prefetch(tensor->unsafe_storage().unsafeGetStorageImpl(), sizeof(c10::StorageImpl));
+  }
+  return std::ranges::count_if(ids, handles::release);
+}
+
 }  // namespace
 
 bool torchc_release(uint64_t id) { return handles::release(id); }
 
 int64_t torchc_release_many(const uint64_t* ids, int64_t ids_len) {
   if (ids == nullptr || !std::in_range<uint32_t>(ids_len)) return 0;
-  return std::count_if(ids, ids + ids_len, handles::release);
+  int64_t released = 0;
+  for (std::span rest(ids, ids_len); !rest.empty();) {
+    const size_t count = std::min(rest.size(), kReleasedTogether);
+    released += release_together(rest.first(count));
+    rest = rest.subspan(count);
+  }
+  return released;
 }
 
 bool torchc_is_live(uint64_t id) { return handles::is_live(id); }

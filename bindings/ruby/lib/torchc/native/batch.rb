@@ -4,9 +4,9 @@ module Torch
   module Native
     # One owner for a run of small tensors, since a finalizer costs more than making one does.
     #
-    # A collected batch leaves its ids to a new one, which releases one for each that it takes: malloc
-    # is quickest with what was just freed. So that neither this nor one surviving tensor keeps
-    # handles for long, each full collection is followed by a sweep for those that no tensor has.
+    # A collected batch is released when a new one opens, which then finds that memory in the cache.
+    # So that neither this nor one surviving tensor keeps handles for long, each full collection is
+    # followed by a sweep for those that no tensor has.
     class Batch
       SIZE = 64
 
@@ -22,14 +22,15 @@ module Torch
 
           Thread.handle_interrupt(Context::UNINTERRUPTED) do
             watch unless @watching
-            @lists[ids = @dead.pop || Array.new(SIZE, 0)] = true
+            release_dead(1)
+            @lists[ids = []] = true
             new(ids).tap { |batch| ObjectSpace.define_finalizer(batch, finalizer(ids)) }
           end
         end
 
-        # Releases what collected batches have left.
-        def release_dead
-          while (ids = @dead.pop)
+        # Releases that many of the collected batches.
+        def release_dead(count = @dead.size)
+          @dead.pop(count).each do |ids|
             release(ids)
             @lists.delete(ids)
           end

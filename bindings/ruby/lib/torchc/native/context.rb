@@ -59,12 +59,10 @@ module Torch
       def light_tensor(id)
         return Tensor.allocate.torchc_hold(@newest = id, nil) if @scope_depth > 0
 
-        room = @room > 0 ? @room -= 1 : next_batch
+        next_batch if (@room -= 1) < 0
         batch = @batch or return lone_tensor(id)
         tensor = Tensor.allocate.torchc_hold(id, batch)
-        ids = batch.ids
-        C.release(ids[room])
-        ids[room] = id
+        batch.ids << id
         @newest = id
         tensor
       end
