@@ -29,11 +29,11 @@ var (
 
 // Context is a library context.
 type Context struct {
-	handle   Handle
-	failure  atomic.Pointer[Failure]
-	depth    atomic.Int32 // of open scopes
-	yieldAt  atomic.Int64
-	clearing sync.Mutex // keeps the library's message valid while it is copied
+	handle    Handle
+	failure   atomic.Pointer[Failure]
+	depth     atomic.Int32 // of open scopes
+	turnStart atomic.Int64 // for YieldIfDue
+	clearing  sync.Mutex   // keeps the library's message valid while it is copied
 
 	// The rest belongs to whoever has set busy. C reads arguments from scratch, since anything of
 	// the caller's would have to move to the heap.
