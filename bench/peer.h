@@ -1,6 +1,7 @@
 // The C++ side of the protocol that bench/run.py describes.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -9,6 +10,11 @@ namespace bench {
 
 // Low enough that no peer memorises its one batch, whose gradients would then be denormal and slow.
 inline constexpr double kLearningRate = 1e-7;
+
+// Sequences have a label for each token.
+inline int64_t label_count(const std::vector<int64_t>& shape) {
+  return shape.size() == 3 ? shape[0] * shape[1] : shape[0];
+}
 
 struct Case {
   std::function<void()> run;

@@ -2,7 +2,7 @@
 MODELS := $(TORCHC_DEPS)/models
 MODELS_PYTHON := $(MODELS)/environment/bin/python
 
-.PHONY: model-deps models test-models
+.PHONY: model-deps models served-models test-models
 
 # The environment borrows PyTorch from .deps/. These two would bring another, given the chance.
 model-deps: deps
@@ -20,4 +20,6 @@ test-models: library models
 	TORCHC_BUILD=build TORCHC_MODELS="$(MODELS)" $(MODELS_PYTHON) -m pytest -q tests/models/zoo/compare.py $(TESTS)
 
 bench: NAMES := resnet18 minilm vit
-bench: models
+bench: served-models
+served-models: models
+	$(MODELS_PYTHON) bench/python/export_served.py

@@ -11,15 +11,6 @@ const Shape kImages = {16, 32, 28, 28};
 const Shape kTokens = {64, 8, 256};
 const Shape kRows = {256, 512};
 
-template <class Result>
-torch::Tensor first(const Result& result) {
-  if constexpr (std::is_same_v<Result, torch::Tensor>) {
-    return result;
-  } else {
-    return std::get<0>(result);
-  }
-}
-
 // The input is passed `Copies` times.
 template <int Copies = 1, class Make>
 bool family(const std::string& name, const Shape& shape, Make make) {

@@ -70,7 +70,7 @@ inline Case training(nn::Sequential model, const std::vector<int64_t>& shape,
                      torch::Device device = torch::kCPU) {
   model->to(device);
   const torch::Tensor inputs = torch::randn(shape).to(device);
-  const torch::Tensor labels = torch::randint(10, {shape[0]}).to(device);
+  const torch::Tensor labels = torch::randint(10, {label_count(shape)}).to(device);
   const auto adam = std::make_shared<torch::optim::Adam>(model->parameters(), kLearningRate);
   return tensor_case([=]() mutable {
     adam->zero_grad();

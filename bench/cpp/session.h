@@ -6,6 +6,15 @@
 
 namespace bench {
 
+template <class Result>
+torch::Tensor first(const Result& result) {
+  if constexpr (std::is_same_v<Result, torch::Tensor>) {
+    return result;
+  } else {
+    return std::get<0>(result);
+  }
+}
+
 // A case whose every run is `step`. The first result's mean magnitude is its check.
 template <class Step>
 Case tensor_case(Step step) {

@@ -14,7 +14,7 @@ Case add() {
   const torchc_context ctx = context();
   const torchc_tensor a = moved(torchc_randn(ctx, TORCHC_INTS(4), TORCHC_NO_OPTIONS), "cuda");
   const torchc_tensor b = moved(torchc_randn(ctx, TORCHC_INTS(4), TORCHC_NO_OPTIONS), "cuda");
-  return scoped_case([=] { return torchc_add_Tensor(ctx, a, b, nullptr); });
+  return addition(a, b);
 }
 
 // `make bench-cuda` exports the model.

@@ -1,12 +1,12 @@
 // The models that `make models` exports.
 #include <array>
+#include <utility>
 
+#include "served.h"
 #include "session.h"
 
 namespace bench {
 namespace {
-
-constexpr int64_t kTokens = 128;
 
 torchc_value text(const char* word) { return torchc_value_from_string(context(), word); }
 
@@ -21,7 +21,7 @@ torchc_value images(const char* argument, int64_t batch) {
 
 torchc_value tokens(int64_t batch) {
   const torchc_context ctx = context();
-  const std::array shape = {batch, kTokens};
+  const std::array shape = {batch, kServedTokens};
   const torchc_tensor ids = torchc_randint(ctx, 1000, shape.data(), 2, TORCHC_NO_OPTIONS);
   const std::array keys = {text("input_ids"), text("attention_mask")};
   const std::array items = {held(ids),
@@ -59,6 +59,28 @@ std::vector<Registration> register_models() {
 }
 
 const std::vector<Registration> kModels = register_models();
+
+// Each call's outputs, a token and the keys and values so far, are the next one's inputs.
+const Registration kGeneration("distilgpt2-generate", "infer", [] {
+  const torchc_context ctx = context();
+  std::vector inputs = {torchc_randint(ctx, 1000, TORCHC_INTS(1, 1), TORCHC_NO_OPTIONS)};
+  for (int count = 0; count < kCachedTensors; ++count) {
+    inputs.push_back(torchc_randn(ctx, kCachedShape.data(), 4, TORCHC_NO_OPTIONS));
+  }
+  const torchc_value prompt = torchc_value_from_tensors(ctx, inputs.data(), std::ssize(inputs));
+  const torchc_module model =
+      torchc_model_load(ctx, (kServedFiles + "distilgpt2-generate.pt2").c_str(), nullptr);
+  require(torchc_context_set_inference_mode(ctx, true));
+  return scoped_case([=] {
+    torchc_value values = torchc_module_call(ctx, model, prompt, {});
+    for (int64_t count = 1; count < kNewTokens; ++count) {
+      const torchc_value before = std::exchange(values, torchc_module_call(ctx, model, values, {}));
+      torchc_release(before.id);
+    }
+    return torchc_to_dtype(ctx, torchc_value_to_tensor(ctx, torchc_value_at(ctx, values, 0)),
+                           TORCHC_DTYPE_FLOAT32, false, false, nullptr);
+  });
+});
 
 }  // namespace
 }  // namespace bench

@@ -68,7 +68,7 @@ inline Case training(torchc_module model, std::vector<int64_t> shape, const char
   const torchc_tensor inputs =
       moved(torchc_randn(ctx, shape.data(), std::ssize(shape), TORCHC_NO_OPTIONS), device);
   const torchc_tensor labels =
-      moved(torchc_randint(ctx, 10, shape.data(), 1, TORCHC_NO_OPTIONS), device);
+      moved(torchc_randint(ctx, 10, TORCHC_INTS(label_count(shape)), TORCHC_NO_OPTIONS), device);
   static Trainer trainer;
   trainer = {model, torchc_optim_Adam(ctx, torchc_module_parameters(ctx, model, true),
                                       kLearningRate, TORCHC_DEFAULT_LIST, 1e-8, 0, false, nullptr,

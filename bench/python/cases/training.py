@@ -1,5 +1,5 @@
 import torch
-from networks import mlp
+from networks import mlp, resnet18
 from peer import LEARNING_RATE, Case, case, tensor_case
 from torch import nn
 
@@ -14,8 +14,23 @@ def cnn() -> nn.Module:
     )
 
 
+class Recurrent(nn.LSTM):
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return super().forward(inputs)[0]
+
+
+def tagger(layers: list[nn.Module], width: int) -> nn.Module:
+    return nn.Sequential(*layers, nn.Flatten(0, 1), nn.Linear(width, 10))
+
+
+def encoder() -> nn.Module:
+    return tagger([nn.TransformerEncoderLayer(384, 6, 1536, 0.0) for _ in range(6)], 384)
+
+
 def training(model: nn.Module, *shape: int) -> Case:
-    inputs, labels = torch.randn(shape), torch.randint(10, shape[:1])
+    """Sequences have a label for each token."""
+    rows = shape[0] * shape[1] if len(shape) == 3 else shape[0]
+    inputs, labels = torch.randn(shape), torch.randint(10, (rows,))
     adam = torch.optim.Adam(model.parameters(), LEARNING_RATE, fused=True)
 
     def step() -> torch.Tensor:
@@ -31,3 +46,6 @@ def training(model: nn.Module, *shape: int) -> Case:
 case("mlp-small", "train")(lambda: training(mlp(128), BATCH, 784))
 case("mlp-large", "train")(lambda: training(mlp(1024), BATCH, 784))
 case("cnn", "train")(lambda: training(cnn(), BATCH, 1, 28, 28))
+case("resnet18", "train")(lambda: training(resnet18(), 8, 3, 224, 224))
+case("lstm", "train")(lambda: training(tagger([Recurrent(128, 256, 2)], 256), 64, 32, 128))
+case("encoder", "train")(lambda: training(encoder(), 128, 8, 384))
