@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "runtime/error.h"
+#include "runtime/idle.h"
 #include "runtime/openmp.h"
 #include "runtime/striped.h"
 #include "runtime/threads.h"
@@ -69,6 +70,7 @@ void in_child() {
   threads_inside.own() = own_share();
   state = was_quiet ? 0 : kBroken;
   restart_threads(default_count, team_allowed);
+  forget_idle_thread();
   forking.unlock();
 }
 

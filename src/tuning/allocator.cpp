@@ -12,6 +12,7 @@
 #include <mimalloc.h>
 #endif
 
+#include "runtime/idle.h"
 #include "tuning/tuning.h"
 
 namespace torchc::tuning {
@@ -20,14 +21,29 @@ namespace {
 std::atomic<int64_t> allocated = 0;
 thread_local int system_heaps = 0;
 
-void count(size_t bytes, int64_t sign) {
-  allocated.fetch_add(sign * static_cast<int64_t>(bytes), std::memory_order_relaxed);
+// Gives the total from before.
+int64_t count(size_t bytes, int64_t sign) {
+  return allocated.fetch_add(sign * static_cast<int64_t>(bytes), std::memory_order_relaxed);
 }
+
+#ifdef TORCHC_MIMALLOC
+// mimalloc starts every large block at the same place in a page, so a kernel that walks several in
+// step has them evict each other from the caches.
+void* staggered_block(size_t bytes) {
+  constexpr size_t kLarge = 256 << 10;
+  constexpr size_t kPage = 4096;
+  constexpr size_t kStep = 13 * c10::gAlignment;
+  if (bytes < kLarge) return mi_malloc_aligned(bytes, c10::gAlignment);
+  thread_local size_t offset = 0;
+  offset = (offset + kStep) % kPage;
+  return mi_malloc_aligned_at(bytes, kPage, offset);
+}
+#endif
 
 void* take_block(size_t bytes) {
 #ifdef TORCHC_MIMALLOC
   if (enabled() && system_heaps == 0) {
-    void* block = mi_malloc_aligned(bytes, c10::gAlignment);
+    void* block = staggered_block(bytes);
     count(mi_usable_size(block), 1);
     return block;
   }
@@ -37,13 +53,25 @@ void* take_block(size_t bytes) {
   return block;
 }
 
+#ifdef TORCHC_MIMALLOC
+constexpr int64_t kWorthGivingBack = 8 << 20;
+
+// mimalloc gives memory back to the system only during later calls, which an idle program never
+// makes.
+void give_back() {
+  mi_thread_init();
+  mi_collect(true);
+}
+#endif
+
 // One deleter serves both heaps, because oneDNN frees with the current allocator's deleter what
 // it may have allocated before the switch was turned.
 void return_block(void* block) {
 #ifdef TORCHC_MIMALLOC
   if (mi_is_in_heap_region(block)) {
-    count(mi_usable_size(block), -1);
+    const int64_t held = count(mi_usable_size(block), -1);
     mi_free(block);
+    if (held >= kWorthGivingBack) run_when_idle(give_back);
     return;
   }
 #endif

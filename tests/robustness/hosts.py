@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+import time
 from pathlib import Path
 
 from harness.binding import Binding
@@ -29,6 +30,26 @@ def load():
     assert process_state() == before
     Binding()
     assert process_state() == before
+
+
+def resident_megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") >> 20
+
+
+def go_idle():
+    lib = Binding()
+    lib.call("runtime_set_thread_count", 1)
+    threads, megabytes = os.listdir("/proc/self/task"), resident_megabytes()
+    for count, size in ((2, 1 << 25), (4096, 1 << 14)):
+        lib.c.scope_open(lib.ctx)
+        for _ in range(count):
+            lib.call("ones", [size])
+        assert resident_megabytes() > megabytes + 200
+        lib.c.scope_close(lib.ctx)
+        deadline = time.monotonic() + 60
+        while resident_megabytes() > megabytes + 64 or os.listdir("/proc/self/task") != threads:
+            assert time.monotonic() < deadline, "the memory or the thread has stayed"
+            time.sleep(0.1)
 
 
 def warn_on_a_worker():

@@ -6,6 +6,10 @@ def test_loading_and_starting_leave_the_process_alone(run):
     assert run("hosts", "load") == ""
 
 
+def test_an_idle_process_gives_its_memory_back_and_keeps_no_thread(run):
+    assert run("hosts", "go_idle") == ""
+
+
 def test_a_warning_on_a_worker_thread_is_not_printed(run):
     assert "raised on a worker" in run("hosts", "warn_on_a_worker")
     assert run("hosts", "start_then_warn_on_a_worker") == ""
