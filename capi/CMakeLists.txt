@@ -52,6 +52,11 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/src/optim/kernels.cpp PROPERTI
 # Without NDEBUG, RecordFunction checks a member that LibTorch's release builds never set.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/profiler/profiler.cpp PROPERTIES
   COMPILE_DEFINITIONS NDEBUG SKIP_PRECOMPILE_HEADERS ON)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  file(GLOB vectorized ${PROJECT_SOURCE_DIR}/src/tuning/avx512/*.cpp)
+  set_source_files_properties(${vectorized} PROPERTIES
+    COMPILE_OPTIONS "-mavx512f;-mfma" SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 # The objects are a target of their own, for the fuzzers and the tests of the core.
 add_library(torchc_objects OBJECT ${sources} ${generated})

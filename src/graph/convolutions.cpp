@@ -1,9 +1,8 @@
 #include <ATen/ATen.h>
 #include <c10/util/strides.h>
 
-#include <mutex>
-
 #include "graph/aliases.h"
+#include "graph/packed_convolution.h"
 #include "graph/rewrites.h"
 
 namespace torchc::graph {
@@ -12,54 +11,6 @@ namespace {
 using Order = SlotType::Order;
 
 constexpr std::string_view kPacked = "packed_conv2d";
-
-c10::OperatorHandle onednn_operator(const char* name) {
-  return c10::Dispatcher::singleton().findSchemaOrThrow(name, "");
-}
-
-// A convolution and the batch norm after it. Activations stay apart, since oneDNN's turn NaN to 0.
-class Convolution {
- public:
-  at::Tensor weight;
-  std::optional<at::Tensor> bias;
-  std::optional<at::Tensor> scale;  // for each output channel; `bias` has been scaled already
-  std::vector<int64_t> stride;
-  std::vector<int64_t> padding;
-  std::vector<int64_t> dilation;
-  int64_t groups = 1;
-
-  void run(Stack& stack) {
-    static const c10::OperatorHandle kPack = onednn_operator("mkldnn::_reorder_convolution_weight");
-    static const c10::OperatorHandle kConvolve = onednn_operator("mkldnn::_convolution_pointwise");
-    const at::Tensor input = std::move(stack[0]).toTensor();
-    if (input.numel() == 0 || input.dim() != 4 || input.size(1) != weight.size(1) * groups) {
-      stack = {at::conv2d(input, scaled_weight(), bias, stride, padding, dilation, groups)};
-      return;
-    }
-    const at::AutoDispatchBelowADInplaceOrView below_autograd;
-    {
-      // The best layout depends on the input's shape, and the first is the best guess at it.
-      const std::lock_guard lock(packing_);
-      if (packed_.isNone()) {
-        stack = {scaled_weight(), padding, stride, dilation, groups, input.sizes()};
-        kPack.callBoxed(stack);
-        packed_ = std::move(stack[0]);
-      }
-    }
-    stack = {input,    packed_, bias,   padding,     stride,
-             dilation, groups,  "none", no_scalars_, c10::IValue()};
-    kConvolve.callBoxed(stack);
-  }
-
- private:
-  [[nodiscard]] at::Tensor scaled_weight() const {
-    return scale ? weight * scale->view({-1, 1, 1, 1}) : weight;
-  }
-
-  std::mutex packing_;
-  c10::IValue packed_;
-  c10::List<std::optional<at::Scalar>> no_scalars_;
-};
 
 bool knows_all_but_input(const Node& node, const Weights& weights) {
   return std::ranges::all_of(c10::ArrayRef(node.operands).slice(1),
@@ -75,10 +26,10 @@ bool is_float_image(const SlotType& type) {
   return type.dtype == at::kFloat && type.rank == 4 && type.order != Order::Other;
 }
 
-std::shared_ptr<Convolution> read_convolution(const Node& node, Weights& weights) {
+std::shared_ptr<PackedConvolution> read_convolution(const Node& node, Weights& weights) {
   const auto known = [&](std::string_view name) { return weights.rely_on(*node.find(name)); };
   if (node.find("transposed") != nullptr && known("transposed").toBool()) return nullptr;
-  auto conv = std::make_shared<Convolution>();
+  auto conv = std::make_shared<PackedConvolution>();
   conv->weight = known("weight").toTensor();
   conv->groups = known("groups").toInt();
   if (conv->weight.scalar_type() != at::kFloat || conv->weight.dim() != 4 ||
@@ -98,7 +49,7 @@ std::shared_ptr<Convolution> read_convolution(const Node& node, Weights& weights
   return conv;
 }
 
-bool absorb_batch_norm(Convolution& conv, const Node& norm, Weights& weights) {
+bool absorb_batch_norm(PackedConvolution& conv, const Node& norm, Weights& weights) {
   const auto known = [&](std::string_view name) { return weights.rely_on(*norm.find(name)); };
   if (!knows_all_but_input(norm, weights) || known("running_mean").isNone() ||
       known("running_var").isNone() ||
@@ -129,6 +80,40 @@ bool is_lone_batch_norm(const Node* node, const Aliases& aliases) {
          std::ranges::all_of(c10::ArrayRef(node->results).slice(1), is_unread);
 }
 
+bool is_named(const Node* node, std::string_view name) {
+  return node != nullptr && node->op && node->result() && node->name.starts_with(name) &&
+         (node->name.size() == name.size() || node->name.substr(name.size()) == "_");
+}
+
+// Takes in the `relu` or the `relu(add)` that follows. The packed node then stands in the last
+// one's place, where the residual is ready.
+Node* absorb_activation(PackedConvolution& conv, Node& packed, const Graph& graph,
+                        const Aliases& aliases, const std::vector<Node*>& readers) {
+  const Slot result = packed.results[0].slots[0];
+  Node* const next = readers[result];
+  const bool adds =
+      is_named(next, "aten::add") && next->operands.size() == 3 && next->operands[0].is_slot() &&
+      next->operands[0].slot == result && next->operands[1].is_slot() &&
+      is_float_image(graph.types[next->operands[1].slot]) && next->operands[2].is_constant() &&
+      next->operands[2].constant.toScalar().equal(1);
+  Node* const relu = adds ? readers[*next->result()] : next;
+  const auto stays = [&](const Operand& operand) {
+    return operand.is_slot() && !aliases.is_visibly_written(operand.slot);
+  };
+  if (!is_named(relu, "aten::relu") || relu->operands.size() != 1 || !stays(packed.operands[0]) ||
+      !stays(Operand::in(*relu->result())) || (adds && !stays(next->operands[1])) ||
+      graph.types[*relu->result()].order != graph.types[result].order) {
+    return nullptr;
+  }
+  if (adds) {
+    packed.operands.push_back(next->operands[1]);
+    next->name.clear();
+  }
+  conv.rectifies = true;
+  packed.results = relu->results;
+  return relu;
+}
+
 void pack_convolutions(Graph& graph, Weights& weights) {
   const Aliases aliases(graph);
   const std::vector<Node*> readers = sole_readers(graph);
@@ -139,7 +124,7 @@ void pack_convolutions(Graph& graph, Weights& weights) {
         !knows_all_but_input(node, weights)) {
       continue;
     }
-    const std::shared_ptr<Convolution> conv = read_convolution(node, weights);
+    const std::shared_ptr<PackedConvolution> conv = read_convolution(node, weights);
     if (!conv) continue;
     Node* const next = readers[*result];
     if (is_lone_batch_norm(next, aliases) && absorb_batch_norm(*conv, *next, weights)) {
@@ -147,9 +132,17 @@ void pack_convolutions(Graph& graph, Weights& weights) {
       next->name.clear();
     }
     node = {.name = std::string(kPacked),
-            .kernel = [conv](Stack& stack) { conv->run(stack); },
+            .kernel =
+                [conv](Stack& stack) {
+                  stack = {conv->run(stack[0].toTensor(),
+                                     stack.size() > 1 ? stack[1].toTensor() : at::Tensor())};
+                },
             .operands = {node.operands[0]},
             .results = {{{*result}}}};
+    if (Node* const place = absorb_activation(*conv, node, graph, aliases, readers)) {
+      *place = node;
+      node.name.clear();
+    }
   }
   remove_absorbed_nodes(graph);
 }

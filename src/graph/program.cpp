@@ -3,20 +3,20 @@
 #include <ATen/Context.h>
 #include <ATen/autocast_mode.h>
 
+#include "cuda/devices.h"
 #include "graph/aliases.h"
 #include "graph/executor.h"
 #include "graph/rewrites.h"
 #include "graph/stamp.h"
 #include "runtime/recording.h"
 #include "runtime/untracked.h"
-#include "tuning/matmul.h"
 #include "tuning/tuning.h"
 
 namespace torchc::graph {
 namespace {
 
-bool is_as_declared(const at::Tensor& tensor, const SlotType& type) {
-  if (!tensor.is_cpu() || tensor.layout() != at::kStrided || tensor.is_nested() ||
+bool is_as_declared(const at::Tensor& tensor, const SlotType& type, at::Device device) {
+  if (tensor.device() != device || tensor.layout() != at::kStrided || tensor.is_nested() ||
       tensor.scalar_type() != type.dtype || tensor.dim() != type.rank) {
     return false;
   }
@@ -28,29 +28,40 @@ bool is_as_declared(const at::Tensor& tensor, const SlotType& type) {
   return true;
 }
 
+// Where the call runs: the device of its first tensor.
+at::Device device_of(const Stack& inputs) {
+  const auto first = std::ranges::find_if(inputs, &c10::IValue::isTensor);
+  return first == inputs.end() ? at::Device(at::kCPU) : first->toTensor().device();
+}
+
 bool depends_on_values(const Node& node) {
   return !node.bodies.empty() || (node.op && (node.op->hasTag(at::Tag::data_dependent_output) ||
                                               node.op->hasTag(at::Tag::dynamic_output_shape)));
 }
 
 // Another device's kernels give other strides, which a view that was exported may not fit.
-Graph with_lenient_views(Graph graph) {
+void make_views_lenient(Graph& graph, const Aliases& aliases) {
   static const c10::OperatorHandle kReshape =
       c10::Dispatcher::singleton().findSchemaOrThrow("aten::reshape", "");
-  const Aliases aliases(graph);
   for (Node& node : graph.nodes) {
     const bool is_view =
         node.name == "aten::view" && node.op && node.op->schema().overload_name().empty();
     if (is_view && node.result() && !aliases.is_written(*node.result())) node.op = kReshape;
   }
-  return graph;
 }
 
 }  // namespace
 
+struct Program::Plan {
+  Graph graph;
+  std::vector<bool> is_steady;  // for each input: a weight that the graph does not change
+  bool writes_weights = false;
+  bool is_replayable_whole = false;
+};
+
 struct Program::Rewritten {
   Rewritten(const Graph& original, const Stack& inputs, const std::vector<bool>& is_steady)
-      : graph(without_idle_nodes(original)) {
+      : graph(without_idle_nodes(original)), device(device_of(inputs)) {
     // What is made here must serve later calls in any mode.
     const c10::InferenceMode ordinary_tensors(false);
     const at::NoGradGuard no_grad;
@@ -62,58 +73,64 @@ struct Program::Rewritten {
     }
     remove_dead_nodes(graph);
     fold_constants(graph, weights);
-    if (at::hasMKLDNN()) fuse_convolutions(graph, weights);
-    if (tuning::processor_prefers_onednn()) {
-      fuse_linear_layers(graph);
-      replace_attention(graph);
-    }
+    if (device.is_cuda() || at::hasMKLDNN()) fuse_convolutions(graph, weights);
+    if (device.is_cpu() && tuning::processor_prefers_onednn()) fuse_linear_layers(graph);
     plan_lifetimes(graph);
     for (size_t index = 0; index < inputs.size(); ++index) {
       if (!inputs[index].isTensor() || !weights.is_relied_on(graph.inputs[index])) continue;
       stamps.emplace_back(index, inputs[index].toTensor());
     }
+    // Later calls may come on other streams.
+    if (device.is_cuda()) cuda::synchronize(device);
   }
 
   [[nodiscard]] bool holds_for(const Stack& inputs) const {
-    return std::ranges::all_of(stamps, [&](const auto& each) {
-      return each.second.matches(inputs[each.first].toTensor());
-    });
+    return device == device_of(inputs) && std::ranges::all_of(stamps, [&](const auto& each) {
+             return each.second.matches(inputs[each.first].toTensor());
+           });
   }
 
   Graph graph;
+  at::Device device;
   std::vector<std::pair<size_t, Stamp>> stamps;
 };
 
-Program::Program(Graph graph, std::vector<bool> is_weight)
-    : graph_(std::make_shared<Graph>(with_lenient_views(std::move(graph)))),
-      is_steady_(std::move(is_weight)) {
-  const Aliases aliases(*graph_);
-  for (size_t index = 0; index < is_steady_.size(); ++index) {
-    if (!is_steady_[index] || !aliases.is_written(graph_->inputs[index])) continue;
-    is_steady_[index] = false;
-    writes_weights_ = true;
+Program::Program(Graph graph, std::vector<bool> is_weight) {
+  const Aliases aliases(graph);
+  make_views_lenient(graph, aliases);
+  auto plan = std::make_shared<Plan>(Plan{std::move(graph), std::move(is_weight)});
+  plan->is_replayable_whole = std::ranges::none_of(plan->graph.nodes, depends_on_values);
+  for (size_t index = 0; index < plan->is_steady.size(); ++index) {
+    if (!aliases.is_written(plan->graph.inputs[index])) continue;
+    plan->is_replayable_whole = false;
+    plan->writes_weights = plan->writes_weights || plan->is_steady[index];
+    plan->is_steady[index] = false;
   }
+  plan_ = std::move(plan);
 }
 
-Program::Program(const Program& other)
-    : graph_(other.graph_), is_steady_(other.is_steady_), writes_weights_(other.writes_weights_) {}
+Program::Program(const Program& other) : plan_(other.plan_) {}
 
 Program::~Program() = default;
 
 bool Program::suits_rewrites(const Stack& inputs) const {
-  if (!tuning::enabled() || !at::globalContext().userEnabledMkldnn() ||
-      at::autocast::is_autocast_enabled(at::kCPU) || inputs.size() != graph_->inputs.size()) {
+  const at::Device device = device_of(inputs);
+  const bool has_kernels = device.is_cpu()
+                               ? at::globalContext().userEnabledMkldnn()
+                               : device.is_cuda() && at::globalContext().userEnabledCuDNN();
+  if (!tuning::enabled() || !has_kernels || at::autocast::is_autocast_enabled(device.type()) ||
+      inputs.size() != plan_->graph.inputs.size()) {
     return false;
   }
   const bool records = at::GradMode::is_enabled();
   for (size_t index = 0; index < inputs.size(); ++index) {
-    if (inputs[index].isDevice() && !inputs[index].toDevice().is_cpu()) return false;
+    if (inputs[index].isDevice() && inputs[index].toDevice().type() != device.type()) return false;
     if (!inputs[index].isTensor()) continue;
     const at::Tensor& tensor = inputs[index].toTensor();
     // An inference tensor does not count the writes to it.
-    if (!is_as_declared(tensor, graph_->types[graph_->inputs[index]]) ||
+    if (!is_as_declared(tensor, plan_->graph.types[plan_->graph.inputs[index]], device) ||
         (records && tensor.requires_grad()) || tensor._fw_grad(0).defined() ||
-        (is_steady_[index] && tensor.is_inference())) {
+        (plan_->is_steady[index] && tensor.is_inference())) {
       return false;
     }
   }
@@ -124,17 +141,14 @@ std::shared_ptr<const Program::Rewritten> Program::rewritten_for(const Stack& in
   const std::lock_guard lock(rewriting_);
   if (!rewritten_ || !rewritten_->holds_for(inputs)) {
     rewritten_.reset();
-    rewritten_ = std::make_shared<Rewritten>(*graph_, inputs, is_steady_);
+    rewritten_ = std::make_shared<Rewritten>(plan_->graph, inputs, plan_->is_steady);
   }
   return rewritten_;
 }
 
 // A capture would miss the kernels that bypass the dispatcher, so it gets the graph as one call.
 bool Program::run_recorded(Stack& stack) {
-  if (writes_weights_ || std::ranges::any_of(graph_->nodes, depends_on_values)) return false;
-  const Aliases aliases(*graph_);
-  if (std::ranges::any_of(graph_->inputs, [&](Slot input) { return aliases.is_written(input); }))
-    return false;
+  if (!plan_->is_replayable_whole) return false;
   recording::Listener& listener = recording::Listener::current();
   const c10::impl::ExcludeDispatchKeyGuard unrecorded(recording::kKey);
   const std::shared_ptr<const Rewritten> rewritten = rewritten_for(stack);
@@ -145,12 +159,12 @@ bool Program::run_recorded(Stack& stack) {
 
 void Program::run(Stack& stack) {
   std::unique_lock turn(turn_, std::defer_lock);
-  if (writes_weights_) turn.lock();
+  if (plan_->writes_weights) turn.lock();
   if (suits_rewrites(stack)) {
     if (!recording::is_active()) return graph::run(rewritten_for(stack)->graph, stack);
     if (run_recorded(stack)) return;
   }
-  graph::run(*graph_, stack);
+  graph::run(plan_->graph, stack);
 }
 
 }  // namespace torchc::graph

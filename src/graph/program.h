@@ -21,15 +21,14 @@ class Program {
   void run(Stack& stack);
 
  private:
+  struct Plan;
   struct Rewritten;
 
   [[nodiscard]] bool suits_rewrites(const Stack& inputs) const;
   std::shared_ptr<const Rewritten> rewritten_for(const Stack& inputs);
   bool run_recorded(Stack& stack);
 
-  std::shared_ptr<const Graph> graph_;
-  std::vector<bool> is_steady_;  // a weight that the graph does not change
-  bool writes_weights_ = false;
+  std::shared_ptr<const Plan> plan_;
   std::mutex turn_;
   std::mutex rewriting_;
   std::shared_ptr<const Rewritten> rewritten_;

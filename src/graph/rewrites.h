@@ -1,4 +1,4 @@
-// Rewrites for inference on the CPU. They keep results, to rounding, and the outputs' strides.
+// Rewrites for inference. They keep results, to rounding, and the outputs' strides.
 #pragma once
 
 #include <unordered_map>
@@ -31,7 +31,6 @@ void remove_dead_nodes(Graph& graph);
 // Folds batch norm into packed weights, and keeps images channels-last between convolutions.
 void fuse_convolutions(Graph& graph, Weights& weights);
 void fuse_linear_layers(Graph& graph);
-void replace_attention(Graph& graph);
 
 // For each slot, the node that alone reads it, or else null.
 std::vector<Node*> sole_readers(Graph& graph);

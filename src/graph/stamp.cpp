@@ -12,6 +12,7 @@ constexpr size_t kSamples = 32;
 constexpr size_t kSampleBytes = 64;
 
 std::string samples_of(const at::Tensor& tensor) {
+  if (!tensor.is_cpu()) return {};
   const std::string_view bytes(
       static_cast<const char*>(tensor.const_data_ptr()),
       at::detail::computeStorageNbytes(tensor.sizes(), tensor.strides(), tensor.itemsize()));

@@ -4,8 +4,8 @@
 
 namespace torchc::graph {
 
-// Tells whether a strided CPU tensor has changed. Writes through a pointer, as some optimizer
-// kernels make, leave its version as it was, so some of its bytes are compared too.
+// Tells whether a strided tensor has changed. Writes through a pointer, as some optimizer
+// kernels make, leave its version as it was, so on the CPU some of its bytes are compared too.
 class Stamp {
  public:
   explicit Stamp(const at::Tensor& tensor);

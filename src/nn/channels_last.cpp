@@ -35,14 +35,19 @@ bool ignores_order(const Module& layer) {
          (!layer.is_training() && (is_builtin(layer, "Dropout") || is_builtin(layer, "Dropout2d")));
 }
 
-// Callers `view` gradients too, so the one for operand `place` of `result` gets the usual order.
-void restore_gradient(const Tensor& result, size_t place) {
+// Either order gives the same values and gradients, and after pooling there are fewer.
+bool may_pool_first(const Module& layer, const Module& next) {
+  return is_builtin(layer, "ReLU") && is_builtin(next, "MaxPool2d");
+}
+
+// Gives that format to the gradient for operand `place` of `result`.
+void lay_out_gradient(const Tensor& result, size_t place, at::MemoryFormat format) {
   using torch::autograd::variable_list;
   if (!result.grad_fn()) return;
   result.grad_fn()->add_post_hook(std::make_unique<torch::autograd::utils::LambdaPostHook>(
-      [place](variable_list gradients, const variable_list& /*incoming*/) {
+      [place, format](variable_list gradients, const variable_list& /*incoming*/) {
         if (place < gradients.size() && gradients[place].defined()) {
-          gradients[place] = gradients[place].to(at::MemoryFormat::Contiguous);
+          gradients[place] = gradients[place].to(format);
         }
         return gradients;
       }));
@@ -74,15 +79,22 @@ size_t end_of_channels_last(const Named<ModulePtr>& children, size_t first, cons
 
 Tensor run_channels_last(const Named<ModulePtr>& children, size_t first, size_t end,
                          const Tensor& input) {
+  using enum at::MemoryFormat;
   // `to`, since `contiguous` would leave an input with one channel as it is.
-  Tensor flowing = input.to(at::MemoryFormat::ChannelsLast);
-  restore_gradient(flowing, 0);
+  Tensor flowing = input.to(ChannelsLast);
+  // Callers `view` gradients too, so those that leave the stretch get the usual order.
+  lay_out_gradient(flowing, 0, Contiguous);
   for (size_t place = first; place < end; ++place) {
     Module& layer = *children[place].second;
+    if (place + 1 < end && may_pool_first(layer, *children[place + 1].second)) {
+      flowing = children[++place].second->forward(flowing);
+    }
     flowing = layer.forward(flowing);
-    if (is_convolution(layer)) restore_gradient(flowing, 1);
+    if (is_convolution(layer)) lay_out_gradient(flowing, 1, Contiguous);
   }
-  return flowing.to(at::MemoryFormat::Contiguous);
+  Tensor output = flowing.to(Contiguous);
+  if (!output.is_same(flowing)) lay_out_gradient(output, 0, ChannelsLast);
+  return output;
 }
 
 }  // namespace torchc::nn

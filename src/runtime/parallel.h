@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ATen/EmptyTensor.h>
 #include <ATen/TensorIterator.h>
 
 namespace torchc {
@@ -15,6 +16,12 @@ inline void share_among_threads(const at::Tensor& tensor, int64_t grain,
     work(begin, begin + count);
   };
   at::TensorIteratorConfig().add_const_input(tensor).build().for_each(loop, grain);
+}
+
+// The same, with ranges of the numbers up to `count`.
+inline void share_among_threads(int64_t count, int64_t grain,
+                                c10::function_ref<void(int64_t, int64_t)> work) {
+  share_among_threads(at::Tensor(at::detail::empty_cpu({count}, at::kByte)), grain, work);
 }
 
 }  // namespace torchc

@@ -6,7 +6,6 @@
 #include <torch/version.h>
 
 #include "runtime/names.h"
-#include "tuning/matmul.h"
 #include "tuning/tuning.h"
 
 namespace torchc::settings {

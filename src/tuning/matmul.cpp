@@ -3,38 +3,59 @@
 #include <ATen/ATen.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/addmm_cpu_dispatch.h>
+#include <ATen/ops/bmm_cpu_dispatch.h>
 #include <ATen/ops/mm_cpu_dispatch.h>
-#include <torch/library.h>
 
+#include "tuning/block_product.h"
+#include "tuning/layout.h"
 #include "tuning/tuning.h"
 
 namespace torchc::tuning {
 namespace {
 
-// Below this many multiply-adds, oneDNN's set-up costs more than it gains.
-constexpr double kMinimumWork = 3e6;
-// oneDNN copies a transposed left side, which pays only if each element is then used often.
-constexpr int64_t kMinimumColumnsAfterCopy = 256;
+// The multiply-adds at which each way gains more than its set-up costs.
+constexpr double kLeastForBlocks = 3e4;
+constexpr double kMostForBlocks = 1e8;
+constexpr double kLeastForPrimitive = 3e6;
+constexpr double kLeastForOneRow = 1e6;
+// A transposed or scattered side must be copied, which pays only if each element is then used
+// often.
+constexpr int64_t kFewestUsesAfterCopy = 256;
+constexpr int64_t kFewestResultsForBlocks = 512;
+constexpr int64_t kFewestResultsForPrimitive = 2048;
 
-bool is_plain_float_matrix(const at::Tensor& matrix) {
-  return matrix.dim() == 2 && matrix.scalar_type() == at::kFloat && matrix.is_cpu() &&
-         matrix.layout() == at::kStrided && matrix.is_non_overlapping_and_dense();
+enum class Way : uint8_t { Blas, Blocks, Primitive };
+
+bool is_floats(const at::Tensor& tensor, int64_t rank) {
+  return tensor.dim() == rank && tensor.scalar_type() == at::kFloat && tensor.is_cpu() &&
+         tensor.layout() == at::kStrided;
 }
 
-bool suits_onednn(const at::Tensor& left, const at::Tensor& right) {
-  if (!enabled() || !is_plain_float_matrix(left) || !is_plain_float_matrix(right)) return false;
-  const int64_t rows = left.size(0);
-  const int64_t inner = left.size(1);
-  const int64_t columns = right.size(1);
-  const double work = static_cast<double>(left.numel()) * static_cast<double>(columns);
-  if (work < kMinimumWork || inner != right.size(0) || inner < 2 || columns < 2) return false;
-  if (rows == 1 && right.is_contiguous()) return false;
-  return (left.is_contiguous() || columns >= kMinimumColumnsAfterCopy) &&
-         at::globalContext().userEnabledMkldnn();
+Way way_for(const at::Tensor& left, const at::Tensor& right, int64_t rank) {
+  if (!enabled() || !is_floats(left, rank) || !is_floats(right, rank) ||
+      left.size(-1) != right.size(-2) || (rank == 3 && left.size(0) != right.size(0)) ||
+      !at::globalContext().userEnabledMkldnn()) {
+    return Way::Blas;
+  }
+  const int64_t rows = left.size(-2);
+  const int64_t inner = left.size(-1);
+  const int64_t columns = right.size(-1);
+  const double work = static_cast<double>(rows * inner) * static_cast<double>(columns);
+  if (work < kLeastForBlocks || columns < 2 || left.numel() == 0) return Way::Blas;
+  const bool copies_right = right.stride(-1) != 1;
+  const int64_t results = rows * columns;
+  const bool suits_blocks = has_regular_blocks(left, right) &&
+                            (!copies_right || (rows > 2 && results >= kFewestResultsForBlocks));
+  const bool suits_primitive =
+      rank == 2 && work >= (rows == 1 ? kLeastForOneRow : kLeastForPrimitive) && inner > 1 &&
+      (!copies_right || rows == 1 || (rows > 2 && results >= kFewestResultsForPrimitive)) &&
+      (right.is_non_overlapping_and_dense() || rows >= kFewestUsesAfterCopy) &&
+      (left.is_contiguous() || columns >= kFewestUsesAfterCopy);
+  if (suits_primitive && (!suits_blocks || work > kMostForBlocks)) return Way::Primitive;
+  return suits_blocks ? Way::Blocks : Way::Blas;
 }
 
-at::Tensor onednn_product(const at::Tensor& left, const at::Tensor& right,
-                          const std::optional<at::Tensor>& bias) {
+at::Tensor onednn_product(const at::Tensor& left, const at::Tensor& right, const at::Tensor& bias) {
   using Signature = at::Tensor(
       const at::Tensor&, const at::Tensor&, const std::optional<at::Tensor>&, std::string_view,
       c10::List<std::optional<at::Scalar>>, std::optional<std::string_view>);
@@ -42,46 +63,47 @@ at::Tensor onednn_product(const at::Tensor& left, const at::Tensor& right,
                                   .findSchemaOrThrow("mkldnn::_linear_pointwise", "")
                                   .typed<Signature>();
   const at::AutoDispatchBelowADInplaceOrView below_autograd;
-  return kLinear.call(left, right.t(), bias, "none", c10::List<std::optional<at::Scalar>>(), "");
+  return kLinear.call(laid_out(left),
+                      (right.is_non_overlapping_and_dense() ? right : right.contiguous()).t(),
+                      bias.defined() ? std::optional(bias) : std::nullopt, "none",
+                      c10::List<std::optional<at::Scalar>>(), "");
+}
+
+at::Tensor product(Way way, const at::Tensor& left, const at::Tensor& right,
+                   const at::Tensor& bias = {}) {
+  return way == Way::Blocks ? block_product(left, right, bias) : onednn_product(left, right, bias);
 }
 
 at::Tensor mm(const at::Tensor& left, const at::Tensor& right) {
-  return suits_onednn(left, right) ? onednn_product(left, right, {}) : at::cpu::mm(left, right);
+  const Way way = way_for(left, right, 2);
+  return way == Way::Blas ? at::cpu::mm(left, right) : product(way, left, right);
+}
+
+at::Tensor bmm(const at::Tensor& left, const at::Tensor& right) {
+  const Way way = way_for(left, right, 3);
+  return way == Way::Blas ? at::cpu::bmm(left, right) : product(way, left, right);
 }
 
 at::Tensor addmm(const at::Tensor& addend, const at::Tensor& left, const at::Tensor& right,
                  const at::Scalar& beta, const at::Scalar& alpha) {
-  if (suits_onednn(left, right) && addend.scalar_type() == at::kFloat && addend.is_cpu() &&
+  const Way way = way_for(left, right, 2);
+  if (way != Way::Blas && addend.scalar_type() == at::kFloat && addend.is_cpu() &&
       !beta.isComplex() && !alpha.isComplex() && beta.toDouble() == 1 && alpha.toDouble() == 1) {
     const std::array shape = {left.size(0), right.size(1)};
     if (addend.dim() == 1 && addend.size(0) == shape[1]) {
-      return onednn_product(left, right, addend.contiguous());
+      return product(way, left, right, addend.contiguous());
     }
-    if (at::is_expandable_to(addend.sizes(), shape)) {
-      return onednn_product(left, right, {}).add_(addend);
-    }
+    if (at::is_expandable_to(addend.sizes(), shape)) return product(way, left, right).add_(addend);
   }
   return at::cpu::addmm(addend, left, right, beta, alpha);
 }
 
 }  // namespace
 
-bool processor_prefers_onednn() {
-#ifdef __x86_64__
-  // MKL leaves AVX-512 unused on AMD's processors.
-  return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f") && at::hasMKLDNN();
-#else
-  return false;
-#endif
-}
-
-void install_matmul() {
-  if (!processor_prefers_onednn()) return;
-  // Never destroyed: that would unregister the kernels while other threads may run them.
-  static auto* const library =
-      new torch::Library(torch::Library::IMPL, "aten", c10::DispatchKey::CPU, __FILE__, __LINE__);
-  library->impl("mm", TORCH_FN(mm));
-  library->impl("addmm", TORCH_FN(addmm));
+void replace_products(torch::Library& cpu_kernels) {
+  cpu_kernels.impl("mm", TORCH_FN(mm));
+  cpu_kernels.impl("addmm", TORCH_FN(addmm));
+  cpu_kernels.impl("bmm", TORCH_FN(bmm));
 }
 
 }  // namespace torchc::tuning

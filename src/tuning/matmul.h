@@ -1,12 +1,11 @@
 #pragma once
 
+#include <torch/library.h>
+
 namespace torchc::tuning {
 
-// Sends large float32 products to LibTorch's own oneDNN on processors where it beats the BLAS.
-// The choice depends on the processor and the shapes alone, so results repeat.
-void install_matmul();
-
-// Whether this processor is one of those.
-bool processor_prefers_onednn();
+// Sends float32 products to LibTorch's own oneDNN. The choice depends on the shapes alone, so
+// results repeat.
+void replace_products(torch::Library& cpu_kernels);
 
 }  // namespace torchc::tuning

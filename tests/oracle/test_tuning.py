@@ -1,6 +1,11 @@
+import math
+import random
+
 import pytest
 import torch
 from harness.remote import Remote
+from torch.nn import functional as F
+from torch.utils._pytree import tree_leaves, tree_map
 
 SHAPES = [(64, 300, 257), (1, 2048, 1600), (700, 3, 1500), (4000, 500, 2), (3, 4, 5)]
 
@@ -47,3 +52,129 @@ def test_the_environment_turns_the_switch(lib):
 
 def test_versions(lib):
     assert torch.__version__.startswith(lib.runtime_libtorch_version())
+
+
+def assert_close_for_its_size(actual, exact, tolerance=1e-5):
+    largest = float(exact.nan_to_num(0, 0, 0).abs().max())
+    torch.testing.assert_close(
+        actual, exact.float(), rtol=0, atol=tolerance * largest, equal_nan=True
+    )
+
+
+def assert_as_stock(lib, name, stock, *arguments, **options):
+    """Strides must be those of stock float32, and values those of stock float64."""
+
+    def widened(value):
+        return value.double() if torch.is_tensor(value) and value.is_floating_point() else value
+
+    results = getattr(lib, name)(*arguments, **options)
+    exact = stock(*map(widened, arguments), **tree_map(widened, options))
+    for result, narrow, wide in zip(
+        *map(tree_leaves, (results, stock(*arguments, **options), exact)), strict=True
+    ):
+        if narrow is not None:
+            assert lib.info(result)["strides"] == narrow.stride()
+            assert_close_for_its_size(lib.read(result).float(), wide)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_batches_of_products_are_right_in_every_layout(lib, seed):
+    pick = random.Random(seed).choice
+    batch, rows = pick([1, 2, 5]), pick([1, 3, 7, 50, 130])
+    inner, columns = pick([1, 10, 48, 272, 528]), pick([2, 10, 80, 208])
+
+    def operand(height, width):
+        return pick(
+            [
+                torch.randn(batch, height, width),
+                torch.randn(batch, width, height).mT,
+                torch.randn(height, batch, width + 16).transpose(0, 1)[..., 16:],
+                torch.randn(1, height, width).expand(batch, -1, -1),
+                torch.randn(batch, 1, 1).expand(-1, height, width),
+            ]
+        )
+
+    left, right = operand(rows, inner), operand(inner, columns)
+    assert_as_stock(lib, "bmm", torch.bmm, left, right)
+    assert_as_stock(lib, "addmm", torch.addmm, torch.randn(columns), left[-1], right[-1])
+
+
+# Many tiles and few, parts of tiles, and blocks of channels that are not full.
+@pytest.mark.parametrize(
+    "sizes", [(9, 16, 32, 30, 33), (2, 80, 48, 11, 14), (1, 144, 208, 9, 8), (20, 32, 96, 7, 10)]
+)
+@pytest.mark.parametrize("padding", [0, 1])
+@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize("flaw", [None, math.inf, math.nan])
+def test_convolutions_and_their_gradients(lib, sizes, padding, memory_format, flaw):
+    batch, inputs, outputs, height, width = sizes
+    torch.manual_seed(0)
+    images = torch.randn(batch, inputs, height, width).contiguous(memory_format=memory_format)
+    weight, bias = torch.randn(outputs, inputs, 3, 3), torch.randn(outputs)
+    gradient = torch.randn(batch, outputs, height + 2 * padding - 2, width + 2 * padding - 2)
+    if flaw is not None:
+        images[0, 1, 3, 4] = gradient[-1, 2, 3, 2] = flaw
+    settings = [1, 1], [padding] * 2, [1, 1], False, [0, 0], 1
+    assert_as_stock(lib, "convolution", torch.convolution, images, weight, bias, *settings)
+    backward = torch.ops.aten.convolution_backward
+    for wanted in ([True, True, True], [False, True, False]):
+        arguments = gradient, images, weight, [outputs], *settings, wanted
+        assert_as_stock(lib, "convolution_backward", backward, *arguments)
+
+
+def test_pooling_and_upsampling_keep_values_indices_and_strides(lib):
+    images = torch.randn(3, 21, 19, 17).round()
+    images[0, 0, 0, 0] = math.nan
+    pool = torch.ops.aten.max_pool2d_with_indices
+    for window in ([2, 2], [3, 1], [19, 17]):
+        assert_as_stock(lib, "max_pool2d_with_indices", pool, images, window, [2, 2])
+    for size in ([38, 34], [25, 40]):
+        assert_as_stock(lib, "upsample_nearest2d", torch.ops.aten.upsample_nearest2d, images, size)
+
+
+@pytest.mark.parametrize("approximate", ["none", "tanh"])
+def test_gelu(lib, approximate):
+    large = torch.logspace(0, 12, 1001)
+    numbers = torch.cat([torch.linspace(-12, 12, 100001), large, -large])
+    exact = F.gelu(numbers.double(), approximate=approximate).float()
+    result = lib.read(lib.gelu(numbers, approximate=approximate))
+    torch.testing.assert_close(result, exact, rtol=4e-7, atol=2e-7)
+    assert_as_stock(lib, "gelu", F.gelu, torch.randn(5, 3, 7).mT, approximate=approximate)
+    extremes = torch.tensor([math.inf, -math.inf, math.nan, 1])
+    torch.testing.assert_close(
+        lib.read(lib.gelu(extremes, approximate=approximate)),
+        F.gelu(extremes, approximate=approximate),
+        equal_nan=True,
+    )
+
+
+@pytest.mark.parametrize(("queries", "keys", "depth"), [(16, 19, 5), (75, 37, 20), (300, 530, 64)])
+@pytest.mark.parametrize("kind", ["plain", "causal", "keys", "rows", "additive", "nan"])
+def test_attention_and_its_gradients(lib, queries, keys, depth, kind):
+    torch.manual_seed(0)
+    query = torch.randn(2, queries, 3, depth).transpose(1, 2)
+    key, value = torch.randn(2, 2, 3, keys, depth)
+    additive = torch.randn(1, 3, queries, keys)
+    additive[0, 1, 2] = additive[0, 2, 5, : keys // 2 + 1] = -math.inf
+    masks = {
+        "keys": torch.rand(2, 1, 1, keys).round().log(),
+        "rows": torch.rand(queries, 1).round().log(),
+        "additive": additive,
+    }
+    if kind == "nan":
+        query[0, 0, 1, 0] = math.nan
+    inputs = [tensor.clone().requires_grad_() for tensor in (query, key, value)]
+    settings = masks.get(kind), 0.0, kind == "causal"
+    expected = F.scaled_dot_product_attention(*inputs, *settings)
+    gradient = torch.randn_like(expected)
+    ours = [lib.requires_grad_(lib.handle(tensor)) for tensor in (query, key, value)]
+    result = lib.scaled_dot_product_attention(*ours, *settings)
+    assert lib.info(result)["strides"] == expected.stride()
+    assert_close_for_its_size(lib.read(result), expected.detach())
+    for actual, wanted in zip(
+        lib.autograd_grad([result], ours, [gradient]),
+        torch.autograd.grad(expected, inputs, gradient),
+        strict=True,
+    ):
+        assert lib.info(actual)["strides"] == wanted.stride()
+        assert_close_for_its_size(lib.read(actual), wanted)

@@ -5,7 +5,6 @@
 #include "nn/layers/fused_encoder.h"
 #include "nn/tree.h"
 #include "runtime/recording.h"
-#include "tuning/matmul.h"
 #include "tuning/tuning.h"
 
 namespace torchc::nn {

@@ -1,0 +1,68 @@
+// What the kernels that work block by block share.
+#pragma once
+
+#include <ATen/Parallel.h>
+#include <ATen/native/CPUBlas.h>
+#include <c10/core/CPUAllocator.h>
+
+#include "runtime/parallel.h"
+#include "tuning/avx512/range.h"
+
+namespace torchc::tuning {
+
+using avx512::kLanes;
+using avx512::Range;
+
+inline int64_t round_up(int64_t count, int64_t step) { return at::divup(count, step) * step; }
+
+template <class Visit>
+void for_each_block(int64_t begin, int64_t end, int64_t size, const Visit& visit) {
+  for (; begin < end; begin += size) visit(Range{begin, std::min(size, end - begin)});
+}
+
+// Gives each thread a part of the numbers up to `count`, made of whole blocks.
+inline void share_blocks(int64_t count, int64_t size,
+                         c10::function_ref<void(int64_t, int64_t)> work) {
+  share_among_threads(at::divup(count, size), 1, [&](int64_t begin, int64_t end) {
+    work(begin * size, std::min(end * size, count));
+  });
+}
+
+// Row-major.
+struct Matrix {
+  float* operator[](int64_t row) const { return data + row * step; }
+  [[nodiscard]] Matrix from(int64_t row, int64_t column = 0) const {
+    return {data + row * step + column, step};
+  }
+
+  float* data;
+  int64_t step;
+};
+
+// A matrix with memory of its own, not cleared.
+class Scratch : public Matrix {
+ public:
+  Scratch(int64_t rows, int64_t columns)
+      : Matrix{nullptr, columns},
+        memory_(c10::GetCPUAllocator()->allocate(rows * columns * sizeof(float))) {
+    data = static_cast<float*>(memory_.get());
+  }
+
+ private:
+  c10::DataPtr memory_;
+};
+
+// Null for an undefined tensor.
+inline float* floats_of(const at::Tensor& tensor) {
+  return tensor.defined() ? const_cast<float*>(tensor.const_data_ptr<float>()) : nullptr;
+}
+
+// oneDNN's micro-kernel, on this thread. It compiles code for each set of sizes and steps and keeps
+// that for good, so callers draw them from a small set.
+inline void multiply(Matrix left, Matrix right, Matrix product, int64_t rows, int64_t columns,
+                     int64_t depth, bool accumulates = false) {
+  at::native::cpublas::brgemm(rows, columns, depth, left.step, right.step, product.step,
+                              accumulates, left.data, right.data, product.data, false);
+}
+
+}  // namespace torchc::tuning

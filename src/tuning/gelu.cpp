@@ -1,0 +1,40 @@
+#include "tuning/gelu.h"
+
+#include <ATen/ATen.h>
+#include <ATen/ops/gelu_cpu_dispatch.h>
+
+#include <atomic>
+
+#include "tuning/avx512/gelu.h"
+#include "tuning/blocks.h"
+#include "tuning/tuning.h"
+
+namespace torchc::tuning {
+namespace {
+
+constexpr int64_t kElementsForThread = 8192;
+
+at::Tensor gelu(const at::Tensor& input, std::string_view approximate) {
+  if (enabled() && input.scalar_type() == at::kFloat && input.numel() > 0 &&
+      input.is_non_overlapping_and_dense() && (approximate == "none" || approximate == "tanh")) {
+    at::Tensor output = input.is_contiguous() ? at::detail::empty_cpu(input.sizes(), at::kFloat)
+                                              : at::detail::empty_strided_cpu(
+                                                    input.sizes(), input.strides(), at::kFloat);
+    const float* const from = floats_of(input);
+    float* const to = floats_of(output);
+    std::atomic<bool> is_finite = true;
+    share_among_threads(output, kElementsForThread, [&](int64_t begin, int64_t end) {
+      if (!avx512::gelu(from + begin, to + begin, end - begin, approximate == "tanh"))
+        is_finite = false;
+    });
+    // What infinity gives is LibTorch's to say.
+    if (is_finite) return output;
+  }
+  return at::cpu::gelu(input, approximate);
+}
+
+}  // namespace
+
+void replace_gelu(torch::Library& cpu_kernels) { cpu_kernels.impl("gelu", TORCH_FN(gelu)); }
+
+}  // namespace torchc::tuning
