@@ -2,6 +2,7 @@
 
 #include <c10/core/DeviceGuard.h>
 
+#include "capture/side_work.h"
 #include "cuda/toolkit.h"
 #include "graph/executor.h"
 #include "runtime/error.h"
@@ -32,9 +33,6 @@ std::vector<bool> slots_read(const graph::Graph& graph) {
   return read;
 }
 
-// An optimizer's step.
-bool stays_on_host(const Node& node) { return !node.op && node.results.empty(); }
-
 size_t uses_of(const c10::IValue& value) {
   return value.isTensor() ? value.toTensor().use_count() + value.toTensor().storage().use_count()
                           : 0;
@@ -58,7 +56,7 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
     }
 
     const c10::DeviceGuard on_gpu(*gpu);
-    graph::Stack scratch;
+    const std::vector<bool> is_side_work = find_side_work(trace);
     for (auto node = graph.nodes.begin(); node != graph.nodes.end();) {
       if (stays_on_host(*node)) {
         graph::Stack operands;
@@ -71,12 +69,20 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
         continue;
       }
       try {
-        replay->stages_.push_back(cuda::toolkit::capture_graph([&] {
-          for (; node != graph.nodes.end() && !stays_on_host(*node); ++node) {
-            graph::run_node(*node, values, scratch);
-            for (const graph::Slot slot : node->expiring) values[slot] = c10::IValue();
-          }
-        }));
+        replay->stages_.push_back(
+            cuda::toolkit::capture_graph([&](c10::Stream main, c10::Stream side) {
+              TwoStreams streams(main, side, values);
+              // A capture cannot end, even in failure, while a stream is forked from it.
+              try {
+                for (; node != graph.nodes.end() && !stays_on_host(*node); ++node) {
+                  streams.run(*node, is_side_work[node - graph.nodes.begin()]);
+                }
+              } catch (...) {
+                streams.join();
+                throw;
+              }
+              streams.join();
+            }));
       } catch (const Error&) {
         // Some kernel waits for the GPU. Nothing has run, so the executor can take over.
         return nullptr;

@@ -11,6 +11,7 @@
 #include <ATen/cuda/CUDAGraph.h>
 #include <c10/cuda/CUDAGuard.h>
 
+#include <array>
 #include <map>
 #include <mutex>
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
@@ -23,23 +24,34 @@ std::string device_name(c10::Device device) {
   return at::cuda::getDeviceProperties(device.index())->name;
 }
 
-std::function<void()> capture_graph(const std::function<void()>& launch) {
-  // A stream of our own: one from LibTorch's pool may be carrying another caller's work.
+namespace {
+
+// One from LibTorch's pool may be carrying another caller's work.
+c10::cuda::CUDAStream own_stream(cudaStream_t& kept, c10::DeviceIndex device) {
+  if (kept == nullptr) C10_CUDA_CHECK(cudaStreamCreateWithFlags(&kept, cudaStreamNonBlocking));
+  const c10::cuda::CUDAStream stream = c10::cuda::getStreamFromExternal(kept, device);
+  // The first use of cuBLAS on a thread and a stream allocates, which a capture forbids.
+  const c10::cuda::CUDAStreamGuard on_stream(stream);
+  at::cuda::getCurrentCUDABlasHandle();
+  return stream;
+}
+
+}  // namespace
+
+std::function<void()> capture_graph(const Launch& launch) {
   static std::mutex turn;
-  static std::map<c10::DeviceIndex, cudaStream_t> streams;
+  static std::map<c10::DeviceIndex, std::array<cudaStream_t, 2>> streams;
   const std::scoped_lock lock(turn);
   const c10::DeviceIndex device = c10::cuda::current_device();
-  cudaStream_t& stream = streams[device];
-  if (stream == nullptr) C10_CUDA_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  const c10::cuda::CUDAStreamGuard on_stream(c10::cuda::getStreamFromExternal(stream, device));
-  // A thread's first use of cuBLAS allocates, which a capture forbids.
-  at::cuda::getCurrentCUDABlasHandle();
+  const c10::cuda::CUDAStream main = own_stream(streams[device][0], device);
+  const c10::cuda::CUDAStream side = own_stream(streams[device][1], device);
+  const c10::cuda::CUDAStreamGuard on_stream(main);
 
   const auto graph = std::make_shared<at::cuda::CUDAGraph>();
   // Thread-local, so that other callers may go on using CUDA meanwhile.
   graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
   try {
-    launch();
+    launch(main.unwrap(), side.unwrap());
   } catch (...) {
     const Error cause = current_error();
     try {
@@ -79,7 +91,7 @@ bool is_built() { return false; }
 
 std::string device_name(c10::Device /*device*/) { fail_without_toolkit("a GPU's name"); }
 
-std::function<void()> capture_graph(const std::function<void()>& /*launch*/) {
+std::function<void()> capture_graph(const Launch& /*launch*/) {
   fail_without_toolkit("a CUDA graph");
 }
 

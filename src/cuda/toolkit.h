@@ -1,7 +1,7 @@
 // The little that needs CUDA's own headers. Without them, each of these fails as unavailable.
 #pragma once
 
-#include <c10/core/Device.h>
+#include <c10/core/Stream.h>
 #include <c10/util/intrusive_ptr.h>
 
 #include <chrono>
@@ -19,9 +19,13 @@ bool is_built();
 
 std::string device_name(c10::Device device);
 
+// Queues kernels on the first stream, which is current. It may fork to the second, and must then
+// join it again.
+using Launch = std::function<void(c10::Stream, c10::Stream)>;
+
 // Captures the kernels that `launch` queues on the current device, without running them. Calling
 // the result runs them all, on the stream that is current then.
-std::function<void()> capture_graph(const std::function<void()>& launch);
+std::function<void()> capture_graph(const Launch& launch);
 
 c10::intrusive_ptr<c10d::Backend> make_nccl(const c10::intrusive_ptr<c10d::Store>& store, int rank,
                                             int world_size, std::chrono::milliseconds timeout);

@@ -49,7 +49,7 @@ def test_results_and_gradients_equal_pythons(lib, cases, family):
         differentiated = (
             ("self",)
             if case.dtype == "float32"
-            and "self" in case.arguments
+            and getattr(case.arguments.get("self"), "dtype", None) == "float32"
             and not find(case.overload).in_place
             and not find(case.overload).outs
             else ()

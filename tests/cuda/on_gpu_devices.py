@@ -210,7 +210,7 @@ class Residual(nn.Module):
         return (self.second(self.first(x)) + x).relu()
 
 
-def test_a_model_keeps_values_strides_and_nans_and_follows_training(lib, tmp_path):
+def test_fused_convolutions_keep_values_strides_and_nans_and_follow_training(lib, tmp_path):
     theirs, images, path = Residual().eval(), torch.randn(2, 8, 9, 9), str(tmp_path / "model.pt2")
     torch.export.save(torch.export.export(theirs, (images,)), path)
     ours = lib.model_load(path, "cuda")
