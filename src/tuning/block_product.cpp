@@ -11,6 +11,10 @@ namespace {
 constexpr int64_t kBlockRows = 96;
 constexpr int64_t kBlockColumns = 64;
 constexpr int64_t kBlockDepth = 256;
+// This many rows are worked on at once, which bounds the copy of a transposed left side.
+constexpr int64_t kBandRows = 32 * kBlockRows;
+// The micro-kernel counts a block's bytes in 32 bits.
+constexpr int64_t kLongestStep = 1 << 20;
 // With so few rows the right side is read once, and best in the order that it lies in.
 constexpr int64_t kMostStreamingRows = 6;
 constexpr int64_t kStreamingDepth = 16;
@@ -19,6 +23,8 @@ constexpr int64_t kWorkForThread = 1 << 19;
 constexpr int64_t kStreamedForThread = 1 << 16;
 
 bool is_regular(int64_t size) { return size <= kLanes || size % kLanes == 0; }
+
+bool is_regular_step(int64_t step) { return is_regular(step) && step <= kLongestStep; }
 
 // A batch of matrices that are row-major or the transposes of such.
 struct Operand {
@@ -43,11 +49,16 @@ struct Operand {
 
 bool has_regular_rows(const at::Tensor& tensor) {
   if (tensor.stride(-1) != 1) return tensor.stride(-2) == 1;
-  return is_regular(tensor.stride(-2)) && tensor.stride(-2) >= tensor.size(-1);
+  return is_regular_step(tensor.stride(-2)) && tensor.stride(-2) >= tensor.size(-1);
 }
 
 struct Product {
   void run(int64_t batch, Range rows, Range columns) const {
+    for_each_block(rows.first, rows.first + rows.count, kBandRows,
+                   [&](Range band) { run_band(batch, band, columns); });
+  }
+
+  void run_band(int64_t batch, Range rows, Range columns) const {
     const Matrix into = result.from(batch * height);
     for (int64_t row = rows.first; bias != nullptr && row < rows.first + rows.count; ++row) {
       std::copy_n(bias + columns.first, columns.count, into[row] + columns.first);
@@ -80,7 +91,7 @@ struct Product {
 }  // namespace
 
 bool has_regular_blocks(const at::Tensor& left, const at::Tensor& right) {
-  return is_regular(right.size(-2)) && is_regular(right.size(-1)) && has_regular_rows(left) &&
+  return is_regular(right.size(-2)) && is_regular_step(right.size(-1)) && has_regular_rows(left) &&
          has_regular_rows(right);
 }
 
