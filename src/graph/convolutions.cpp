@@ -1,6 +1,8 @@
 #include <ATen/ATen.h>
 #include <c10/util/strides.h>
 
+#include <cmath>
+
 #include "graph/aliases.h"
 #include "graph/packed_convolution.h"
 #include "graph/rewrites.h"
@@ -147,6 +149,14 @@ void pack_convolutions(Graph& graph, Weights& weights) {
   remove_absorbed_nodes(graph);
 }
 
+bool is_absent_or_whole(const Operand& scales) {
+  const auto is_whole = [](double scale) { return scale == std::floor(scale); };
+  return scales.is_constant() &&
+         (scales.constant.isNone() ||
+          (scales.constant.isDoubleList() &&
+           std::ranges::all_of(scales.constant.toDoubleVector(), is_whole)));
+}
+
 // Whether a node's values are the same for inputs in any layout, and it makes no view of them.
 bool ignores_layout(const Node& node) {
   static const std::unordered_set<std::string_view> kNames = {
@@ -164,9 +174,12 @@ bool ignores_layout(const Node& node) {
       "aten::mean",
       "aten::relu6",
       "aten::sym_size",
-      "aten::upsample_bilinear2d",
-      "aten::upsample_nearest2d"};
+      "aten::upsample_bilinear2d"};
   const std::string_view name = node.name;
+  // Where a size was rounded from its scale, LibTorch picks other pixels in each layout.
+  if (name == "aten::upsample_nearest2d") {
+    return std::ranges::all_of(c10::ArrayRef(node.operands).slice(2), is_absent_or_whole);
+  }
   return (node.op && node.op->hasTag(at::Tag::pointwise)) ||
          kNames.contains(name.substr(0, name.size() - (name.ends_with('_') ? 1 : 0)));
 }

@@ -14,12 +14,20 @@ namespace {
 
 constexpr int64_t kElementsForThread = 8192;
 
+// As in LibTorch, an axis of size 1 keeps an unusual stride only in an unusual layout.
+at::Tensor empty_result_for(const at::Tensor& dense) {
+  for (const auto format : {at::MemoryFormat::Contiguous, at::MemoryFormat::ChannelsLast}) {
+    if (dense.is_contiguous(format)) {
+      return at::detail::empty_cpu(dense.sizes(), at::kFloat, /*pin_memory=*/false, format);
+    }
+  }
+  return at::detail::empty_strided_cpu(dense.sizes(), dense.strides(), at::kFloat);
+}
+
 at::Tensor gelu(const at::Tensor& input, std::string_view approximate) {
   if (enabled() && input.scalar_type() == at::kFloat && input.numel() > 0 &&
       input.is_non_overlapping_and_dense() && (approximate == "none" || approximate == "tanh")) {
-    at::Tensor output = input.is_contiguous() ? at::detail::empty_cpu(input.sizes(), at::kFloat)
-                                              : at::detail::empty_strided_cpu(
-                                                    input.sizes(), input.strides(), at::kFloat);
+    at::Tensor output = empty_result_for(input);
     const float* const from = floats_of(input);
     float* const to = floats_of(output);
     std::atomic<bool> is_finite = true;

@@ -50,7 +50,10 @@ std::tuple<Tensor, Tensor, Tensor> convolution_backward(const Tensor& gradient, 
                                                         IntArrayRef dilation, bool transposed,
                                                         IntArrayRef output_padding, int64_t groups,
                                                         std::array<bool, 3> wanted) {
-  if (!transposed && winograd::suits(input, weight, {stride, padding, dilation, groups}) &&
+  const bool pads_output =
+      std::ranges::any_of(output_padding, [](int64_t each) { return each != 0; });
+  if (!transposed && !pads_output &&
+      winograd::suits(input, weight, {stride, padding, dilation, groups}) &&
       at::globalContext().userEnabledMkldnn() &&
       is_floats(gradient, at::native::conv_output_size(input.sizes(), weight.sizes(),
                                                        {padding[0], padding[0]}, {1, 1}))) {
@@ -89,8 +92,13 @@ Tensor upsample_nearest(const Tensor& input, IntArrayRef size, std::optional<dou
   const auto stock_on = [&](const Tensor& images) {
     return at::cpu::upsample_nearest2d(images, size, vertical_scale, horizontal_scale);
   };
-  const bool grows =
-      size.size() == 2 && input.dim() == 4 && size[0] >= input.size(2) && size[1] >= input.size(3);
+  // Where a size was rounded from its scale, LibTorch picks other pixels in each layout.
+  const auto grows_exactly = [](int64_t from, int64_t to, std::optional<double> scale) {
+    return to >= from && (!scale || *scale * static_cast<double>(from) == static_cast<double>(to));
+  };
+  const bool grows = size.size() == 2 && input.dim() == 4 &&
+                     grows_exactly(input.size(2), size[0], vertical_scale) &&
+                     grows_exactly(input.size(3), size[1], horizontal_scale);
   if (!grows || !is_faster_channels_last(input)) return stock_on(input);
   return in_usual_order(stock_on(laid_out(input, MemoryFormat::ChannelsLast)));
 }

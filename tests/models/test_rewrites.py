@@ -69,6 +69,13 @@ def test_convolutions_keep_results_and_strides(lib, load, residual):
         assert_same(model(broken), original(broken), **CLOSE)
 
 
+@pytest.mark.parametrize("scale", [2, 2.01])
+def test_upsampling_after_a_convolution_picks_the_same_pixels(lib, load, scale):
+    original = nn.Sequential(normed(3, 16, 3), nn.Upsample(scale_factor=scale))
+    x = torch.randn(1, 3, 20, 70)
+    assert_same_with_strides(lib, load(export(original, (x,))), original, x)
+
+
 def test_stock_kernels_and_gradients_run_the_graph_as_exported(lib, load, residual):
     original, program = residual
     model, x = load(program), torch.randn(2, 3, 12, 12)

@@ -3,11 +3,12 @@ import random
 
 import pytest
 import torch
+from harness.data import TorchcError
 from harness.remote import Remote
 from torch.nn import functional as F
 from torch.utils._pytree import tree_leaves, tree_map
 
-SHAPES = [(64, 300, 257), (1, 2048, 1600), (700, 3, 1500), (4000, 500, 2), (3, 4, 5)]
+SHAPES = [(64, 300, 257), (1, 2048, 1600), (700, 3, 1500), (4000, 500, 2), (7000, 3, 3), (3, 4, 5)]
 
 
 def matrix(rows, columns, transposed):
@@ -99,6 +100,13 @@ def test_batches_of_products_are_right_in_every_layout(lib, seed):
     assert_as_stock(lib, "addmm", torch.addmm, torch.randn(columns), left[-1], right[-1])
 
 
+@pytest.mark.parametrize("step", [2**29, 2**32, 2**40 + 16])
+def test_a_lone_row_may_have_any_stride(lib, step):
+    row = torch.randn(1040).as_strided((1, 1040), (step, 1))
+    assert_as_stock(lib, "mm", torch.mm, torch.randn(300, 1), row)
+    assert_as_stock(lib, "mm", torch.mm, row, torch.randn(1040, 48))
+
+
 # Many tiles and few, parts of tiles, and blocks of channels that are not full.
 @pytest.mark.parametrize(
     "sizes", [(9, 16, 32, 30, 33), (2, 80, 48, 11, 14), (1, 144, 208, 9, 8), (20, 32, 96, 7, 10)]
@@ -122,6 +130,21 @@ def test_convolutions_and_their_gradients(lib, sizes, padding, memory_format, fl
         assert_as_stock(lib, "convolution_backward", backward, *arguments)
 
 
+def test_only_a_transposed_convolution_takes_output_padding(lib):
+    images, weight = torch.randn(9, 32, 30, 33), torch.randn(32, 32, 3, 3)
+    settings = [1, 1], [1, 1], [1, 1], False, [1, 1], 1
+    with pytest.raises(TorchcError, match="output_padding"):
+        lib.convolution_backward(images, images, weight, [32], *settings, [True] * 3)
+
+
+@pytest.mark.parametrize("scales", [(2.01, 2.0), (2.0, 1.01), (1.5, 2.0)])
+def test_upsampling_by_a_fraction_picks_the_same_pixels(lib, scales):
+    images = torch.randn(1, 16, 20, 90)
+    arguments = images, [int(20 * scales[0]), int(90 * scales[1])], *scales
+    expected = torch.ops.aten.upsample_nearest2d(*arguments)
+    assert torch.equal(lib.read(lib.upsample_nearest2d(*arguments)), expected)
+
+
 def test_pooling_and_upsampling_keep_values_indices_and_strides(lib):
     images = torch.randn(3, 21, 19, 17).round()
     images[0, 0, 0, 0] = math.nan
@@ -140,6 +163,8 @@ def test_gelu(lib, approximate):
     result = lib.read(lib.gelu(numbers, approximate=approximate))
     torch.testing.assert_close(result, exact, rtol=4e-7, atol=2e-7)
     assert_as_stock(lib, "gelu", F.gelu, torch.randn(5, 3, 7).mT, approximate=approximate)
+    photo = torch.randn(5, 7, 3).permute(2, 0, 1).unsqueeze(0)
+    assert_as_stock(lib, "gelu", F.gelu, photo, approximate=approximate)
     extremes = torch.tensor([math.inf, -math.inf, math.nan, 1])
     torch.testing.assert_close(
         lib.read(lib.gelu(extremes, approximate=approximate)),
