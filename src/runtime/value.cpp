@@ -296,11 +296,12 @@ size_t Value::hash() const {
 at::Device parse_device(std::string_view text) {
   if (text == "cpu") return at::kCPU;
   try {
-    return {std::string(text)};
-  } catch (const c10::Error&) {
-    fail(ErrorKind::Value, "'{}' is not a device; write one as \"cpu\", \"cuda\" or \"cuda:1\"",
-         text);
+    const at::Device device{std::string(text)};
+    // LibTorch keeps only an index's low byte, so "cuda:256" would be the first GPU.
+    if (device.str() == text) return device;
+  } catch (const c10::Error&) {  // NOLINT(bugprone-empty-catch): the message below says more.
   }
+  fail(ErrorKind::Value, R"('{}' is not a device; write one as "cpu", "cuda" or "cuda:1")", text);
 }
 
 }  // namespace torchc

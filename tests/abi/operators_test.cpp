@@ -89,8 +89,10 @@ TEST_CASE_METHOD(Fixture, "enums and devices are checked") {
   CHECK(take_error(TORCHC_ERROR_VALUE) == "dtype: 999 is not a torchc_dtype");
   torchc_contiguous(ctx, tensor({1}), 0);
   take_error(TORCHC_ERROR_VALUE);
-  torchc_options_new(ctx, nullptr, "gpu", nullptr, false, false);
-  CHECK_THAT(take_error(TORCHC_ERROR_VALUE), ContainsSubstring("'gpu' is not a device"));
+  for (const std::string device : {"gpu", "cuda:139", "cuda:256"}) {
+    torchc_options_new(ctx, nullptr, device.c_str(), nullptr, false, false);
+    CHECK_THAT(take_error(TORCHC_ERROR_VALUE), ContainsSubstring(device + "' is not a device"));
+  }
 }
 
 TEST_CASE_METHOD(Fixture, "the index macros spell Python's indices") {
