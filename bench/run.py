@@ -91,10 +91,10 @@ def measure(case: str, commands: dict[str, list[str]], rounds: int) -> dict[str,
             peer.finish()
 
 
-def speed_up(row: dict[str, Any]) -> float | None:
+def speed_up(row: dict[str, Any], peers: tuple[str, ...] = STOCK) -> float | None:
     seconds = row["seconds"]
-    stock = [seconds[name] for name in STOCK if name in seconds]
-    return min(stock) / seconds["torchc"] if stock and "torchc" in seconds else None
+    others = [seconds[name] for name in peers if name in seconds]
+    return min(others) / seconds["torchc"] if others and "torchc" in seconds else None
 
 
 def duration(seconds: float) -> str:
@@ -110,6 +110,22 @@ def report(row: dict[str, Any]) -> None:
     ]
     ratio = speed_up(row)
     print(f"{row['name']:28} {f'{ratio:.2f}x' if ratio else '':>7} ", " | ".join(cells), flush=True)
+
+
+def is_in_suite(row: dict[str, Any]) -> bool:
+    return row["kind"] != "micro" and speed_up(row) is not None
+
+
+def summarize(suite: list[dict[str, Any]]) -> None:
+    for peers in (STOCK, ("onnxruntime",), ("aoti",)):
+        if ratios := [ratio for row in suite if (ratio := speed_up(row, peers))]:
+            print(
+                f"{len(ratios)} whole models against {' or '.join(peers)}: geometric mean "
+                f"{statistics.geometric_mean(ratios):.2f}x, least {min(ratios):.2f}x"
+            )
+    peaks = [row["peak_bytes"] for row in suite]
+    if ratios := [peak["torchc"] / peak["cpp"] for peak in peaks if "cpp" in peak]:
+        print(f"peak memory against cpp: at most {max(ratios):.2f}x")
 
 
 def processor() -> str:
@@ -143,9 +159,7 @@ def main() -> None:
         rows.append({"name": name, "kind": kind, **measure(name, commands, options.rounds)})
         report(rows[-1])
     (BUILD / "bench.json").write_text(json.dumps(rows, indent=1) + "\n")
-    ratios = [ratio for row in rows if row["kind"] != "micro" and (ratio := speed_up(row))]
-    if ratios:
-        print(f"whole models, geometric mean: {statistics.geometric_mean(ratios):.2f}x")
+    summarize([row for row in rows if is_in_suite(row)])
 
 
 if __name__ == "__main__":

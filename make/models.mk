@@ -2,7 +2,7 @@
 MODELS := $(TORCHC_DEPS)/models
 MODELS_PYTHON := $(MODELS)/environment/bin/python
 
-.PHONY: model-deps models served-models test-models
+.PHONY: chart model-deps models served-models test-models
 
 # The environment borrows PyTorch from .deps/. These two would bring another, given the chance.
 model-deps: deps
@@ -23,3 +23,6 @@ bench: NAMES := resnet18 minilm vit
 bench: served-models
 served-models: models
 	$(MODELS_PYTHON) bench/python/export_served.py
+
+chart: model-deps
+	$(MODELS_PYTHON) bench/chart.py build/bench.json docs/speed.svg
