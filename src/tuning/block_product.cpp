@@ -9,6 +9,7 @@ namespace torchc::tuning {
 namespace {
 
 constexpr int64_t kBlockRows = 96;
+constexpr int64_t kRowStep = 12;
 constexpr int64_t kBlockColumns = 64;
 constexpr int64_t kBlockDepth = 256;
 // This many rows are worked on at once, which bounds the copy of a transposed left side.
@@ -52,6 +53,16 @@ bool has_regular_rows(const at::Tensor& tensor) {
   return is_regular_step(tensor.stride(-2)) && tensor.stride(-2) >= tensor.size(-1);
 }
 
+// In blocks of only a few heights, so that batches of every size share their micro-kernels.
+void multiply_rows(Matrix left, Matrix right, Matrix product, int64_t rows, int64_t columns,
+                   int64_t depth, bool accumulates) {
+  for (int64_t row = 0, height = 0; row < rows; row += height) {
+    height = std::min(kBlockRows, rows - row);
+    if (height > kRowStep) height -= height % kRowStep;
+    multiply(left.from(row), right, product.from(row), height, columns, depth, accumulates);
+  }
+}
+
 struct Product {
   void run(int64_t batch, Range rows, Range columns) const {
     for_each_block(rows.first, rows.first + rows.count, kBandRows,
@@ -70,11 +81,8 @@ struct Product {
       for_each_block(columns.first, columns.first + columns.count,
                      streams ? columns.count : kBlockColumns, [&](Range part) {
                        const Matrix second = right.block(batch, inner, part, right_spare);
-                       for_each_block(0, rows.count, kBlockRows, [&](Range some) {
-                         multiply(first.from(some.first), second,
-                                  into.from(rows.first + some.first, part.first), some.count,
-                                  part.count, inner.count, bias != nullptr || inner.first > 0);
-                       });
+                       multiply_rows(first, second, into.from(rows.first, part.first), rows.count,
+                                     part.count, inner.count, bias != nullptr || inner.first > 0);
                      });
     });
   }
