@@ -2,7 +2,7 @@
 MODELS := $(TORCHC_DEPS)/models
 MODELS_PYTHON := $(MODELS)/environment/bin/python
 
-.PHONY: chart model-deps models served-models test-models
+.PHONY: chart model-deps models served-models test-models test-manual-models
 
 # The environment borrows PyTorch from .deps/. These two would bring another, given the chance.
 model-deps: deps
@@ -18,6 +18,10 @@ models: model-deps
 
 test-models: library models
 	TORCHC_BUILD=build TORCHC_MODELS="$(MODELS)" $(MODELS_PYTHON) -m pytest -q tests/models/zoo/compare.py $(TESTS)
+
+test-models: test-manual-models
+test-manual-models: library model-deps
+	$(MODELS_PYTHON) -B -m pytest -q tests/manual/with_models.py
 
 bench: NAMES := resnet18 minilm vit
 bench: served-models

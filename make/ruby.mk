@@ -26,5 +26,5 @@ format-ruby: ruby-deps
 
 gem: ruby-deps
 	rm -rf build/gem && mkdir -p dist build/gem
-	cp -R bindings/ruby/. LICENSE build/gem
+	cp -RL bindings/ruby/. LICENSE build/gem
 	gem build -C build/gem torchc.gemspec --output $(CURDIR)/dist/torchc.gem

@@ -11,6 +11,7 @@ import yaml
 from harness.commands import output
 from harness.data import ROOT, api
 from harness.manual import INSTALLING, PAGES, prose, snippets_of
+from manual import shell
 from manual.programs import ENVIRONMENT, build_c, build_go, build_rust
 
 # tests/package runs each block of the page on installing.
@@ -32,6 +33,7 @@ class Checks:
     def __init__(self, folders):
         # A page's snippets run in order in one folder, so each finds the files of those before.
         self.folder = cache(lambda page: folders.mktemp("page"))
+        self.new_home = lambda: folders.mktemp("home")
         self.program = cache(
             lambda build, language: build(
                 [snippet for snippet in SNIPPETS if snippet.language == language],
@@ -60,8 +62,8 @@ class Checks:
 
     def check_sh(self, snippet):
         output("bash", "-n", input=snippet.code)
-        for path in re.findall(r"(?<![\w/])(?:bench|bindings|examples)/[\w./-]+", snippet.code):
-            assert (ROOT / path).exists()
+        if snippet.page not in (shell.GO_GUIDE, shell.RUST_GUIDE):
+            return shell.run_beside_the_checkout(snippet.code, self.new_home())
 
     def check_cpp(self, snippet):
         sources = ("".join(path.read_text().split()) for path in ROOT.glob("src/**/*.cpp"))
@@ -95,6 +97,11 @@ def test_snippet(checks, snippet):
     printed = check(snippet)
     if snippet in SHOWN_OUTPUT:
         assert printed == SHOWN_OUTPUT[snippet]
+
+
+def test_the_commands_that_are_not_run_are_still_in_the_manual():
+    code = "".join(snippet.code for snippet in SNIPPETS if snippet.language == "sh")
+    assert shell.NOT_RUN.keys() <= set(shell.commands_of(code))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
