@@ -1,11 +1,12 @@
 """`make test-cuda` runs this folder. No file is named test_*, so `make test` needs no GPU."""
 
-import socket
 import subprocess
 
 import pytest
 import torch
 from harness.data import BUILD, LIBRARY, ROOT, TorchcError, api
+from harness.errors import fails
+from harness.loopback import LOOPBACK, free_port
 from harness.remote import Remote
 from torch import nn
 
@@ -104,9 +105,8 @@ def test_memory_is_counted_given_back_and_survives_running_out(lib):
     lib.release(held)
     lib.cuda_empty_cache()
     assert stat("reserved") == before[1]
-    with pytest.raises(TorchcError) as caught:
+    with fails("out_of_memory"):
         lib.empty_memory_format([2**42], options=CUDA)
-    assert caught.value.kind == "out_of_memory"
     assert lib.item(lib.sum(lib.ones([3], options=CUDA))) == 3
 
 
@@ -184,9 +184,7 @@ def test_an_exported_model_loads_to_the_gpu_and_replays_as_a_cuda_graph(lib, tmp
 
 @pytest.mark.parametrize("backend", ["nccl", "gloo"])
 def test_a_group_of_one_trains_on_the_gpu(lib, backend):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        port = server.getsockname()[1]
-    group = lib.process_group_new("127.0.0.1", port, 0, 1, backend, 60)
+    group = lib.process_group_new(LOOPBACK, free_port(), 0, 1, backend, 60)
     tensor = gpu(lib, torch.tensor([1.0, 2]))
     lib.process_group_all_reduce(group, tensor)
     lib.process_group_broadcast(group, tensor)

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 import torch
 from harness.data import BUILD, ROOT, TorchcError
-from harness.digits import LOOPBACK, free_port
+from harness.errors import fails
+from harness.loopback import LOOPBACK, free_port
 from harness.remote import Remote
 from safetensors.torch import load_file
 
@@ -117,9 +118,8 @@ def test_bad_settings_are_named(lib, settings, cause):
 
 @pytest.mark.parametrize("rank", [0, 1])
 def test_a_peer_that_never_joins_is_an_error(lib, rank):
-    with pytest.raises(TorchcError) as caught:
+    with fails("distributed"):
         lib.process_group_new(LOOPBACK, free_port(), rank, 2, timeout=0.5)
-    assert caught.value.kind == "distributed"
 
 
 @pytest.mark.parametrize("dies", [True, False])
@@ -128,9 +128,8 @@ def test_a_peer_that_dies_or_stalls_is_an_error(dies):
         group, _ = join((first, second), timeout=3)
         if dies:
             second.process.kill()
-        with pytest.raises(TorchcError) as caught:
+        with fails("distributed"):
             first.process_group_all_reduce(group, torch.ones(4))
-        assert caught.value.kind == "distributed"
         assert first.read(first.relu(torch.ones(1))).item() == 1
 
 

@@ -1,19 +1,13 @@
 """The digits example, which every language has."""
 
 import os
-import socket
 import subprocess
 
 from harness.data import BUILD, ROOT
+from harness.loopback import LOOPBACK, free_port
 
 C_DIGITS = [BUILD / "bin/digits"]
 DATA = ROOT / "examples/data/digits.safetensors"
-LOOPBACK = "127.0.0.1"
-
-
-def free_port():
-    with socket.create_server((LOOPBACK, 0)) as server:
-        return server.getsockname()[1]
 
 
 def require_same_training_as_c(command, folder):

@@ -8,10 +8,12 @@ A Python function passes for a callback, and nested data for a value.
 """
 
 import ctypes
+import resource
 import subprocess
 import sys
 from functools import partial
 from multiprocessing import Pipe
+from pathlib import Path
 
 import torch
 
@@ -76,6 +78,12 @@ class Remote:
     def __exit__(self, *_):
         self.channel.connection.close()
         self.process.wait()
+
+    def cap_memory(self, headroom):
+        """The process may map that many more bytes than it has now."""
+        pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[0])
+        cap = pages * resource.getpagesize() + headroom
+        resource.prlimit(self.process.pid, resource.RLIMIT_AS, (cap, cap))
 
     def serve_callback(self, number, *arguments):
         return map_leaves(

@@ -1,9 +1,8 @@
 """Comparing what libtorchc loaded with what Python holds."""
 
 import numpy as np
-import pytest
 import torch
-from harness.data import TorchcError
+from harness.errors import fails
 
 
 def bits(tensor):
@@ -37,7 +36,6 @@ def assert_same(lib, loaded, expected):
 
 def refusal(call, *arguments, kind="value", **keywords):
     """The message of the error that the call must raise."""
-    with pytest.raises(TorchcError) as caught:
+    with fails(kind) as caught:
         call(*arguments, **keywords)
-    assert caught.value.kind == kind, caught.value.message
     return caught.value.message

@@ -3,10 +3,8 @@
 import gzip
 import io
 import pickle
-import resource
 import struct
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,9 +23,7 @@ HEADROOM = 256 << 20
 def remote():
     with Remote(TORCHC_STOCK_KERNELS="1") as capped:
         capped.io_load_bytes(torch_bytes(torch.ones(1)))
-        pages = int(Path(f"/proc/{capped.process.pid}/statm").read_text().split()[0])
-        cap = pages * resource.getpagesize() + HEADROOM
-        resource.prlimit(capped.process.pid, resource.RLIMIT_AS, (cap, cap))
+        capped.cap_memory(HEADROOM)
         yield capped
 
 

@@ -4,7 +4,7 @@ import os
 
 from harness.commands import output
 from harness.data import BUILD, ROOT
-from harness.digits import LOOPBACK, free_port
+from harness.loopback import LOOPBACK, free_port
 
 # These commands are only parsed. The rest of their blocks is run.
 NOT_RUN = {

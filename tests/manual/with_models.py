@@ -7,7 +7,7 @@ from pathlib import Path
 
 from go.service import picture
 from harness.data import BUILD, ROOT
-from harness.digits import free_port
+from harness.loopback import free_port
 from harness.manual import snippets_of
 from manual import shell
 

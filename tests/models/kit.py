@@ -3,12 +3,10 @@
 import json
 import re
 import zipfile
-from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
 import torch
-from harness.data import TorchcError
+from harness.errors import fails
 from torch.utils._pytree import tree_leaves, tree_structure
 
 
@@ -49,11 +47,8 @@ def assert_same(actual, expected, **tolerance):
             assert (type(ours), ours) == (type(theirs), theirs)
 
 
-@contextmanager
 def refused(kind, cause):
-    with pytest.raises(TorchcError, match=re.escape(cause)) as caught:
-        yield
-    assert caught.value.kind == kind
+    return fails(kind, re.escape(cause))
 
 
 def megabytes(lib, measure):

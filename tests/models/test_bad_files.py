@@ -1,4 +1,4 @@
-"""What is refused at load."""
+"""What is refused at load, in a process with little memory."""
 
 import random
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 from harness.data import TorchcError
+from harness.remote import Remote
 from models.kit import edit_archive, export, refused
 from torch import nn
 
@@ -16,6 +17,14 @@ def twice(x: torch.Tensor) -> torch.Tensor:
 
 
 twice.register_fake(torch.empty_like)
+
+
+@pytest.fixture(scope="module")
+def remote():
+    with Remote(TORCHC_STOCK_KERNELS="1") as capped:
+        capped.mm(torch.ones(1, 1), torch.ones(1, 1))
+        capped.cap_memory(256 << 20)
+        yield capped
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 import pytest
 import torch
 from harness.data import TorchcError
+from harness.errors import fails
 from nn.replay import assert_close, both, construct, replay_call, replay_module
 from torch import nn
 
@@ -227,9 +228,8 @@ BAD_OPTIONS = [
 
 @pytest.mark.parametrize(("cls", "made_with", "option"), BAD_OPTIONS)
 def test_a_bad_option_is_named_when_it_is_given(lib, cls, made_with, option):
-    with pytest.raises(TorchcError, match=option) as raised:
+    with fails("value", option):
         construct(lib, cls, *made_with)
-    assert raised.value.kind == "value"
 
 
 def test_a_recurrent_layer_refuses_what_would_overrun_its_kernel(lib):

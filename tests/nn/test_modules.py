@@ -5,6 +5,7 @@ import copy
 import pytest
 import torch
 from harness.data import TorchcError
+from harness.errors import fails
 from nn.replay import SEED, assert_close, replay_call
 from torch import nn
 
@@ -219,6 +220,5 @@ def test_cycles_and_endless_nesting_are_refused(lib, pair):
     ],
 )
 def test_a_wrong_call_says_why(lib, arguments, keywords, message):
-    with pytest.raises(TorchcError, match=message) as raised:
+    with fails("type", message):
         lib.module_call(lib.nn_ReLU(), arguments, keywords)
-    assert raised.value.kind == "type"

@@ -1,14 +1,9 @@
-import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
+from harness.loopback import LOOPBACK, free_port
 from harness.remote import Remote
 from torch import nn
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def test_two_ranks_normalize_as_one_batch_would():
@@ -20,7 +15,7 @@ def test_two_ranks_normalize_as_one_batch_would():
 
     def run_rank(rank):
         with Remote() as lib:
-            group = lib.process_group_new("127.0.0.1", port, rank, 2, timeout=120)
+            group = lib.process_group_new(LOOPBACK, port, rank, 2, timeout=120)
             layer = lib.nn_SyncBatchNorm(3, process_group=group)
             share = lib.handle(batch[shares[rank]])
             output = lib.module_forward(layer, share)

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from harness.data import TorchcError
+from harness.errors import fails
 
 
 def test_keywords_and_defaults(lib):
@@ -49,6 +49,5 @@ def test_one_int_fills_a_sized_list(lib):
     ],
 )
 def test_a_bad_call_names_its_cause(lib, name, arguments, keywords, kind, cause):
-    with pytest.raises(TorchcError, match=cause) as caught:
+    with fails(kind, cause):
         lib.dispatch_call(name, arguments, keywords)
-    assert caught.value.kind == kind

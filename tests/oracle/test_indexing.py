@@ -3,6 +3,7 @@ import random
 import pytest
 import torch
 from harness.data import TorchcError
+from harness.errors import fails
 
 KINDS = {IndexError: "index", ValueError: "value", RuntimeError: "runtime", TypeError: "type"}
 
@@ -67,13 +68,11 @@ def test_assignment_equals_python(lib, value):
 
 
 def test_element_0_of_a_0_d_tensor_is_an_index_error(lib):
-    with pytest.raises(TorchcError) as caught:
+    with fails("index"):
         lib.get_item(torch.tensor(1.0), 0)
-    assert caught.value.kind == "index"
 
 
 @pytest.mark.parametrize("step", [0, -1])
 def test_a_step_must_be_positive(lib, step):
-    with pytest.raises(TorchcError, match="step") as caught:
+    with fails("value", "step"):
         lib.get_item(torch.ones(3), slice(None, None, step))
-    assert caught.value.kind == "value"

@@ -1,18 +1,12 @@
 """A live handle of each kind, found from api.json alone, so that a new kind needs no edit here."""
 
 import os
-import socket
 
 from harness.data import Handle, TorchcError
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
+from harness.loopback import LOOPBACK, free_port
 
 # A process group of one, which this process serves.
-BY_NAME = {"address": "127.0.0.1", "port": free_port(), "rank": 0}
+BY_NAME = {"address": LOOPBACK, "port": free_port(), "rank": 0}
 BY_TYPE = {"int": 1, "SymInt": 1, "float": 0.5, "bool": False, "str": "specimen", "Device": "cpu"}
 
 

@@ -1,5 +1,5 @@
 import pytest
-from harness.data import TorchcError
+from harness.errors import fails
 
 
 def test_loading_and_starting_leave_the_process_alone(run):
@@ -22,7 +22,6 @@ def test_the_library_works_after_memory_has_run_out(run):
 @pytest.mark.parametrize("tuned", [False, True])
 def test_a_tensor_larger_than_the_machine_is_an_out_of_memory_error(lib, tuned):
     lib.runtime_set_tuned(tuned)
-    with pytest.raises(TorchcError, match="out of memory") as caught:
+    with fails("out_of_memory", "out of memory"):
         lib.zeros([2**45])
-    assert caught.value.kind == "out_of_memory"
     assert lib.item(lib.sum(lib.ones([5]))) == 5

@@ -8,7 +8,8 @@ import pytest
 import torch
 import torchgen
 from harness.commands import output
-from harness.data import BUILD, LIBRARY, ROOT, TorchcError, api
+from harness.data import BUILD, LIBRARY, ROOT, api
+from harness.errors import fails
 
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror", f"-I{BUILD}/include"]
 USES_LITERALS = """
@@ -82,9 +83,8 @@ def test_the_library_has_a_soname_and_a_clean_run_path():
 
 
 def test_an_extensions_operators_are_called_by_name(lib):
-    with pytest.raises(TorchcError, match="No such file") as caught:
+    with fails("io", "No such file"):
         lib.dispatch_load_library("/no/such/library.so")
-    assert caught.value.kind == "io"
     lib.dispatch_load_library(str(BUILD / "lib/libtorchc_test_extension.so"))
     ones = torch.ones(2)
     assert lib.read(lib.dispatch_call("torchc_test::scale", (ones,))).tolist() == [2, 2]

@@ -1,6 +1,7 @@
 import pytest
 import torch
-from training.twin import Twin, assert_same, fails
+from harness.errors import fails
+from training.twin import Twin, assert_same
 
 
 def test_autocast_lowers_products_and_leaves_gradients_wide(lib):

@@ -1,8 +1,9 @@
 import pytest
 import torch
 from harness.data import TorchcError
+from harness.errors import fails
 from harness.remote import Remote
-from training.twin import fails, take_warnings
+from training.twin import take_warnings
 
 
 @pytest.fixture

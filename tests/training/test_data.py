@@ -2,8 +2,9 @@ import itertools
 
 import pytest
 import torch
+from harness.errors import fails
 from torch.utils.data import DataLoader, DistributedSampler, Subset, TensorDataset, random_split
-from training.twin import assert_same, fails
+from training.twin import assert_same
 
 
 def generators(lib, seed):

@@ -7,8 +7,9 @@ import random
 import pytest
 import torch
 from harness.data import api
+from harness.errors import fails
 from torch.testing._internal.common_optimizers import optim_db
-from training.twin import FULL, OPTIMIZERS, Twin, assert_same, fails
+from training.twin import FULL, OPTIMIZERS, Twin, assert_same
 
 TOLERANCES = {
     torch.float64: {"rtol": 1e-6, "atol": 1e-7},

@@ -3,7 +3,8 @@ import copy
 import pytest
 import torch
 from harness.data import TorchcError
-from training.twin import OPTIMIZERS, Twin, assert_same, fails, send_gradient
+from harness.errors import fails
+from training.twin import OPTIMIZERS, Twin, assert_same, send_gradient
 
 EXACT = {"rtol": 0, "atol": 0}
 WITH_STATE = {"SGD": {"momentum": 0.9}, "LBFGS": {"max_iter": 2}, "ASGD": {"t0": 3}}

@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 from harness.data import TorchcError
+from harness.errors import fails
 from torch.optim import lr_scheduler
-from training.twin import FULL, Twin, assert_same, fails, take_warnings
+from training.twin import FULL, Twin, assert_same, take_warnings
 
 STEPS = 400 if FULL else 40
 CLOSE = {"rtol": 1e-9, "atol": 1e-14}

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 import torch
+from harness.errors import fails
 from harness.remote import Remote
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.utils.tensorboard import SummaryWriter
-from training.twin import fails, take_warnings
+from training.twin import take_warnings
 
 
 def read(folder):

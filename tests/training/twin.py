@@ -2,12 +2,9 @@
 
 import copy
 import os
-from contextlib import contextmanager
 
-import pytest
 import torch
 from harness.channel import map_leaves
-from harness.data import TorchcError
 
 FULL = os.environ.get("TORCHC_CONFORMANCE") == "full"
 OPTIMIZERS = sorted(
@@ -17,13 +14,6 @@ OPTIMIZERS = sorted(
 )
 # Odd sizes reach both the vector loop and its tail.
 SHAPES = [(5, 7), (19,), (2, 3, 4), ()]
-
-
-@contextmanager
-def fails(kind, match):
-    with pytest.raises(TorchcError, match=match) as caught:
-        yield caught
-    assert caught.value.kind == kind
 
 
 def take_warnings(lib):
