@@ -14,9 +14,9 @@ const Catalog& catalog() {
   static const Catalog* const kCatalog = [] {
     auto* all = new Catalog;
     for (const auto family :
-         {activation_recipes, adaptive_softmax_recipes, attention_recipes, embedding_recipes,
-          linear_recipes, loss_recipes, normalization_recipes, pooling_recipes, recurrent_recipes,
-          shaping_recipes, transformer_recipes}) {
+         {activation_recipes, adaptive_softmax_recipes, attention_recipes, convolution_recipes,
+          embedding_recipes, linear_recipes, loss_recipes, normalization_recipes, pooling_recipes,
+          recurrent_recipes, shaping_recipes, transformer_recipes}) {
       for (auto& [name, recipe] : family()) all->emplace(name, std::move(recipe));
     }
     return all;

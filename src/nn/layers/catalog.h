@@ -10,6 +10,7 @@ using Recipes = std::vector<std::pair<std::string_view, Recipe>>;
 Recipes activation_recipes();
 Recipes adaptive_softmax_recipes();
 Recipes attention_recipes();
+Recipes convolution_recipes();
 Recipes embedding_recipes();
 Recipes linear_recipes();
 Recipes loss_recipes();
@@ -18,5 +19,8 @@ Recipes pooling_recipes();
 Recipes recurrent_recipes();
 Recipes shaping_recipes();
 Recipes transformer_recipes();
+
+// The reset that Linear and the convolutions share.
+void reset_weight_and_bias(Module& layer);
 
 }  // namespace torchc::nn
