@@ -1,4 +1,4 @@
-// Loading and saving tensors and nested data. capi/schema/io.yaml describes each function.
+// Loading and saving tensors and nested data. docs/files.md has the rules.
 #pragma once
 
 #include "runtime/value.h"

@@ -1,4 +1,4 @@
-// Loading whole models. capi/schema/model.yaml describes each function.
+// Loading whole models. docs/models.md has the rules.
 #pragma once
 
 #include "nn/module.h"

@@ -1,4 +1,4 @@
-// Calls with a tuple of arguments and a dict of keywords, as capi/schema/module.yaml has them.
+// Calls with a tuple of arguments and a dict of keywords.
 #pragma once
 
 #include "nn/module.h"

@@ -1,4 +1,4 @@
-// torch.nn.utils. capi/schema/nn_utils.yaml describes each function.
+// torch.nn.utils.
 #pragma once
 
 #include "nn/module.h"

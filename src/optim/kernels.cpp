@@ -1,4 +1,4 @@
-// Compiled with flags of its own (capi/CMakeLists.txt), so it includes nothing of LibTorch's.
+// Compiled with flags of its own, so it includes nothing of LibTorch's.
 #include "optim/kernels.h"
 
 #include "optim/lanes.h"

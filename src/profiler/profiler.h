@@ -11,7 +11,7 @@ namespace torchc::profiler {
 
 class Log;
 
-// capi/schema/profiler.yaml describes each function.
+// docs/profiling.md says what it records.
 class Profiler : public Object {
  public:
   static constexpr std::string_view kTypeName = "profiler";

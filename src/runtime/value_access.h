@@ -1,4 +1,4 @@
-// Building and reading values, in the terms of capi/schema/values.yaml.
+// Building and reading values, as hosts do.
 #pragma once
 
 #include "runtime/value.h"
