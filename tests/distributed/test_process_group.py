@@ -159,7 +159,14 @@ def test_torchrun_ends_with_the_weights_of_one_process(tmp_path, monkeypatch):
     digits = [BUILD / "bin/digits", ROOT / "examples/data/digits.safetensors"]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--no-python", "--nproc-per-node=2"]
     meeting = [f"--master-addr={LOOPBACK}", f"--master-port={free_port()}"]
-    subprocess.run([*digits, tmp_path / "one", "2"], check=True)
-    subprocess.run([*torchrun, *meeting, *digits, tmp_path / "two", "2"], check=True)
-    one, two = load_file(tmp_path / "one"), load_file(tmp_path / "two")
-    torch.testing.assert_close(two, one, rtol=0, atol=1e-3)
+
+    def weights(epochs, *launcher):
+        subprocess.run([*launcher, *digits, tmp_path / "weights", str(epochs)], check=True)
+        return [tensor.clone() for _, tensor in sorted(load_file(tmp_path / "weights").items())]
+
+    # Adam magnifies rounding in single weights, in Python too, so whole tensors are compared.
+    # Ranks that did not average would end over 0.4 of the way apart.
+    for start, one, two in zip(
+        weights(0), weights(2), weights(2, *torchrun, *meeting), strict=True
+    ):
+        assert (two - one).norm() < 0.2 * (one - start).norm()
