@@ -165,8 +165,7 @@ def test_torchrun_ends_with_the_weights_of_one_process(tmp_path, monkeypatch):
         return [tensor.clone() for _, tensor in sorted(load_file(tmp_path / "weights").items())]
 
     # Adam magnifies rounding in single weights, in Python too, so whole tensors are compared.
-    # Ranks that did not average would end over 0.4 of the way apart.
     for start, one, two in zip(
-        weights(0), weights(2), weights(2, *torchrun, *meeting), strict=True
+        weights(0), weights(1), weights(1, *torchrun, *meeting), strict=True
     ):
-        assert (two - one).norm() < 0.2 * (one - start).norm()
+        assert (two - one).norm() < 0.02 * (one - start).norm()

@@ -145,6 +145,25 @@ def test_upsampling_by_a_fraction_picks_the_same_pixels(lib, scales):
     assert torch.equal(lib.read(lib.upsample_nearest2d(*arguments)), expected)
 
 
+def test_convolutions_of_sparse_images_keep_their_zeros(lib):
+    torch.manual_seed(0)
+    images, gradient = (
+        torch.randn(64, n, 8, 8) * (torch.rand(64, n, 8, 8) < 0.01) for n in (16, 32)
+    )
+    weight, settings = torch.randn(32, 16, 3, 3), ([1, 1], [1, 1], [1, 1], False, [0, 0], 1)
+    for name, arguments in (
+        ("convolution", (images, weight, None, *settings)),
+        ("convolution_backward", (gradient, images, weight, [32], *settings, [True] * 3)),
+    ):
+        ours, stock = (
+            lib.read(getattr(lib, name)(*arguments)),
+            getattr(torch.ops.aten, name)(*arguments),
+        )
+        for actual, expected in list(zip(tree_leaves(ours), tree_leaves(stock), strict=True))[:2]:
+            zeros = actual[expected == 0]
+            assert zeros.count_nonzero() < len(zeros) / 1000
+
+
 def test_pooling_and_upsampling_keep_values_indices_and_strides(lib):
     images = torch.randn(3, 21, 19, 17).round()
     images[0, 0, 0, 0] = math.nan

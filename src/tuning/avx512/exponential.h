@@ -17,7 +17,6 @@ template <int Count>
 
 // For x of at most 128. What would be denormal is zero.
 [[gnu::always_inline]] inline Vector power_of_two(Vector x) {
-  using Bits = uint32_t __attribute__((vector_size(sizeof(Vector))));
   constexpr float kBias = 127;
   // Adding this rounds to a whole number, whose low bits are then a float's exponent.
   constexpr float kRounder = 0x1.8p23F + kBias;

@@ -13,7 +13,7 @@ struct ByErf {
     constexpr float kFit[] = {-1.6395538e-06F,  2.58670031e-05F, -0.000126312418F,
                               -0.000269612212F, 0.0072187381F,   -0.0525891685F,
                               -0.459183105F,    -1.15110737F,    -1};
-    return polynomial(x < 0 ? -x : x, kFit);
+    return polynomial(magnitude(x), kFit);
   }
 
   static Vector result(Vector x, Vector exponent) {

@@ -31,6 +31,12 @@ using Vector = float __attribute__((vector_size(kLanes * sizeof(float))));
   std::memcpy(to, &vector, count * sizeof(float));
 }
 
+using Bits = uint32_t __attribute__((vector_size(sizeof(Vector))));
+
+[[gnu::always_inline]] inline Vector magnitude(Vector x) {
+  return __builtin_bit_cast(Vector, __builtin_bit_cast(Bits, x) & 0x7FFFFFFF);
+}
+
 // Interleaving the upper rows with the lower ones four times transposes a square.
 [[gnu::always_inline]] inline void transpose(Vector (&rows)[kLanes]) {
 #pragma GCC unroll 4

@@ -19,6 +19,17 @@ struct Matrix {
     return result;
   }
 
+  [[nodiscard]] consteval Matrix<1, Columns> largest_in_columns() const {
+    Matrix<1, Columns> result{};
+    for (const auto& row : at) {
+      for (int column = 0; column < Columns; ++column) {
+        const double size = row[column] < 0 ? -row[column] : row[column];
+        if (size > result.at[0][column]) result.at[0][column] = size;
+      }
+    }
+    return result;
+  }
+
   double at[Rows][Columns];
 };
 
@@ -103,6 +114,25 @@ class Cell {
   float* first_;
   int64_t step_;
 };
+
+// As `sandwich`, but a result that is lost in the rounding of its terms is zero. The terms of a
+// true zero cancel only roughly, and both ReLU and Adam tell zero from almost zero.
+template <const auto& kMatrix, class Write>
+[[gnu::always_inline]] inline void restore(const Cell& cell, FiniteCheck& finite,
+                                           const Write& write) {
+  static constexpr auto kLargest = kMatrix.largest_in_columns();
+  constexpr float kRounding = 0x1p-23F;
+  Vector noise{};
+  sandwich(
+      kLargest, [&](int y, int x) { return magnitude(cell(y, x)); },
+      [&](int, int, Vector terms) {
+        finite.add(terms);
+        noise = terms * kRounding;
+      });
+  sandwich(kMatrix, cell, [&](int y, int x, Vector result) {
+    write(y, x, magnitude(result) < noise ? Vector{} : result);
+  });
+}
 
 // Where a tile's pixels start in the images; negative for those outside.
 template <int Side>
@@ -191,10 +221,9 @@ float* filter_at(const Filters& filters, int64_t row, int64_t column) {
       const int64_t channel = channels.first + column;
       const Vector scale = after.scale != nullptr ? load(after.scale + channel) : Vector{} + 1;
       const Vector bias = after.bias != nullptr ? load(after.bias + channel) : Vector{};
-      sandwich(kOutput, Cell(from, row, column), [&](int y, int x, Vector result) {
+      restore<kOutput>(Cell(from, row, column), finite, [&](int y, int x, Vector result) {
         if (pixels.at[y][x] < 0) return;
         const int64_t place = pixels.at[y][x] + channel;
-        finite.add(result);
         result = result * scale + bias;
         if (after.residual != nullptr) result += load(after.residual + place);
         if (after.rectifies) result = result < 0 ? Vector{} : result;
@@ -211,10 +240,8 @@ float* filter_at(const Filters& filters, int64_t row, int64_t column) {
   for (int64_t row = 0; row < rows.count; ++row) {
     for (int64_t column = 0; column < columns.count; column += kLanes) {
       Vector taps[kLanes] = {};
-      sandwich(kFilterGradient, Cell(from, row, column), [&](int y, int x, Vector tap) {
-        finite.add(tap);
-        taps[y * kFilterSide + x] = tap;
-      });
+      restore<kFilterGradient>(Cell(from, row, column), finite,
+                               [&](int y, int x, Vector tap) { taps[y * kFilterSide + x] = tap; });
       transpose(taps);
       float* const first = filter_at(gradient, rows.first + row, columns.first + column);
       const int64_t step = gradient.column_step;
