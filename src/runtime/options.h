@@ -22,10 +22,6 @@ struct Options {
     return {dtype, layout, device, pin_memory ? std::optional(true) : std::nullopt, requires_grad};
   }
 
-  [[nodiscard]] at::TensorOptions tensor_options() const {
-    return at::TensorOptions().dtype(dtype).layout(layout).device(device).pinned_memory(pin_memory);
-  }
-
   // Applies what LibTorch's factories leave to their caller.
   [[nodiscard]] at::Tensor finish(at::Tensor made) const {
     if (requires_grad && !made.requires_grad()) made.requires_grad_(true);
