@@ -59,6 +59,9 @@ target_include_directories(torchc INTERFACE
   $<BUILD_INTERFACE:${out}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # A linker with a sysroot, such as conda's, does not follow our run path by itself.
 target_link_options(torchc INTERFACE LINKER:-rpath-link,${TORCHC_LIBTORCH_LIB})
+# MKL calls into libm without naming it, so dlopen crashes unless a library that LibTorch names
+# after MKL has had libm set up. Naming all of abseil ourselves would put those before it.
+target_link_options(torchc PRIVATE LINKER:--as-needed)
 # nodelete: LibTorch keeps pointers to our allocator and kernels, so we must never be unloaded.
 target_link_options(torchc PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)

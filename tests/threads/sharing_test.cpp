@@ -167,6 +167,9 @@ TEST_CASE_METHOD(Fixture, "threads that take turns do not each keep a team") {
 
 // AddressSanitizer holds freed memory back, and finds leaks by itself.
 #ifndef TORCHC_SANITIZE
+// Room for a huge page or two. Leaking the least that malloc gives would take eight times this.
+constexpr int64_t kNoiseKib = 4096;
+
 TEST_CASE_METHOD(Fixture, "ten million create-and-release calls leave memory flat") {
   const auto churn = [&](int count) {
     for (int step = 0; step < count; ++step) {
@@ -176,8 +179,7 @@ TEST_CASE_METHOD(Fixture, "ten million create-and-release calls leave memory fla
   };
   const Ints before = churn(100'000);
   const Ints after = churn(10'000'000);
-  // In KiB, so a tenth of a byte a call.
-  CHECK(after[0] - before[0] < 1024);
+  CHECK(after[0] - before[0] < kNoiseKib);
   CHECK(after[1] == before[1]);
   CHECK(after[2] == before[2]);
 }
@@ -193,7 +195,7 @@ TEST_CASE_METHOD(Fixture, "handles that another thread releases leave memory fla
   };
   const Ints before = churn(3);
   const Ints after = churn(100);
-  CHECK(after[0] - before[0] < 1024);
+  CHECK(after[0] - before[0] < kNoiseKib);
   CHECK(after[1] == before[1]);
 }
 #endif
