@@ -11,7 +11,7 @@
 namespace torchc {
 namespace {
 
-constexpr std::chrono::seconds kQuiet(1);
+constexpr std::chrono::seconds kQuiet(3);
 
 enum class State : uint8_t { NoThread, Requested, Waiting };
 

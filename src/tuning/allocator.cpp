@@ -139,6 +139,11 @@ at::Tensor empty_floats_like(const at::Tensor& tensor) {
 }
 
 void install_allocator() {
+#ifdef TORCHC_MIMALLOC
+  // By default it gives free memory back every second, which a busy program then faults in again.
+  constexpr long kPurgeMilliseconds = 30'000;
+  mi_option_set_default(mi_option_purge_delay, kPurgeMilliseconds);
+#endif
   // Never destroyed: storage can outlive static destructors.
   static auto* const allocator = new Allocator;
   c10::SetCPUAllocator(allocator);
