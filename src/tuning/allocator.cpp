@@ -27,13 +27,27 @@ int64_t count(size_t bytes, int64_t sign) {
 }
 
 #ifdef TORCHC_MIMALLOC
+constexpr size_t kLarge = 256 << 10;
+constexpr size_t kLargestSpare = 2 << 20;
+
+// The last freed block that may still be in the cache. mimalloc is slow to hand out such sizes.
+std::atomic<void*> spare = nullptr;
+
+void* take_spare(size_t bytes) {
+  void* block = spare.exchange(nullptr);
+  const size_t size = mi_usable_size(block);
+  if (size >= bytes && size <= bytes + bytes / 2) return block;
+  mi_free(block);
+  return nullptr;
+}
+
 // mimalloc starts every large block at the same place in a page, so a kernel that walks several in
 // step has them evict each other from the caches.
 void* staggered_block(size_t bytes) {
-  constexpr size_t kLarge = 256 << 10;
   constexpr size_t kPage = 4096;
   constexpr size_t kStep = 13 * c10::gAlignment;
   if (bytes < kLarge) return mi_malloc_aligned(bytes, c10::gAlignment);
+  if (void* block = bytes <= kLargestSpare ? take_spare(bytes) : nullptr) return block;
   thread_local size_t offset = 0;
   offset = (offset + kStep) % kPage;
   return mi_malloc_aligned_at(bytes, kPage, offset);
@@ -69,8 +83,9 @@ void give_back() {
 void return_block(void* block) {
 #ifdef TORCHC_MIMALLOC
   if (mi_is_in_heap_region(block)) {
-    const int64_t held = count(mi_usable_size(block), -1);
-    mi_free(block);
+    const size_t size = mi_usable_size(block);
+    const int64_t held = count(size, -1);
+    mi_free(size >= kLarge && size <= kLargestSpare ? spare.exchange(block) : block);
     if (held >= kWorthGivingBack) run_when_idle(give_back);
     return;
   }

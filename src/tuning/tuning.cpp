@@ -9,6 +9,7 @@
 #include "tuning/attention.h"
 #include "tuning/gelu.h"
 #include "tuning/images.h"
+#include "tuning/light_layers.h"
 #include "tuning/matmul.h"
 
 namespace torchc::tuning {
@@ -36,6 +37,7 @@ void install() {
   replace_attention(*cpu_kernels);
   replace_image_kernels(*cpu_kernels);
   replace_gelu(*cpu_kernels);
+  replace_light_layers(*cpu_kernels);
 }
 
 }  // namespace torchc::tuning

@@ -73,7 +73,9 @@ def assert_as_stock(lib, name, stock, *arguments, **options):
     for result, narrow, wide in zip(
         *map(tree_leaves, (results, stock(*arguments, **options), exact)), strict=True
     ):
-        if narrow is not None:
+        if narrow is not None and narrow.numel() == 0:
+            assert lib.read(result).shape == narrow.shape
+        elif narrow is not None:
             assert lib.info(result)["strides"] == narrow.stride()
             assert_close_for_its_size(lib.read(result).float(), wide)
 
@@ -222,3 +224,29 @@ def test_attention_and_its_gradients(lib, queries, keys, depth, kind):
     ):
         assert lib.info(actual)["strides"] == wanted.stride()
         assert_close_for_its_size(lib.read(actual), wanted)
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 64), (1, 5, 7, 75), (40, 2, 1000)])
+def test_light_layers(lib, shape):
+    torch.manual_seed(0)
+    aten, data = torch.ops.aten, torch.randn(shape) * 3 + 5
+    data[0, 0] = 0.1
+    affine = torch.randn(2, shape[-1])
+    assert_as_stock(
+        lib, "native_layer_norm", aten.native_layer_norm, data, [shape[-1]], *affine, 1e-5
+    )
+    statistics = torch.rand(4, shape[1]) + 0.1
+    assert_as_stock(
+        lib, "native_batch_norm", aten.native_batch_norm, data, *statistics, False, 0.1, 1e-5
+    )
+    table = data.flatten(0, -2)
+    for indices in (torch.randint(len(table), shape[:2]), torch.tensor(1)):
+        assert_as_stock(lib, "embedding", aten.embedding, table, indices)
+    for outside in (-1, len(table)):
+        with pytest.raises(TorchcError, match="out of range"):
+            lib.embedding(table, torch.tensor([0, outside]))
+    data[-1, -1, 0] = math.inf
+    expected = F.layer_norm(data, [shape[-1]], *affine)
+    torch.testing.assert_close(
+        lib.read(lib.layer_norm(data, [shape[-1]], *affine)), expected, equal_nan=True
+    )

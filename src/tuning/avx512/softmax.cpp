@@ -3,20 +3,6 @@
 #include "tuning/avx512/exponential.h"
 
 namespace torchc::tuning::avx512 {
-namespace {
-
-template <class Combine>
-[[gnu::always_inline]] inline float reduced(Vector all, const Combine& combine) {
-  all = combine(
-      all, __builtin_shufflevector(all, all, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7));
-  all = combine(
-      all, __builtin_shufflevector(all, all, 4, 5, 6, 7, 0, 1, 2, 3, 8, 9, 10, 11, 12, 13, 14, 15));
-  all = combine(
-      all, __builtin_shufflevector(all, all, 2, 3, 0, 1, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-  return combine(all, Vector{} + all[1])[0];
-}
-
-}  // namespace
 
 float largest(const float* row, int64_t count) {
   const auto larger = [](Vector most, Vector next) { return next > most ? next : most; };
@@ -32,7 +18,7 @@ float exponentiate(float* row, int64_t count, float shift) {
     store(row + at, result);
     sum += result;
   }
-  return reduced(sum, [](Vector first, Vector second) { return first + second; });
+  return total(sum);
 }
 
 void softmax_gradient(float* gradient, const float* probabilities, int64_t count, float shift) {

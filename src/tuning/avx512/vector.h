@@ -56,6 +56,21 @@ using Bits = uint32_t __attribute__((vector_size(sizeof(Vector))));
   }
 }
 
+template <class Combine>
+[[gnu::always_inline]] inline float reduced(Vector all, const Combine& combine) {
+  all = combine(
+      all, __builtin_shufflevector(all, all, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7));
+  all = combine(
+      all, __builtin_shufflevector(all, all, 4, 5, 6, 7, 0, 1, 2, 3, 8, 9, 10, 11, 12, 13, 14, 15));
+  all = combine(
+      all, __builtin_shufflevector(all, all, 2, 3, 0, 1, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+  return combine(all, Vector{} + all[1])[0];
+}
+
+[[gnu::always_inline]] inline float total(Vector all) {
+  return reduced(all, [](Vector first, Vector second) { return first + second; });
+}
+
 class FiniteCheck {
  public:
   void add(Vector vector) { zero_or_nan_ += vector * 0.0F; }
