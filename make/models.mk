@@ -16,6 +16,7 @@ model-deps: deps
 models: model-deps
 	$(MODELS_PYTHON) tests/models/zoo/catalogue.py "$(MODELS)" $(NAMES)
 
+test-models: TARGETS += run-model
 test-models: library models
 	TORCHC_BUILD=build TORCHC_MODELS="$(MODELS)" $(MODELS_PYTHON) -m pytest -q tests/models/zoo/compare.py $(TESTS)
 
