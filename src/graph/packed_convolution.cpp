@@ -15,8 +15,8 @@ at::Tensor call_onednn(const c10::OperatorHandle& op, torch::jit::Stack stack) {
   return std::move(stack[0]).toTensor();
 }
 
-c10::OperatorHandle onednn_operator(const char* name, const char* overload = "") {
-  return c10::Dispatcher::singleton().findSchemaOrThrow(name, overload);
+c10::OperatorHandle onednn_operator(const char* name) {
+  return c10::Dispatcher::singleton().findSchemaOrThrow(name, "");
 }
 
 }  // namespace

@@ -247,10 +247,7 @@ class Backward : Scorer {
   Scratch for_scores_{kTileQueries, scores_.step};
 };
 
-bool is_floats(const Tensor& tensor) {
-  return tensor.defined() && tensor.is_cpu() && tensor.scalar_type() == at::kFloat &&
-         tensor.layout() == at::kStrided && tensor.numel() > 0;
-}
+bool is_floats(const Tensor& tensor) { return is_strided_on_cpu(tensor) && tensor.numel() > 0; }
 
 bool has_float_rows(const Tensor& tensor) {
   return is_floats(tensor) && tensor.dim() == 4 && tensor.stride(3) == 1;

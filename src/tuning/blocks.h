@@ -52,6 +52,11 @@ class Scratch : public Matrix {
   c10::DataPtr memory_;
 };
 
+inline bool is_strided_on_cpu(const at::Tensor& tensor, at::ScalarType dtype = at::kFloat) {
+  return tensor.defined() && tensor.is_cpu() && tensor.layout() == at::kStrided &&
+         tensor.scalar_type() == dtype;
+}
+
 // Null for an undefined tensor.
 inline float* floats_of(const at::Tensor& tensor) {
   return tensor.defined() ? const_cast<float*>(tensor.const_data_ptr<float>()) : nullptr;

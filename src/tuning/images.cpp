@@ -7,6 +7,7 @@
 #include <ATen/ops/mkldnn_convolution_compositeexplicitautograd_dispatch.h>
 #include <ATen/ops/upsample_nearest2d_cpu_dispatch.h>
 
+#include "tuning/blocks.h"
 #include "tuning/layout.h"
 #include "tuning/tuning.h"
 #include "tuning/winograd.h"
@@ -28,8 +29,7 @@ MemoryFormat format_of_results(const Tensor& input, const Tensor& weight) {
 }
 
 bool is_floats(const Tensor& tensor, IntArrayRef shape) {
-  return tensor.is_cpu() && tensor.layout() == at::kStrided && tensor.scalar_type() == at::kFloat &&
-         tensor.sizes() == shape;
+  return is_strided_on_cpu(tensor) && tensor.sizes() == shape;
 }
 
 Tensor convolution(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& bias,

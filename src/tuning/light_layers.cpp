@@ -24,8 +24,7 @@ constexpr int64_t kShortestRow = 4 * kLanes;
 constexpr int64_t kLongestRow = 1 << 14;
 
 bool is_dense(const Tensor& tensor, at::ScalarType dtype = at::kFloat) {
-  return tensor.defined() && tensor.is_cpu() && tensor.layout() == at::kStrided &&
-         tensor.scalar_type() == dtype && tensor.is_contiguous() && !tensor.is_neg() &&
+  return is_strided_on_cpu(tensor, dtype) && tensor.is_contiguous() && !tensor.is_neg() &&
          tensor.numel() > 0 && tensor.const_data_ptr() != nullptr;
 }
 

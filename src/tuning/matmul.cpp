@@ -7,6 +7,7 @@
 #include <ATen/ops/mm_cpu_dispatch.h>
 
 #include "tuning/block_product.h"
+#include "tuning/blocks.h"
 #include "tuning/layout.h"
 #include "tuning/tuning.h"
 
@@ -27,8 +28,7 @@ constexpr int64_t kFewestResultsForPrimitive = 2048;
 enum class Way : uint8_t { Blas, Blocks, Primitive };
 
 bool is_floats(const at::Tensor& tensor, int64_t rank) {
-  return tensor.dim() == rank && tensor.scalar_type() == at::kFloat && tensor.is_cpu() &&
-         tensor.layout() == at::kStrided;
+  return is_strided_on_cpu(tensor) && tensor.dim() == rank;
 }
 
 Way way_for(const at::Tensor& left, const at::Tensor& right, int64_t rank) {

@@ -205,8 +205,7 @@ bool sum_over_tiles(const Images& gradient, const Images& input, int64_t padding
 }
 
 bool is_plain(const at::Tensor& tensor) {
-  return tensor.dim() == 4 && tensor.scalar_type() == at::kFloat && tensor.is_cpu() &&
-         tensor.layout() == at::kStrided && !tensor.is_neg();
+  return is_strided_on_cpu(tensor) && tensor.dim() == 4 && !tensor.is_neg();
 }
 
 bool is_all(at::IntArrayRef pair, int64_t wanted) {
