@@ -25,17 +25,21 @@ constexpr uint64_t kChunkSize = uint64_t{1} << kChunkBits;
 // Neighbouring slots may serve different threads.
 struct alignas(kCacheLine) PaddedSlot : Slot {};
 
-// A slot joins the stock of the thread that frees it.
+// The free slots that only one thread uses. There is a limit, since a thread that only releases,
+// as a finalizer's does, would hoard them.
 struct Stock {
-  // The first free slot's index plus one, under a count of changes that defeats the ABA problem.
-  std::atomic<uint64_t> free_list = 0;
-  // The handles that its threads made, less those that they released.
-  std::atomic<int64_t> live = 0;
+  static constexpr uint32_t kLimit = 1024;
+
+  uint32_t first = 0;  // a slot's index plus one
+  uint32_t size = 0;
 };
 
 std::array<std::atomic<PaddedSlot*>, (size_t{1} << (kIndexBits - kChunkBits))> chunks;
 std::atomic<uint64_t> slots_made = 0;
+constinit Tally live;
 constinit Striped<Stock> stocks;
+// The other free slots: the first, under a count of changes that defeats the ABA problem.
+std::atomic<uint64_t> free_list = 0;
 constexpr uint64_t kOneChange = uint64_t{1} << 32;
 
 Slot* slot_at(uint64_t index) {
@@ -66,7 +70,7 @@ Slot* new_slot() {
   return slot;
 }
 
-Slot* pop(std::atomic<uint64_t>& free_list) {
+Slot* take_common_slot() {
   uint64_t list = free_list.load(std::memory_order_acquire);
   while (const auto first = static_cast<uint32_t>(list)) {
     Slot* slot = slot_at(first - 1);
@@ -75,28 +79,37 @@ Slot* pop(std::atomic<uint64_t>& free_list) {
       return slot;
     }
   }
-  return nullptr;
-}
-
-Slot* take_slot(Stock& own) {
-  if (Slot* slot = pop(own.free_list)) return slot;
-  // A thread that only releases, as a finalizer's does, must not hoard them.
-  for (Stock& other : stocks) {
-    if (Slot* slot = pop(other.free_list)) return slot;
-  }
   return new_slot();
 }
 
-void recycle(Slot& slot, uint64_t state, std::atomic<uint64_t>& free_list) noexcept {
-  // Destroyed last, since that can run host code, which can release more handles.
-  const Payload payload = std::move(slot.payload);
+Slot* take_slot(Stripe stripe) {
+  Stock& stock = stocks[stripe];
+  if (stock.first == 0) return take_common_slot();
+  Slot* slot = slot_at(stock.first - 1);
+  stock = {slot->next_free.load(std::memory_order_relaxed), stock.size - 1};
+  return slot;
+}
+
+void make_free(Slot& slot, uint64_t state, Stripe stripe) noexcept {
   // A slot that has run out of generations retires, so that no id is ever issued twice.
   if (generation_of(state) == kLastGeneration) return;
+  if (Stock& stock = stocks[stripe]; !stripe.is_shared() && stock.size < Stock::kLimit) {
+    slot.next_free.store(stock.first, std::memory_order_relaxed);
+    stock = {slot.index + 1, stock.size + 1};
+    return;
+  }
   uint64_t list = free_list.load(std::memory_order_relaxed);
   do {
     slot.next_free.store(static_cast<uint32_t>(list), std::memory_order_relaxed);
   } while (!free_list.compare_exchange_weak(list, with_first(list, slot.index + 1),
                                             std::memory_order_release));
+}
+
+// The payload is destroyed last, since that can run host code, which can release more handles.
+Payload recycle(Slot& slot, uint64_t state, Stripe stripe) noexcept {
+  Payload payload = std::move(slot.payload);
+  make_free(slot, state, stripe);
+  return payload;
 }
 
 }  // namespace
@@ -114,36 +127,41 @@ Pin::Pin(uint64_t id, Sharing sharing) noexcept {
 Pin::~Pin() {
   if (slot_ == nullptr) return;
   const uint64_t state = slot_->state.fetch_sub(1, std::memory_order_acq_rel) - 1;
-  if ((state & kIndexMask) == 0) recycle(*slot_, state, stocks.own().free_list);
+  if ((state & kIndexMask) == 0) recycle(*slot_, state, Stripe::own());
 }
 
 namespace handles {
 
 uint64_t insert(HandleKind kind, Payload&& payload, uint64_t scope) {
-  Stock& stock = stocks.own();
-  Slot* slot = take_slot(stock);
+  const Stripe stripe = Stripe::own();
+  Slot* slot = take_slot(stripe);
   const uint64_t generation = generation_of(slot->state.load(std::memory_order_relaxed)) + 1;
   const uint64_t tag = ((static_cast<uint64_t>(kind) << kGenerationBits) | generation)
                        << kIndexBits;
   slot->payload = std::move(payload);
   slot->scope.store(scope, std::memory_order_relaxed);
   const uint64_t id = tag | slot->index;
-  stock.live.fetch_add(1, std::memory_order_relaxed);
+  live.add(1, stripe);
   slot->state.store(tag | kLive, std::memory_order_release);
   return id;
 }
 
-bool release(uint64_t id) noexcept {
+bool release(uint64_t id, Payload& left) noexcept {
   Slot* slot = slot_at(id & kIndexMask);
   if (slot == nullptr) return false;
   uint64_t state = slot->state.load(std::memory_order_relaxed);
   do {
     if (!is_live_as(state, id)) return false;
   } while (!slot->state.compare_exchange_weak(state, state & ~kLive, std::memory_order_acq_rel));
-  Stock& stock = stocks.own();
-  stock.live.fetch_sub(1, std::memory_order_relaxed);
-  if ((state & kPinMask) == 0) recycle(*slot, state, stock.free_list);
+  const Stripe stripe = Stripe::own();
+  live.add(-1, stripe);
+  if ((state & kPinMask) == 0) left = recycle(*slot, state, stripe);
   return true;
+}
+
+bool release(uint64_t id) noexcept {
+  Payload left;
+  return release(id, left);
 }
 
 bool is_in_scope(uint64_t id, uint64_t scope) noexcept {
@@ -159,12 +177,8 @@ bool is_live(uint64_t id) noexcept {
   return slot != nullptr && is_live_as(slot->state.load(std::memory_order_acquire), id);
 }
 
-int64_t live_count() noexcept {
-  int64_t live = 0;
-  for (const Stock& stock : stocks) live += stock.live.load(std::memory_order_relaxed);
-  // A handle may be made and released while the stocks are read.
-  return std::max<int64_t>(live, 0);
-}
+// A handle may be made and released while the shares are read.
+int64_t live_count() noexcept { return std::max<int64_t>(live.total(), 0); }
 
 }  // namespace handles
 }  // namespace torchc::capi

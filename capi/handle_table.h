@@ -10,7 +10,7 @@
 
 namespace torchc::capi {
 
-enum class HandleKind : uint8_t { Tensor = 1, Context, Value, Object };
+enum class HandleKind : uint8_t { Tensor = 1, Context, Value, Object, ContextIfTiny };
 
 // What a handle refers to: a tensor, or else `object`, whose type follows from the kind.
 struct Payload {
@@ -52,6 +52,8 @@ namespace handles {
 
 uint64_t insert(HandleKind kind, Payload&& payload, uint64_t scope = 0);
 bool release(uint64_t id) noexcept;
+// Leaves the payload to the caller, unless a call is still using it.
+bool release(uint64_t id, Payload& left) noexcept;
 // Releases the handle only if `scope` owns it.
 void release_from_scope(uint64_t id, uint64_t scope) noexcept;
 bool is_in_scope(uint64_t id, uint64_t scope) noexcept;
@@ -65,6 +67,11 @@ inline constexpr int kGenerationBits = 30;
 // Of a live handle.
 inline HandleKind kind_of(uint64_t id) {
   return static_cast<HandleKind>(id >> (kIndexBits + kGenerationBits));
+}
+
+inline uint64_t with_kind(uint64_t id, HandleKind kind) {
+  constexpr int kShift = kIndexBits + kGenerationBits;
+  return (id % (uint64_t{1} << kShift)) | (static_cast<uint64_t>(kind) << kShift);
 }
 
 inline bool has_kind(uint64_t id, HandleKind kind) {

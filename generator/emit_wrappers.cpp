@@ -6,6 +6,7 @@
 #include <set>
 
 #include "emitters.h"
+#include "operator_traits.h"
 #include "text.h"
 #include "types.h"
 
@@ -100,13 +101,23 @@ std::string operand_expression(const Argument& argument, const Model& model) {
                                                      : expression;
 }
 
+// src/tuning does these without the dispatcher, where that costs more than the work.
+bool is_tuned(const Function& function) {
+  static const std::set<std::string> kTuned = {
+      "add.Tensor", "sub.Tensor", "mul.Tensor",    "div.Tensor", "select.int", "slice.Tensor",
+      "narrow",     "unsqueeze",  "transpose.int", "t",          "view",       "reshape",
+      "permute",    "chunk",      "split.Tensor",  "unbind.int"};
+  return kTuned.contains(function.schema.overload_name());
+}
+
 std::string operator_callee(const Function& function) {
-  // src/tuning does these without the dispatcher, where that costs more than the work.
-  static const std::set<std::string> kTuned = {"add.Tensor", "sub.Tensor", "mul.Tensor",
-                                               "div.Tensor", "select.int"};
-  if (kTuned.contains(function.schema.overload_name())) return "tuning::" + function.schema.name;
+  if (is_tuned(function)) return "tuning::" + function.schema.name;
   return fmt::format("at::_ops::{}::call",
                      function.symbol.substr(std::string_view("torchc_").size()));
+}
+
+bool has_bypass(const Function& function) {
+  return can_bypass_autograd(function) && !is_tuned(function);
 }
 
 std::string operator_call(const Function& function, const Schema& native, const Model& model) {
@@ -122,6 +133,9 @@ std::string operator_call(const Function& function, const Schema& native, const 
     arguments.push_back(is_folded_into_options(function, argument.name)
                             ? option_expression(argument, model)
                             : operand_expression(argument, model));
+    if (has_bypass(function) && argument.type.base == "Tensor") {
+      arguments.back() = fmt::format("bypass_.check({})", arguments.back());
+    }
   }
   const std::string call =
       fmt::format("{}({})", operator_callee(function), fmt::join(arguments, ", "));
@@ -182,7 +196,20 @@ std::string body(const Function& function, const Model& model) {
   if (is_folded_into_options(function, "dtype")) {
     before += "    const Options options_ = options_in(options);\n";
   }
+  if (has_bypass(function)) {
+    before += fmt::format("    tuning::AutogradBypass bypass_(tuning::AutogradBypass::{});\n",
+                          returns_alias(function) ? "kForAliases" : "kForNewTensors");
+  }
   return fmt::format("{}    {}{};\n{}", before, keep, call_expression(function, model), after);
+}
+
+std::string context_expression(const Function& function) {
+  if (!is_brief_if_tiny(function)) return "ctx";
+  std::vector<std::string> tensors;
+  for (const Argument& argument : function.arguments) {
+    if (argument.type.base == "Tensor") tensors.push_back(c_name(argument.name));
+  }
+  return fmt::format("if_tiny(ctx, {})", fmt::join(tensors, ", "));
 }
 
 std::string definition(const Function& function, const Model& model) {
@@ -191,8 +218,8 @@ std::string definition(const Function& function, const Model& model) {
     return fmt::format("{} {{\n  report_unavailable(ctx, {});\n  return {{}};\n}}\n\n", prototype,
                        quote(function.unavailable));
   }
-  return fmt::format("{} {{\n  return guarded(ctx, [&](Context& context_) {{\n{}  }});\n}}\n\n",
-                     prototype, body(function, model));
+  return fmt::format("{} {{\n  return guarded({}, [&](Context& context_) {{\n{}  }});\n}}\n\n",
+                     prototype, context_expression(function), body(function, model));
 }
 
 SourceFile source(const std::string& name, const std::set<std::string>& includes,
@@ -254,10 +281,11 @@ Files emit_wrappers(const Model& model) {
   }
   Files files;
   for (size_t index = 0; index < kOperatorFiles; ++index) {
-    files.push_back(source(fmt::format("operators_{}", index),
-                           {"empty_list.h", "torchc/operators.h", "torchc/operators_unstable.h",
-                            "tuning/tiny.h", "tuning/views.h"},
-                           shards[index]));
+    files.push_back(
+        source(fmt::format("operators_{}", index),
+               {"empty_list.h", "if_tiny.h", "torchc/operators.h", "torchc/operators_unstable.h",
+                "tuning/autograd_bypass.h", "tuning/tiny.h", "tuning/views.h"},
+               shards[index]));
   }
   for (const Group& group : model.groups) emit_group(model, group, files);
   return files;

@@ -82,7 +82,9 @@ struct Function {
 
   // Operators only: the schema in this LibTorch, which can differ from the locked one.
   std::optional<Schema> native;
-  std::string unavailable;  // the reason, if this LibTorch cannot run it
+  std::vector<std::string> tags;
+  bool has_own_kernel = false;  // as against one that autograd sees as the operators that it calls
+  std::string unavailable;      // the reason, if this LibTorch cannot run it
 
   // The schema as C sees it: a factory's four tensor options are one argument.
   std::vector<Argument> arguments;

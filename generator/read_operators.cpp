@@ -32,6 +32,17 @@ Function operator_from(const std::string& text, const std::string& origin) {
   return function;
 }
 
+std::vector<std::string> tags_of(const YAML::Node& entry) {
+  const YAML::Node tags = entry["tags"];
+  if (!tags) return {};
+  return tags.IsSequence() ? tags.as<std::vector<std::string>>() : std::vector{tags.Scalar()};
+}
+
+bool has_own_kernel(const YAML::Node& entry) {
+  const YAML::Node kernels = entry["dispatch"];
+  return kernels ? !kernels["CompositeImplicitAutograd"] : entry["structured_delegate"].IsDefined();
+}
+
 // The lock's lines are `symbol declaration`; an operator's declaration is its schema.
 std::map<std::string, Function> locked_operators(const SourceFile& lock) {
   std::map<std::string, Function> operators;
@@ -80,6 +91,8 @@ void read_operators(const SourceFile& native_functions, const SourceFile& lock, 
     }
     if (entry["variants"]) function.variants = split(required_text(entry, "variants"), ',');
     function.python_module = optional_text(entry, "python_module");
+    function.tags = tags_of(entry);
+    function.has_own_kernel = has_own_kernel(entry);
     function.native = function.schema;
 
     if (auto pinned = locked.extract(name)) {

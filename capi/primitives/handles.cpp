@@ -3,6 +3,7 @@
 #include "boundary.h"
 #include "cuda/devices.h"
 #include "tuning/allocator.h"
+#include "tuning/prefetch.h"
 
 using namespace torchc;
 using namespace torchc::capi;
@@ -18,32 +19,23 @@ struct AnyHandle {
   Pin pin;
 };
 
-void prefetch(const void* start, size_t bytes) {
-  constexpr size_t kCacheLine = 64;
-  if (start == nullptr) return;
-  for (size_t offset = 0; offset < bytes + kCacheLine; offset += kCacheLine)
-    __builtin_prefetch(static_cast<const char*>(start) + offset, 1);
-}
-
 constexpr size_t kReleasedTogether = 16;
 
 // What a garbage collector releases has left the cache, so a few tensors are fetched side by side.
 int64_t release_together(std::span<const uint64_t> ids) {
+  // This fetches the slots.
   if (std::ranges::count_if(ids, handles::is_live) == 0) return 0;
-  std::array<std::optional<Pin>, kReleasedTogether> pins;
+  std::array<Payload, kReleasedTogether> payloads;
   c10::SmallVector<const c10::TensorImpl*, kReleasedTogether> tensors;
+  int64_t released = 0;
   for (const uint64_t id : ids) {
-    if (!handles::has_kind(id, HandleKind::Tensor)) continue;
-    const Pin& pin = pins[tensors.size()].emplace(id);
-    if (!pin) continue;
-    prefetch(tensors.emplace_back(pin->payload.tensor.unsafeGetTensorImpl()),
-             sizeof(c10::TensorImpl));
+    Payload& payload = payloads[released];
+    if (!handles::release(id, payload)) continue;
+    ++released;
+    if (payload.tensor.defined()) tensors.push_back(payload.tensor.unsafeGetTensorImpl());
   }
-  for (const c10::TensorImpl* tensor : tensors) {
-    prefetch(tensor->autograd_meta(), sizeof(c10::TensorImpl));
-    prefetch(tensor->unsafe_storage().unsafeGetStorageImpl(), sizeof(c10::StorageImpl));
-  }
-  return std::ranges::count_if(ids, handles::release);
+  tuning::prefetch_to_free(tensors);
+  return released;
 }
 
 }  // namespace

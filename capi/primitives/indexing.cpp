@@ -3,7 +3,7 @@
 #include <ATen/TensorIndexing.h>
 
 #include "boundary.h"
-#include "tuning/views.h"
+#include "tuning/view_builder.h"
 
 using namespace torchc;
 using namespace torchc::capi;

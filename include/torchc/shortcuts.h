@@ -13,22 +13,11 @@ TORCHC_API double torchc_tensor_peek_float(torchc_tensor self, double otherwise)
 /* The same for int64. */
 TORCHC_API int64_t torchc_tensor_peek_int(torchc_tensor self, int64_t otherwise);
 
-/* torchc_add_Tensor, if the tensors are on the CPU and the result has at most 256 elements.
- * Otherwise it gives the null handle, without an error. */
-TORCHC_API torchc_tensor torchc_tiny_add(torchc_context ctx, torchc_tensor self,
-                                         torchc_tensor other);
-
-/* The same for torchc_sub_Tensor. */
-TORCHC_API torchc_tensor torchc_tiny_sub(torchc_context ctx, torchc_tensor self,
-                                         torchc_tensor other);
-
-/* The same for torchc_mul_Tensor. */
-TORCHC_API torchc_tensor torchc_tiny_mul(torchc_context ctx, torchc_tensor self,
-                                         torchc_tensor other);
-
-/* The same for torchc_div_Tensor. */
-TORCHC_API torchc_tensor torchc_tiny_div(torchc_context ctx, torchc_tensor self,
-                                         torchc_tensor other);
+/* A stand-in for `ctx`, to pass to an operator that api.json marks `brief_if_tiny`. The operator
+ * then runs in `ctx` if its tensors are on the CPU and broadcast to at most 1024 elements.
+ * Otherwise it does nothing, and gives the null handle or false without an error. The stand-in
+ * needs no release, and serves nothing else. */
+TORCHC_API torchc_context torchc_context_if_tiny(torchc_context ctx);
 
 TORCHC_END_DECLARATIONS
 

@@ -4,6 +4,7 @@
 #include <c10/core/StreamGuard.h>
 
 #include "capture/refusals.h"
+#include "graph/aliases.h"
 #include "graph/executor.h"
 
 namespace torchc::capture {
@@ -15,15 +16,9 @@ using graph::Operand;
 // What the overlap may add to the step's memory.
 constexpr size_t kMostBytesInUse = 64 << 20;
 
-// No schema says that batch norm updates its statistics.
 bool only_reads(const Node& node) {
-  const auto is_written = [](const c10::Argument& argument) {
-    return argument.name().starts_with("running_") ||
-           (argument.alias_info() != nullptr && argument.alias_info()->isWrite());
-  };
   return node.op && node.name.starts_with("aten::") &&
-         !node.op->hasTag(at::Tag::nondeterministic_seeded) &&
-         std::ranges::none_of(node.op->schema().arguments(), is_written);
+         !node.op->hasTag(at::Tag::nondeterministic_seeded) && graph::written_slots(node).empty();
 }
 
 void order(c10::Stream earlier, c10::Stream later) {

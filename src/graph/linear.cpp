@@ -1,6 +1,7 @@
 #include <ATen/ATen.h>
 
 #include "graph/rewrites.h"
+#include "tuning/matmul.h"
 
 namespace torchc::graph {
 namespace {
@@ -15,8 +16,6 @@ bool is_plain(const at::Tensor& tensor) {
 
 // The weights are not packed: that gains a twentieth, for twice the memory.
 void linear_gelu(Stack& stack) {
-  static const c10::OperatorHandle kFused =
-      c10::Dispatcher::singleton().findSchemaOrThrow("mkldnn::_linear_pointwise", "");
   const at::Tensor& input = stack[0].toTensor();
   const at::Tensor& weight = stack[1].toTensor();
   const auto bias = stack[2].toOptional<at::Tensor>();
@@ -24,13 +23,9 @@ void linear_gelu(Stack& stack) {
                      input.size(-1) == weight.size(1) &&
                      input.numel() * weight.size(0) >= kMinimumWork &&
                      (!bias || (is_plain(*bias) && bias->sizes() == weight.sizes().slice(0, 1)));
-  if (!suits) {
-    stack = {at::gelu(at::linear(input, weight, bias), stack[3].toStringView())};
-    return;
-  }
-  const at::AutoDispatchBelowADInplaceOrView below_autograd;
-  stack.insert(stack.begin() + 3, {"gelu", c10::List<std::optional<at::Scalar>>()});
-  kFused.callBoxed(stack);
+  const std::string_view approximate = stack[3].toStringView();
+  stack = {suits ? tuning::onednn_linear(input, weight, bias, "gelu", approximate)
+                 : at::gelu(at::linear(input, weight, bias), approximate)};
 }
 
 }  // namespace

@@ -12,7 +12,6 @@
 #include "runtime/error.h"
 #include "runtime/idle.h"
 #include "runtime/openmp.h"
-#include "runtime/striped.h"
 #include "runtime/threads.h"
 
 namespace torchc {
@@ -27,7 +26,7 @@ constexpr uint32_t kBroken = 2;
 // A caller counts itself and then reads the flags; a fork sets its flag and then reads the counts.
 // So at least one of them sees the other.
 std::atomic<uint32_t> state = 0;
-constinit Striped<std::atomic<uint32_t>> threads_inside;
+constinit Tally threads_inside;
 // Held from before a fork until after it. It guards the two results of the preparation.
 std::mutex forking;
 bool was_quiet = false;
@@ -37,13 +36,9 @@ int default_count = 1;
 
 thread_local int depth = 0;
 
-uint32_t own_share() { return depth > 0 ? 1 : 0; }
+int64_t own_share() { return depth > 0 ? 1 : 0; }
 
-bool is_quiet() {
-  uint32_t inside = 0;
-  for (const auto& count : threads_inside) inside += count.load();
-  return inside == own_share();
-}
+bool is_quiet() { return threads_inside.total() == own_share(); }
 
 bool wait_for_quiet() {
   const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
@@ -66,8 +61,9 @@ void in_parent() {
 }
 
 void in_child() {
-  for (auto& count : threads_inside) count.store(0);
-  threads_inside.own() = own_share();
+  Stripe::take_back_others();
+  threads_inside.clear();
+  threads_inside.add(own_share(), Stripe::own());
   state = was_quiet ? 0 : kBroken;
   restart_threads(default_count, team_allowed);
   forget_idle_thread();
@@ -91,10 +87,10 @@ void run_if_alone(c10::function_ref<void()> work) {
 
 InsideLibrary::InsideLibrary() {
   while (depth == 0) {
-    threads_inside.own().fetch_add(1);
+    threads_inside.add_in_order(1, stripe_);
     const uint32_t flags = state.load();
     if (flags == 0) break;
-    threads_inside.own().fetch_sub(1, std::memory_order_relaxed);
+    threads_inside.add(-1, stripe_);
     if ((flags & kBroken) != 0) {
       fail(ErrorKind::Runtime,
            "this process was forked while another thread stayed inside a torchc call, so torchc "
@@ -108,7 +104,7 @@ InsideLibrary::InsideLibrary() {
 InsideLibrary::~InsideLibrary() {
   if (--depth > 0) return;
   share_team();
-  threads_inside.own().fetch_sub(1, std::memory_order_release);
+  threads_inside.add(-1, stripe_);
 }
 
 }  // namespace torchc

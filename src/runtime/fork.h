@@ -4,6 +4,8 @@
 
 #include <c10/util/FunctionRef.h>
 
+#include "runtime/striped.h"
+
 namespace torchc {
 
 // Installs the fork handlers. Call once.
@@ -20,6 +22,9 @@ class InsideLibrary {
   InsideLibrary(const InsideLibrary&) = delete;
   InsideLibrary& operator=(const InsideLibrary&) = delete;
   ~InsideLibrary();
+
+ private:
+  Stripe stripe_ = Stripe::own();
 };
 
 }  // namespace torchc

@@ -62,20 +62,18 @@ struct ModesGuard::RareModes {
 };
 
 ModesGuard::ModesGuard(const Modes& modes) {
-  c10::AutogradState& state = c10::AutogradState::get_tls_state();
-  previous_grad_ = state.get_grad_mode();
   const bool autocasting = modes.cpu_autocast || modes.cuda_autocast;
-  if (autocasting || modes.stream || modes.inference != state.get_inference_mode() ||
+  if (autocasting || modes.stream || modes.inference != state_.get_inference_mode() ||
       thread_has_rare_modes()) {
     rare_ = std::make_unique<RareModes>(modes);
     rare_->autocasting = autocasting;
   }
-  state.set_grad_mode(is_grad_enabled(modes));
+  state_.set_grad_mode(is_grad_enabled(modes));
 }
 
 ModesGuard::~ModesGuard() {
   rare_.reset();
-  c10::AutogradState::get_tls_state().set_grad_mode(previous_grad_);
+  state_.set_grad_mode(previous_grad_);
 }
 
 }  // namespace torchc

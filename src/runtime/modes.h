@@ -39,7 +39,8 @@ class ModesGuard {
   // The rare modes cost more to switch, so they are only touched when they differ.
   struct RareModes;
 
-  bool previous_grad_;
+  c10::AutogradState& state_ = c10::AutogradState::get_tls_state();
+  bool previous_grad_ = state_.get_grad_mode();
   std::unique_ptr<RareModes> rare_;
 };
 

@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <sys/sysinfo.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
@@ -13,17 +14,18 @@
 #endif
 
 #include "runtime/idle.h"
+#include "runtime/striped.h"
 #include "tuning/tuning.h"
 
 namespace torchc::tuning {
 namespace {
 
-std::atomic<int64_t> allocated = 0;
+constinit Tally allocated;
 thread_local int system_heaps = 0;
 
-// Gives the total from before.
+// Gives this thread's share from before.
 int64_t count(size_t bytes, int64_t sign) {
-  return allocated.fetch_add(sign * static_cast<int64_t>(bytes), std::memory_order_relaxed);
+  return allocated.add(sign * static_cast<int64_t>(bytes), Stripe::own());
 }
 
 #ifdef TORCHC_MIMALLOC
@@ -41,11 +43,31 @@ void* take_spare(size_t bytes) {
   return nullptr;
 }
 
+// Blocks of the least size. mimalloc would hand out others first, which have left the cache.
+struct RecentBlocks {
+  std::array<void*, 256> blocks;
+  size_t count;
+};
+constinit Striped<RecentBlocks> recent_blocks;
+
+void* take_recent(Stripe stripe) {
+  RecentBlocks& recent = recent_blocks[stripe];
+  return recent.count == 0 ? nullptr : recent.blocks[--recent.count];
+}
+
+bool keep_recent(void* block, Stripe stripe) {
+  RecentBlocks& recent = recent_blocks[stripe];
+  if (stripe.is_shared() || recent.count == recent.blocks.size()) return false;
+  recent.blocks[recent.count++] = block;
+  return true;
+}
+
 // mimalloc starts every large block at the same place in a page, so a kernel that walks several in
 // step has them evict each other from the caches.
 void* staggered_block(size_t bytes) {
   constexpr size_t kPage = 4096;
   constexpr size_t kStep = 13 * c10::gAlignment;
+  if (void* block = bytes == c10::gAlignment ? take_recent(Stripe::own()) : nullptr) return block;
   if (bytes < kLarge) return mi_malloc_aligned(bytes, c10::gAlignment);
   if (void* block = bytes <= kLargestSpare ? take_spare(bytes) : nullptr) return block;
   thread_local size_t offset = 0;
@@ -68,7 +90,7 @@ void* take_block(size_t bytes) {
 }
 
 #ifdef TORCHC_MIMALLOC
-constexpr int64_t kWorthGivingBack = 8 << 20;
+constexpr size_t kWorthGivingBack = 8 << 20;
 
 // mimalloc gives memory back to the system only during later calls, which an idle program never
 // makes.
@@ -84,9 +106,13 @@ void return_block(void* block) {
 #ifdef TORCHC_MIMALLOC
   if (mi_is_in_heap_region(block)) {
     const size_t size = mi_usable_size(block);
-    const int64_t held = count(size, -1);
-    mi_free(size >= kLarge && size <= kLargestSpare ? spare.exchange(block) : block);
-    if (held >= kWorthGivingBack) run_when_idle(give_back);
+    const auto share = static_cast<size_t>(count(size, -1));
+    if (size != c10::gAlignment || !keep_recent(block, Stripe::own()))
+      mi_free(size >= kLarge && size <= kLargestSpare ? spare.exchange(block) : block);
+    // The total takes longer to read, so small blocks consult it only as they add up.
+    if (share % kLarge < size && allocated_bytes() + size >= kWorthGivingBack) {
+      run_when_idle(give_back);
+    }
     return;
   }
 #endif
@@ -123,23 +149,6 @@ class Allocator final : public c10::Allocator {
   size_t limit_ = machine_memory();
 };
 
-// The C library's malloc keeps only a few small blocks for each thread. Past those, as when a scope
-// closes, each costs an atomic write in a process that has threads.
-template <class Base>
-struct Pooled final : Base {
-  using Base::Base;
-
-#ifdef TORCHC_MIMALLOC
-  static void* operator new(size_t bytes) {
-    void* block = mi_malloc(bytes);
-    if (block == nullptr) throw std::bad_alloc();
-    return block;
-  }
-
-  static void operator delete(void* block) { mi_free(block); }
-#endif
-};
-
 }  // namespace
 
 at::Tensor empty_floats_like(const at::Tensor& tensor) {
@@ -151,6 +160,23 @@ at::Tensor empty_floats_like(const at::Tensor& tensor) {
       caffe2::TypeMeta::Make<float>());
   result.unsafeGetTensorImpl()->set_sizes_contiguous(tensor.sizes());
   return result;
+}
+
+void* take_header(size_t bytes) {
+#ifdef TORCHC_MIMALLOC
+  if (void* block = mi_malloc(bytes)) return block;
+  throw std::bad_alloc();
+#else
+  return ::operator new(bytes);
+#endif
+}
+
+void return_header(void* block) noexcept {
+#ifdef TORCHC_MIMALLOC
+  mi_free(block);
+#else
+  ::operator delete(block);
+#endif
 }
 
 void install_allocator() {
@@ -168,6 +194,7 @@ SystemHeap::SystemHeap() { ++system_heaps; }
 
 SystemHeap::~SystemHeap() { --system_heaps; }
 
-int64_t allocated_bytes() { return allocated.load(std::memory_order_relaxed); }
+// A block may be taken and returned while the shares are read.
+int64_t allocated_bytes() { return std::max<int64_t>(allocated.total(), 0); }
 
 }  // namespace torchc::tuning

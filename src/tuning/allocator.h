@@ -10,6 +10,19 @@ namespace torchc::tuning {
 // them anew. The process's malloc is not touched.
 void install_allocator();
 
+void* take_header(size_t bytes);
+void return_header(void* block) noexcept;
+
+// One of LibTorch's small objects, on our heap. The C library's malloc keeps only a few blocks for
+// each thread, and is slow past those, as when a scope closes.
+template <class Base>
+struct Pooled final : Base {
+  using Base::Base;
+
+  static void* operator new(size_t bytes) { return take_header(bytes); }
+  static void operator delete(void* block) { return_header(block); }
+};
+
 // A contiguous CPU tensor, made for less than at::empty costs.
 at::Tensor empty_floats_like(const at::Tensor& tensor);
 

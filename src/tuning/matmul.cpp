@@ -56,17 +56,9 @@ Way way_for(const at::Tensor& left, const at::Tensor& right, int64_t rank) {
 }
 
 at::Tensor onednn_product(const at::Tensor& left, const at::Tensor& right, const at::Tensor& bias) {
-  using Signature = at::Tensor(
-      const at::Tensor&, const at::Tensor&, const std::optional<at::Tensor>&, std::string_view,
-      c10::List<std::optional<at::Scalar>>, std::optional<std::string_view>);
-  static const auto kLinear = c10::Dispatcher::singleton()
-                                  .findSchemaOrThrow("mkldnn::_linear_pointwise", "")
-                                  .typed<Signature>();
-  const at::AutoDispatchBelowADInplaceOrView below_autograd;
-  return kLinear.call(laid_out(left),
-                      (right.is_non_overlapping_and_dense() ? right : right.contiguous()).t(),
-                      bias.defined() ? std::optional(bias) : std::nullopt, "none",
-                      c10::List<std::optional<at::Scalar>>(), "");
+  return onednn_linear(laid_out(left),
+                       (right.is_non_overlapping_and_dense() ? right : right.contiguous()).t(),
+                       bias.defined() ? std::optional(bias) : std::nullopt);
 }
 
 at::Tensor product(Way way, const at::Tensor& left, const at::Tensor& right,
@@ -99,6 +91,20 @@ at::Tensor addmm(const at::Tensor& addend, const at::Tensor& left, const at::Ten
 }
 
 }  // namespace
+
+at::Tensor onednn_linear(const at::Tensor& input, const at::Tensor& weight,
+                         const std::optional<at::Tensor>& bias, std::string_view activation,
+                         std::string_view algorithm) {
+  using Signature = at::Tensor(
+      const at::Tensor&, const at::Tensor&, const std::optional<at::Tensor>&, std::string_view,
+      c10::List<std::optional<at::Scalar>>, std::optional<std::string_view>);
+  static const auto kLinear = c10::Dispatcher::singleton()
+                                  .findSchemaOrThrow("mkldnn::_linear_pointwise", "")
+                                  .typed<Signature>();
+  const at::AutoDispatchBelowADInplaceOrView below_autograd;
+  return kLinear.call(input, weight, bias, activation, c10::List<std::optional<at::Scalar>>(),
+                      algorithm);
+}
 
 void replace_products(torch::Library& cpu_kernels) {
   cpu_kernels.impl("mm", TORCH_FN(mm));

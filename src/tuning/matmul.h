@@ -8,4 +8,9 @@ namespace torchc::tuning {
 // results repeat.
 void replace_products(torch::Library& cpu_kernels);
 
+// LibTorch's own oneDNN primitive. It takes dense float32 tensors, and records no gradient.
+at::Tensor onednn_linear(const at::Tensor& input, const at::Tensor& weight,
+                         const std::optional<at::Tensor>& bias,
+                         std::string_view activation = "none", std::string_view algorithm = "");
+
 }  // namespace torchc::tuning

@@ -2,15 +2,13 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include <torch/library.h>
 
 namespace torchc::tuning {
 
-enum class Arithmetic : uint8_t { Add, Sub, Mul, Div };
+void replace_fill(torch::Library& cpu_kernels);
 
-// What the operator gives; undefined if the tensors are not tiny, or not on the CPU.
-at::Tensor tiny_arithmetic(Arithmetic kind, const at::Tensor& self, const at::Tensor& other);
-
-// Whether operators do no more to this tensor than their CPU kernels do: no gradient is recorded,
+// Whether operators do no more to this tensor than their kernels do: no gradient is recorded,
 // and nothing watches.
 bool can_skip_dispatcher(const at::Tensor& tensor);
 

@@ -11,6 +11,7 @@
 #include "tuning/images.h"
 #include "tuning/light_layers.h"
 #include "tuning/matmul.h"
+#include "tuning/tiny.h"
 
 namespace torchc::tuning {
 
@@ -29,10 +30,11 @@ void install() {
   const char* stock = std::getenv("TORCHC_STOCK_KERNELS");
   set_enabled(stock == nullptr || std::string_view(stock) != "1");
   install_allocator();
-  if (!processor_prefers_onednn()) return;
   // Never destroyed: that would unregister the kernels while other threads may run them.
   static auto* const cpu_kernels =
       new torch::Library(torch::Library::IMPL, "aten", c10::DispatchKey::CPU, __FILE__, __LINE__);
+  replace_fill(*cpu_kernels);
+  if (!processor_prefers_onednn()) return;
   replace_products(*cpu_kernels);
   replace_attention(*cpu_kernels);
   replace_image_kernels(*cpu_kernels);

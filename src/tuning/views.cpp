@@ -1,87 +1,102 @@
 #include "tuning/views.h"
 
-#include <ATen/EmptyTensor.h>
-#include <torch/csrc/autograd/VariableTypeUtils.h>
+#include <ATen/Operators.h>
 
-#include <algorithm>
-
-#include "tuning/tiny.h"
+#include "tuning/view_builder.h"
 
 namespace torchc::tuning {
 namespace {
 
-// Either of these changes what autograd notes about a view.
-bool tracks_views_as_usual() {
-  return !c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::ADInplaceOrView) &&
-         !c10::AutogradState::get_tls_state().get_view_replay_enabled();
+namespace ops = at::_ops;
+
+template <class Operator, class... Arguments>
+Tensor built_or(const ViewBuilder& view, const Arguments&... arguments) {
+  return view.is_possible() ? view.build() : Operator::call(arguments...);
 }
 
-bool lies_within_storage(const at::Tensor& tensor) {
-  return at::detail::computeStorageNbytes(tensor.sizes(), tensor.strides(), tensor.itemsize(),
-                                          tensor.storage_offset()) <= tensor.storage().nbytes();
+// One view for every `step` places of `dim`; `cut` narrows each to its part.
+template <class Operator, class Cut, class... Rest>
+std::vector<Tensor> pieces_or(int64_t dim, int64_t step, const Cut& cut, const Tensor& self,
+                              const Rest&... rest) {
+  const ViewBuilder whole(self);
+  const int64_t size = whole.size(dim);
+  if (step < 1 || step > size) return Operator::call(self, rest...);
+  std::vector<Tensor> pieces;
+  pieces.reserve(((size - 1) / step) + 1);
+  for (int64_t start = 0; start < size; start += step) {
+    ViewBuilder piece = whole;
+    pieces.push_back(cut(piece, start).build(ViewBuilder::Siblings::Some));
+  }
+  return pieces;
 }
 
-torch::autograd::CreationMeta creation() {
-  using torch::autograd::CreationMeta;
-  if (c10::InferenceMode::is_enabled()) return CreationMeta::INFERENCE_MODE;
-  return c10::GradMode::is_enabled() ? CreationMeta::DEFAULT : CreationMeta::NO_GRAD_MODE;
+template <class Operator, class... Arguments>
+std::vector<Tensor> slices_or(int64_t dim, int64_t length, const Arguments&... arguments) {
+  const auto cut = [&](ViewBuilder& piece, int64_t start) -> ViewBuilder& {
+    return piece.slice(dim, start, start + length, 1);
+  };
+  return pieces_or<Operator>(dim, length, cut, arguments...);
 }
 
 }  // namespace
 
-ViewBuilder::ViewBuilder(const at::Tensor& base)
-    : base_(base),
-      is_possible_(can_skip_dispatcher(base) && base.numel() > 0 && tracks_views_as_usual() &&
-                   lies_within_storage(base)) {
-  if (!is_possible_) return;
-  sizes_.assign(base.sizes().begin(), base.sizes().end());
-  strides_.assign(base.strides().begin(), base.strides().end());
-  offset_ = base.storage_offset();
+Tensor select(const Tensor& self, int64_t dim, const SymInt& index) {
+  return built_or<ops::select_int>(ViewBuilder(self).select(dim, index.expect_int()), self, dim,
+                                   index);
 }
 
-bool ViewBuilder::has(int64_t dim) const {
-  return is_possible_ && dim >= 0 && dim < std::ssize(sizes_);
+Tensor slice(const Tensor& self, int64_t dim, const std::optional<SymInt>& start,
+             const std::optional<SymInt>& end, const SymInt& step) {
+  ViewBuilder view(self);
+  view.slice(dim, start ? start->expect_int() : 0, end ? end->expect_int() : INT64_MAX,
+             step.expect_int());
+  return built_or<ops::slice_Tensor>(view, self, dim, start, end, step);
 }
 
-ViewBuilder& ViewBuilder::select(int64_t dim, int64_t index) {
-  is_possible_ = has(dim) && index >= -sizes_[dim] && index < sizes_[dim];
-  if (!is_possible_) return *this;
-  offset_ += (index < 0 ? index + sizes_[dim] : index) * strides_[dim];
-  sizes_.erase(sizes_.begin() + dim);
-  strides_.erase(strides_.begin() + dim);
-  return *this;
+Tensor narrow(const Tensor& self, int64_t dim, const SymInt& start, const SymInt& length) {
+  return built_or<ops::narrow>(
+      ViewBuilder(self).narrow(dim, start.expect_int(), length.expect_int()), self, dim, start,
+      length);
 }
 
-ViewBuilder& ViewBuilder::slice(int64_t dim, int64_t start, int64_t stop, int64_t step) {
-  // A longer step could overflow the stride.
-  is_possible_ = has(dim) && step > 0 && step <= sizes_[dim];
-  if (!is_possible_) return *this;
-  const int64_t size = sizes_[dim];
-  const auto place = [size](int64_t bound) {
-    return std::clamp<int64_t>(bound < 0 ? bound + size : bound, 0, size);
+Tensor unsqueeze(const Tensor& self, int64_t dim) {
+  return built_or<ops::unsqueeze>(ViewBuilder(self).unsqueeze(dim), self, dim);
+}
+
+Tensor transpose(const Tensor& self, int64_t dim0, int64_t dim1) {
+  return built_or<ops::transpose_int>(ViewBuilder(self).transpose(dim0, dim1), self, dim0, dim1);
+}
+
+Tensor t(const Tensor& self) { return built_or<ops::t>(ViewBuilder(self).permute({1, 0}), self); }
+
+Tensor view(const Tensor& self, c10::SymIntArrayRef size) {
+  return built_or<ops::view>(ViewBuilder(self).reshape(C10_AS_INTARRAYREF_SLOW(size)), self, size);
+}
+
+Tensor reshape(const Tensor& self, c10::SymIntArrayRef shape) {
+  return built_or<ops::reshape>(ViewBuilder(self).reshape(C10_AS_INTARRAYREF_SLOW(shape)), self,
+                                shape);
+}
+
+Tensor permute(const Tensor& self, at::IntArrayRef dims) {
+  return built_or<ops::permute>(ViewBuilder(self).permute(dims), self, dims);
+}
+
+std::vector<Tensor> chunk(const Tensor& self, int64_t chunks, int64_t dim) {
+  const int64_t size = ViewBuilder(self).size(dim);
+  const int64_t length = chunks > 0 && chunks <= size ? ((size - 1) / chunks) + 1 : 0;
+  return slices_or<ops::chunk>(dim, length, self, chunks, dim);
+}
+
+std::vector<Tensor> split(const Tensor& self, const SymInt& split_size, int64_t dim) {
+  return slices_or<ops::split_Tensor>(dim, split_size.expect_int(), self, split_size, dim);
+}
+
+std::vector<Tensor> unbind(const Tensor& self, int64_t dim) {
+  const auto cut = [dim](ViewBuilder& piece, int64_t index) -> ViewBuilder& {
+    return piece.select(dim, index);
   };
-  const int64_t first = place(start);
-  const int64_t length = place(stop) - first;
-  is_possible_ = length > 0;
-  if (!is_possible_) return *this;
-  offset_ += first * strides_[dim];
-  sizes_[dim] = ((length - 1) / step) + 1;
-  strides_[dim] *= step;
-  return *this;
-}
-
-at::Tensor ViewBuilder::build() const {
-  if (!is_possible_) return {};
-  const at::Tensor view = at::detail::make_tensor<c10::TensorImpl>(
-      c10::TensorImpl::VIEW, c10::Storage(base_.storage()), base_.key_set(), base_.dtype());
-  view.unsafeGetTensorImpl()->set_sizes_and_strides(sizes_, strides_, offset_);
-  return torch::autograd::as_view(base_, view, /*is_bw_differentiable=*/true,
-                                  /*is_fw_differentiable=*/true, nullptr, nullptr, creation());
-}
-
-at::Tensor select(const at::Tensor& self, int64_t dim, const c10::SymInt& index) {
-  at::Tensor view = ViewBuilder(self).select(dim, index.expect_int()).build();
-  return view.defined() ? std::move(view) : self.select_symint(dim, index);
+  return pieces_or<ops::unbind_int>(dim, 1, cut, self, dim);
 }
 
 }  // namespace torchc::tuning

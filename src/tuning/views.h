@@ -1,34 +1,29 @@
-// Views that need no gradient, made without the dispatcher, which costs more than they do.
+// The operators of these names. Each tries a ViewBuilder first.
 #pragma once
 
-#include <ATen/core/DimVector.h>
 #include <ATen/core/Tensor.h>
+
+#include <optional>
+#include <vector>
 
 namespace torchc::tuning {
 
-// Any number of selections and slices, as one view. Whatever is unusual or wrong makes it give up,
-// and leave the result or the error to the operators.
-class ViewBuilder {
- public:
-  explicit ViewBuilder(const at::Tensor& base);
+using at::Tensor;
+using c10::SymInt;
 
-  ViewBuilder& select(int64_t dim, int64_t index);
-  ViewBuilder& slice(int64_t dim, int64_t start, int64_t stop, int64_t step);
+Tensor select(const Tensor& self, int64_t dim, const SymInt& index);
+Tensor slice(const Tensor& self, int64_t dim, const std::optional<SymInt>& start,
+             const std::optional<SymInt>& end, const SymInt& step);
+Tensor narrow(const Tensor& self, int64_t dim, const SymInt& start, const SymInt& length);
+Tensor unsqueeze(const Tensor& self, int64_t dim);
+Tensor transpose(const Tensor& self, int64_t dim0, int64_t dim1);
+Tensor t(const Tensor& self);
+Tensor view(const Tensor& self, c10::SymIntArrayRef size);
+Tensor reshape(const Tensor& self, c10::SymIntArrayRef shape);
+Tensor permute(const Tensor& self, at::IntArrayRef dims);
 
-  // Undefined if it has given up.
-  [[nodiscard]] at::Tensor build() const;
-
- private:
-  [[nodiscard]] bool has(int64_t dim) const;
-
-  const at::Tensor& base_;
-  bool is_possible_;
-  at::DimVector sizes_;
-  at::DimVector strides_;
-  int64_t offset_ = 0;
-};
-
-// The operator of this name.
-at::Tensor select(const at::Tensor& self, int64_t dim, const c10::SymInt& index);
+std::vector<Tensor> chunk(const Tensor& self, int64_t chunks, int64_t dim);
+std::vector<Tensor> split(const Tensor& self, const SymInt& split_size, int64_t dim);
+std::vector<Tensor> unbind(const Tensor& self, int64_t dim);
 
 }  // namespace torchc::tuning

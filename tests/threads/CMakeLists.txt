@@ -15,7 +15,8 @@ target_compile_definitions(torchc_test_gnu_new PRIVATE CAN_PAUSE)
 
 # For `make sanitize`. It needs only the table and the scopes, built with ThreadSanitizer.
 add_executable(race-handles EXCLUDE_FROM_ALL race_handles.cpp ${PROJECT_SOURCE_DIR}/capi/scopes.cpp
-  ${PROJECT_SOURCE_DIR}/capi/handle_table.cpp ${PROJECT_SOURCE_DIR}/src/runtime/error.cpp)
+  ${PROJECT_SOURCE_DIR}/capi/handle_table.cpp ${PROJECT_SOURCE_DIR}/src/runtime/error.cpp
+  ${PROJECT_SOURCE_DIR}/src/runtime/striped.cpp)
 target_include_directories(race-handles PRIVATE ${PROJECT_SOURCE_DIR}/capi ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(race-handles PRIVATE torchc_libtorch torchc_warnings fmt::fmt Threads::Threads)
 target_compile_options(race-handles PRIVATE -O1 -g1 -fsanitize=thread)

@@ -199,3 +199,24 @@ TEST_CASE_METHOD(Fixture, "handles that another thread releases leave memory fla
   CHECK(after[1] == before[1]);
 }
 #endif
+
+TEST_CASE_METHOD(Fixture, "handles and bytes add up over many threads that come and go") {
+  constexpr int kThreads = 100;
+  const int64_t handles = torchc_live_handles();
+  const int64_t bytes = torchc_live_bytes();
+  std::vector<uint64_t> made(kThreads);
+  std::barrier together(kThreads);
+  on_threads(kThreads, [&](int index) {
+    const Caller caller;
+    const auto ones = [&] { return torchc_ones(caller.ctx, TORCHC_INTS(4), TORCHC_NO_OPTIONS).id; };
+    made[index] = ones();
+    torchc_scope_detach(caller.ctx, made[index]);
+    together.arrive_and_wait();
+    for (int step = 0; step < 200; ++step) torchc_release(ones());
+  });
+  CHECK(torchc_live_handles() == handles + kThreads);
+  CHECK(torchc_live_bytes() > bytes);
+  on_threads(kThreads, [&](int index) { torchc_release(made[index]); });
+  CHECK(torchc_live_handles() == handles);
+  CHECK(torchc_live_bytes() == bytes);
+}

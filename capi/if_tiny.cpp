@@ -1,0 +1,32 @@
+#include "if_tiny.h"
+
+#include <algorithm>
+#include <array>
+
+#include "tuning/blocks.h"
+
+namespace torchc::capi {
+
+bool are_tiny(std::initializer_list<torchc_tensor> tensors) noexcept {
+  constexpr int64_t kMaxElements = 1024;
+  // From the last dimension. An empty one counts as 1, since a reduction can drop it.
+  std::array<int64_t, 6> broadcast{1, 1, 1, 1, 1, 1};
+  for (const torchc_tensor handle : tensors) {
+    if (handle.id == 0) continue;
+    const Pin pin(handles::has_kind(handle.id, HandleKind::Tensor) ? handle.id : 0);
+    if (!pin) return false;
+    const at::Tensor& tensor = pin->payload.tensor;
+    if (!tuning::is_strided_on_cpu(tensor, tensor.scalar_type()) || tensor.is_nested())
+      return false;
+    const at::IntArrayRef sizes = tensor.sizes();
+    if (sizes.size() > broadcast.size()) return false;
+    std::transform(sizes.rbegin(), sizes.rend(), broadcast.begin(), broadcast.begin(),
+                   std::ranges::max);
+  }
+  int64_t elements = 1;
+  return std::ranges::all_of(broadcast, [&](int64_t size) {
+    return size <= kMaxElements && (elements *= size) <= kMaxElements;
+  });
+}
+
+}  // namespace torchc::capi

@@ -1,0 +1,20 @@
+// What an operator's entry says of its work. All are false for a function that is no operator.
+#pragma once
+
+#include "model.h"
+
+namespace torchc::generator {
+
+// Whether it writes an argument, or may give one back.
+bool returns_alias(const Function& function);
+
+// Whether it only makes views, and never copies or waits for a device.
+bool is_view(const Function& function);
+
+// Whether its time and its results' sizes are bounded by those of its tensors.
+bool is_brief_if_tiny(const Function& function);
+
+// Whether autograd only passes the call on, when no argument is being differentiated.
+bool can_bypass_autograd(const Function& function);
+
+}  // namespace torchc::generator
