@@ -11,6 +11,9 @@ module Bench
     add("index-slice#{suffix}") { Torch.randn(4, 4).then { |x| type.of_tensor { x[1, 1...3] } } }
   end
 
+  add("call-factory") { Case.of_tensor { Torch.ones(4, dtype: :float64) } }
+  add("call-list") { Torch.randn(4, 4).then { |x| Case.of_tensor { Torch.cat([x, x], dim: 1) } } }
+
   add("elementwise-64mb") do
     a, b = Array.new(2) { Torch.randn(1 << 24) }
     Case.of_tensor { Torch.relu((a * b) + b) }

@@ -86,6 +86,19 @@ class OperatorsTest < TorchTest
     assert_error(Torch::Error, "must match") { x[0] + x[0, 1..] }
   end
 
+  def test_keywords_that_ruby_cannot_take_as_parameters
+    assert_values [1, 2], Torch.arange(start: 1, end: 3)
+    assert_values [[1.0, 0.0]], Torch.eye(n: 1, m: 2)
+    assert_error(ArgumentError, "end is given twice") { Torch.arange(1, 3, end: 3) }
+    assert_error(ArgumentError, "has no keyword :stop") { Torch.arange(end: 3, stop: 1) }
+  end
+
+  def test_numbers_that_are_equal_in_ruby_stay_apart
+    ones = Torch.ones(1, dtype: :int64)
+    assert_equal(%i[int64 float32 int64], [1, 1.0, 1].map { |number| ones.mul(number).dtype })
+    assert_equal([1, -1].map { _1 * Float::INFINITY }, [0.0, -0.0].map { |zero| ones.div(zero).item })
+  end
+
   def test_a_number_on_the_left_keeps_the_dtype
     x = tensor([1.0, 2.0], dtype: :half)
     assert_values [1.0, 0.0], 2 - x, dtype: :float16

@@ -18,6 +18,17 @@ def keywords() -> Case:
     return tensor_case(lambda: x.sum(dim=1, keepdim=True))
 
 
+@case("call-factory", "micro")
+def factory() -> Case:
+    return tensor_case(lambda: torch.ones(4, dtype=torch.float64))
+
+
+@case("call-list", "micro")
+def tensor_list() -> Case:
+    x = torch.randn(4, 4)
+    return tensor_case(lambda: torch.cat([x, x], dim=1))
+
+
 @case("index-row", "micro")
 @case("index-row-scoped", "micro")
 def index_row() -> Case:

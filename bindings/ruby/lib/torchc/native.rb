@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 %w[library description enum traits c context census batch memory scope callbacks lower values tensor_info arrays indices
-   type argument overload call_source fitting function binder namespaces members twin graph_hook
+   type argument overload keywords call_source fitting function binder namespaces members twin graph_hook
    hook_cycles].each do |name|
   require_relative "native/#{name}"
 end

@@ -40,7 +40,7 @@ module Torch
 
       def test_source
         test = list? ? list_test : type.source(:test, variable)
-        optional? ? "(nil == #{variable} || #{test})" : test
+        optional? ? "(#{variable}.nil? || #{test})" : test
       end
 
       def accepts?(value)
@@ -52,11 +52,11 @@ module Torch
       def lowered_source
         return list_source if list?
 
-        lowered = type.source(:lower, variable)
+        lowered = variable == "self" && type_name == "Tensor" ? "@torchc_id" : type.source(:lower, variable)
         return lowered unless optional?
-        return "(nil == #{variable} ? 0 : #{lowered})" if type.pack == "Q"
+        return "(#{variable}.nil? ? 0 : #{lowered})" if type.pack == "Q"
 
-        "(nil == #{variable} ? nil : #{type.pack ? single_pointer : lowered})"
+        "(#{variable}.nil? ? nil : #{type.pack ? single_pointer : lowered})"
       end
 
       def label
@@ -77,11 +77,12 @@ module Torch
       def list_source
         pointer = "(l = #{variable}.size; #{list_pointer(variable)})"
         pointer = "(Array === #{variable} ? #{pointer} : (l = 1; #{single_pointer}))" if fills?
-        optional? ? "(nil == #{variable} ? (l = -2; nil) : #{pointer}), l" : "#{pointer}, l"
+        pointer = "(#{variable}.nil? ? (l = -2; nil) : #{pointer})" if optional?
+        fills? && sizes? ? "(l = 1; Lower::INTS[#{variable}] || #{pointer}), l" : "#{pointer}, l"
       end
 
       def single_pointer
-        return "(Lower::SMALL_INTS[#{variable}] || [Lower.int(#{variable})].pack('q'))" if type.pack == "q"
+        return type.source(:pointer, variable) if type.pointer
 
         type.pack ? "[#{packed_item(variable)}].pack('#{type.pack}')" : list_pointer("[#{variable}]")
       end

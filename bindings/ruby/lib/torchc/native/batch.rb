@@ -8,7 +8,9 @@ module Torch
     # So that neither this nor one surviving tensor keeps handles for long, each full collection is
     # followed by a sweep for those that no tensor has.
     class Batch
-      SIZE = 64
+      SIZE = 256
+      # How many small tensors in a row come before the first batch.
+      LEAD = 64
 
       @lists = {}.compare_by_identity
       @dead = []

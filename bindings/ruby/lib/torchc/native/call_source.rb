@@ -17,13 +17,23 @@ module Torch
 
       private
 
-      def simple = "begin\n#{call}\nr = #{result}\ndone = true\nreturn r\nensure\nc.recover unless done\nend"
+      def simple = "begin\nr = (#{body})\ndone = true\nreturn r\nensure\nc.recover unless done\nend"
+
+      # Tiny tensors keep the GVL. If that call fails, the usual one then raises its error.
+      def body
+        usual = "nil while #{failed(C.attach(@entry), "c.id")} && " \
+                "c.retry?(repeatable: #{Traits.repeatable?(@entry)})\n#{result(light: @entry.key?("view"))}"
+        return usual unless @entry.key?("brief_if_tiny")
+
+        quick = C.attach(@entry, "#{@entry["symbol"]}_if_tiny", quick: true)
+        "if #{failed(quick, "c.if_tiny")}\n#{usual}\nelse\n#{result(light: true)}\nend"
+      end
 
       def guarded
-        body = "c.guard do\n#{call}\n#{result}\nend"
+        call = "c.guard do\n#{body}\nend"
         lent = @overload.arguments.select { |argument| argument.type_name == "Module" }.map(&:variable)
-        body = "Members.lend([#{lent.join(", ")}]) { #{body} }" unless lent.empty? || @entry["namespace"] == "module"
-        "#{holder&.then { |source| "holder = #{source}\n" }}r = #{body}\n#{constructed}return r"
+        call = "Members.lend([#{lent.join(", ")}]) { #{call} }" unless lent.empty? || @entry["namespace"] == "module"
+        "#{holder&.then { |source| "holder = #{source}\n" }}r = #{call}\n#{constructed}return r"
       end
 
       # A tensor's callbacks belong to the autograd graph, which can outlive any Ruby object.
@@ -39,30 +49,34 @@ module Torch
         "torchc_constructed([#{@overload.arguments.map(&:variable).join(", ")}])\n" if @overload.form == :constructor
       end
 
-      def call
-        call = "C.#{C.attach(@entry)}(#{["c.id", *lowered, *@written.each_index.map { "c.cell(#{_1})" }].join(", ")})"
-        failed = @entry.dig("c", "returns") == "bool" ? "!#{call}" : "(r = #{call}) == 0"
-        reads = @written.each_with_index.map do |result, place|
-          "\nr#{place} = #{Type.of(result["as"]).source(:read, "c.cell(#{place})")}"
-        end
-        "nil while #{failed} && c.retry?(repeatable: #{Traits.repeatable?(@entry)})#{reads.join}"
+      def failed(function, context)
+        call = "C.#{function}(#{[context, *lowered, *@written.each_index.map { "c.cell(#{_1})" }].join(", ")})"
+        @entry.dig("c", "returns") == "bool" ? "!#{call}" : "(r = #{call}) == 0"
+      end
+
+      def reads
+        @written.each_with_index.map do |result, place|
+          "r#{place} = #{Type.of(result["as"]).source(:read, "c.cell(#{place})")}\n"
+        end.join
       end
 
       def lowered = @overload.lowered.map { |name, source| @omitted.include?(name) ? "nil" : source }
 
-      def result
+      # With `light`, its tensors are known to be views or small.
+      def result(light:)
         return "torchc_hold(r, c.detach(r))" if @overload.form == :constructor
         return @overload.form == :method ? "self" : "nil" if @results.empty?
 
-        lifted = @results.map { |result| lift(result) }
-        lifted.one? ? lifted.first : "[#{lifted.join(", ")}]"
+        lifted = @results.map { |result| lift(result, light) }
+        reads + (lifted.one? ? lifted.first : "[#{lifted.join(", ")}]")
       end
 
-      def lift(result)
+      def lift(result, light)
         return @overload.variable(result["parameter"]) if result["delivery"] == "in_place"
 
         place = @written.index { |written| written.equal?(result) }
-        return "Values.take_tensors(c, r#{place})" if result["type"] == "Tensor" && result["list"]
+        return "Values.take_tensors(c, r#{place}, light: #{light})" if result["type"] == "Tensor" && result["list"]
+        return "(c.light_tensor(r#{place}) unless r#{place} == 0)" if light && result["as"] == "Tensor"
 
         Type.of(result["as"]).source(:lift, "r#{place}")
       end

@@ -23,17 +23,18 @@ module Torch
         context
       end
 
-      attr_reader :id
+      attr_reader :id, :if_tiny
       attr_accessor :scope_depth
 
       def initialize(id, owner = nil)
         @id = id
+        @if_tiny = C.context_if_tiny(id)
         @owner = owner
         @scope_depth = 0
         @newest = 0
         @bytes = 0
         @batch = nil
-        @room = Batch::SIZE
+        @room = Batch::LEAD
         @temporaries = []
         @cells = []
       end
@@ -138,7 +139,7 @@ module Torch
 
       def heavy_tensor(id)
         @batch = nil
-        @room = Batch::SIZE
+        @room = Batch::LEAD
         tensor = lone_tensor(id)
         Memory.check
         tensor

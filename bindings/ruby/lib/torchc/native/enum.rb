@@ -12,12 +12,14 @@ module Torch
         "MemoryFormat" => { contiguous_format: :contiguous, preserve_format: :preserve }
       }.freeze
 
-      attr_reader :codes, :names
+      # `pointers` has the codes as bytes.
+      attr_reader :codes, :names, :pointers
 
       def initialize(type)
         codes = type.fetch("values").transform_keys(&:to_sym)
         @names = codes.invert.transform_values { |name| name == :sparse_coo ? :sparse : name }.freeze
         @codes = codes.merge(ALIASES.fetch(type.fetch("name"), {}).transform_values(&codes)).freeze
+        @pointers = @codes.transform_values { |code| [code].pack("l").freeze }.compare_by_identity.freeze
       end
     end
 

@@ -10,24 +10,25 @@ module Torch
       def initialize(name, entries, form)
         @name = name
         @overloads = entries.map { |entry| Overload.new(entry, form) }
+        @keywords = Keywords.new(@overloads)
       end
 
-      # In the source, `n` and `m` count the positional and the keyword arguments, and `u` the keywords used.
       def compiled
         @compiled ||= compile(<<~RUBY)
-          def call(*a, **k, &block)
+          def call(*a, #{@keywords.parameters}, &block)
             #{enumerating}
             n = a.size
-            m = k.size
-            #{overloads.map { |overload| branch(overload) }.join("\n")}
-            FUNCTION.refit(self, a, k, block)
+            if #{@keywords.read}
+              #{overloads.map { |overload| branch(overload) }.join("\n")}
+            end
+            FUNCTION.refit(self, a, #{@keywords.given}, block)
           end
         RUBY
       end
 
       # A method of one argument, as `+` is, that skips the sorting of arguments.
       def compiled_binary
-        branches = [shortcut, *overloads.filter_map { |overload| binary_branch(overload) }]
+        branches = overloads.filter_map { |overload| binary_branch(overload) }
         compile("def call(other)\n#{branches.join("\n")}\nFUNCTION.refit(self, [other], {}, nil)\nend")
       end
 
@@ -66,33 +67,21 @@ module Torch
 
       def branch(overload)
         tests = overload.arguments.map { |it| "(#{it.variable} = #{fetch(overload, it)}; #{it.test_source})" }
-        tests.unshift("n <= #{overload.positional.size}") unless overload.spreads?
-        tests.unshift("m <= #{overload.arguments.size}")
+        tests.unshift(*@keywords.only(overload.arguments.map(&:keyword)))
+        tests.unshift(overload.spreads? ? "true" : "n <= #{overload.positional.size}")
         tests << "#{overload.argument("out").variable}.size == #{overload.out_count}" if overload.out_count
-        "u = 0\nif #{[*tests, "u == m"].join(" && ")}\n#{CallSource.new(overload)}\nend"
+        "if #{tests.join(" && ")}\n#{CallSource.new(overload)}\nend"
       end
 
+      # An argument that is given twice is ABSENT, which passes no test.
       def fetch(overload, argument)
         default = argument.default_source
         default = "(block || #{default})" if argument.equal?(overload.arguments.find(&:callback?))
-        key = argument.keyword.inspect
-        named = "(u < m && ((given = k[#{key}]) || k.key?(#{key})) ? (u += 1; given) : #{default})"
-        place = overload.positional.index(argument) or return named
-        return "n > #{place} ? a[#{place}] : #{named}" unless overload.spreads?
-
-        "n > 0 ? (n > 1 || Integer === a[0] ? a : a[0]) : #{named}"
-      end
-
-      # Tiny tensors have a form that keeps the GVL. If it fails, the operator then raises its error.
-      def shortcut
-        entry = Description.entry("tiny_#{overloads.first.entry["name"]}") or return
-        <<~RUBY
-          if Tensor === other
-            c = Thread.current[:#{Context::KEY}] || Context.current
-            r = C.#{C.attach(entry)}(c.id, @torchc_id, other.torchc_id)
-            return c.light_tensor(r) unless r == 0
-          end
-        RUBY
+        unset = @keywords.unset(argument.keyword)
+        named = @keywords.variable(argument.keyword)
+        place = overload.positional.index(argument) or return "#{unset} ? #{default} : #{named}"
+        placed = overload.spreads? ? "(n > 1 || Integer === a[0] ? a : a[0])" : "a[#{place}]"
+        "#{unset} ? (n > #{place} ? #{placed} : #{default}) : (n > #{place} ? ABSENT : #{named})"
       end
 
       def binary_branch(overload)

@@ -13,12 +13,14 @@ module Torch
       MAX_VIEW_ITEMS = TensorInfo::BYTES / 40
 
       C.attach(Description.overloads("aten", "select").find { |entry| entry["overload"] == "int" })
+      C.attach(Description.overloads("aten", "slice").find { |entry| entry["overload"] == "Tensor" })
       C.attach(Description.entry("tensor_get_item"), "tensor_view_item", quick: true)
 
       class << self
         # Integers and Ranges only make a view, which need not release the GVL. Anything else gives 0.
         def view(context, tensor, indices)
           count = indices.size
+          return rows(context, tensor, indices[0]) if count == 1 && indices[0].is_a?(Range)
           return 0 if count > MAX_VIEW_ITEMS
 
           words = []
@@ -35,6 +37,10 @@ module Torch
         end
 
         private
+
+        def rows(context, tensor, range)
+          C.slice_Tensor(context.id, tensor, 0, Lower.int_pointer(start(range)), Lower.int_pointer(stop(range)), 1)
+        end
 
         def plain(words, index)
           case index
@@ -55,13 +61,16 @@ module Torch
           index
         end
 
-        def slice(words, range, step)
-          start = range.begin
-          stop = range.end
-          start = start ? bound(start) : 0
-          stop = stop ? bound(stop) : FAR
-          stop = stop == -1 ? FAR : stop + 1 unless range.exclude_end?
-          words.push(SLICE, start, stop, step, 0)
+        def slice(words, range, step) = words.push(SLICE, start(range), stop(range), step, 0)
+
+        def start(range) = (start = range.begin) ? bound(start) : 0
+
+        def stop(range)
+          stop = range.end or return FAR
+          stop = bound(stop)
+          return stop if range.exclude_end?
+
+          stop == -1 ? FAR : stop + 1
         end
 
         def bound(number)

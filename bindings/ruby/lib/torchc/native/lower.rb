@@ -6,21 +6,18 @@ module Torch
     module Lower
       SCALAR = "l x4 q d d"
       BOOL, INT, UINT, FLOAT, COMPLEX = Enums::ScalarKind.codes.values_at(:bool, :int, :uint, :float, :complex)
-      SMALL_SCALARS = Array.new(256) { |number| [INT, number, 0, 0].pack(SCALAR).freeze }.freeze
-      SMALL_INTS = (-8..32).to_h { |number| [number, [number].pack("q").freeze] }.freeze
+      # Programs pass the same few numbers again and again, so their bytes are kept.
+      SCALARS = {}.compare_by_identity
+      INTS = {}.compare_by_identity
+      MAX_KEPT = 4096
       REDUCTIONS = { "none" => 0, "mean" => 1, "sum" => 2 }.freeze
 
       @options = {}
 
       class << self
-        def scalar(number)
-          case number
-          when Float then [FLOAT, 0, number, 0.0].pack(SCALAR)
-          when Integer then (SMALL_SCALARS[number] if number >= 0 && number < 256) || integer_scalar(number)
-          when true, false then [BOOL, number ? 1 : 0, 0.0, 0.0].pack(SCALAR)
-          else [number.real? ? FLOAT : COMPLEX, 0, number.real.to_f, number.imag.to_f].pack(SCALAR)
-          end
-        end
+        def scalar(number) = SCALARS[number] || keep(SCALARS, number, packed_scalar(number))
+
+        def int_pointer(number) = INTS[number] || keep(INTS, number, [int(number)].pack("q"))
 
         def read_scalar(cell)
           case cell.get_int32(0)
@@ -61,8 +58,9 @@ module Torch
           return 0 unless dtype || device || layout || pin_memory || requires_grad
 
           device = -device.to_s if device && !device.is_a?(Integer)
-          key = [dtype, device, layout, pin_memory || false, requires_grad || false]
-          (@options[key] ||= Native.functions("options").new(*key)).torchc_id
+          flags = (pin_memory ? 2 : 0) + (requires_grad ? 1 : 0)
+          made = @options.dig(dtype, device, layout, flags) || make_options(dtype, device, layout, flags)
+          made.torchc_id
         end
 
         def named_options(dtype: nil, device: nil, layout: nil, pin_memory: nil, requires_grad: nil)
@@ -78,6 +76,26 @@ module Torch
         end
 
         private
+
+        def make_options(dtype, device, layout, flags)
+          by_flags = ((@options[dtype] ||= {})[device] ||= {})[layout] ||= []
+          made = Native.functions("options").new(dtype, device, layout, flags > 1, flags.odd?)
+          by_flags[flags] ||= made
+        end
+
+        def keep(kept, number, bytes)
+          kept.clear if kept.size >= MAX_KEPT
+          kept[number] = bytes.freeze
+        end
+
+        def packed_scalar(number)
+          case number
+          when Float then [FLOAT, 0, number, 0.0].pack(SCALAR)
+          when Integer then integer_scalar(number)
+          when true, false then [BOOL, number ? 1 : 0, 0.0, 0.0].pack(SCALAR)
+          else [number.real? ? FLOAT : COMPLEX, 0, number.real.to_f, number.imag.to_f].pack(SCALAR)
+          end
+        end
 
         def integer_scalar(number)
           unsigned = number.positive? && number.bit_length == 64

@@ -7,9 +7,8 @@ module Torch
       LONG_PRIMITIVES = /\Atorchc_tensor_(read|from_memory|[gs]et_item)/
       QUICK_NAMESPACES = %w[value context options spelling].freeze
       QUICK_NAMES = %w[grad shape device size stride from_number].freeze
-      # These look like views or queries, but may copy or wait for a device.
-      LONG_NAMES = %w[to contiguous reshape reshape_as flatten ravel resolve_conj resolve_neg pin_memory coalesce
-                      item is_nonzero _local_scalar_dense].freeze
+      # These look like queries, but may wait for a device.
+      LONG_NAMES = %w[item is_nonzero _local_scalar_dense].freeze
       REPEATABLE_NAMESPACES = %w[aten torch functional nn tensor io model].freeze
       REPEATABLE_MODULE_NAMES = %w[call call_builtin call_method to deep_copy].freeze
 
@@ -20,7 +19,7 @@ module Torch
           return true if QUICK_NAMESPACES.include?(entry["namespace"])
           return false if !%w[aten tensor].include?(entry["namespace"]) || LONG_NAMES.include?(entry["name"])
 
-          QUICK_NAMES.include?(entry["name"]) || view_or_query?(entry)
+          entry.key?("view") || QUICK_NAMES.include?(entry["name"]) || query?(entry)
         end
 
         # Whether it runs no callback and makes at most one handle, a tensor. Such a call needs no guard.
@@ -40,11 +39,9 @@ module Torch
 
         private
 
-        def view_or_query?(entry)
+        def query?(entry)
           result = entry["results"].first or return false
-          return !result["written"] if result["alias"]
-
-          entry["arguments"].size == 1 && !result["owned"]
+          entry["arguments"].size == 1 && !result["owned"] && !result["alias"]
         end
       end
     end

@@ -2,9 +2,9 @@
 
 module Torch
   module Native
-    # What one type of the schemas is in Ruby. `test`, `lower` and `lift` are Ruby source, with `%v`
-    # for the value. `pack` is its directive in an array, and `read` reads it from a cell.
-    Type = Struct.new(:label, :test, :lower, :pack, :read, :lift, keyword_init: true) do
+    # What one type of the schemas is in Ruby. `test`, `lower`, `pointer` and `lift` are Ruby source,
+    # with `%v` for the value. `pack` is its directive in an array, and `read` reads it from a cell.
+    Type = Struct.new(:label, :test, :lower, :pointer, :pack, :read, :lift, keyword_init: true) do
       def self.of(name) = (@all ||= {})[name] ||= new(lower: "%v", lift: "%v", **fields(name))
 
       def self.fields(name)
@@ -17,7 +17,7 @@ module Torch
 
       def self.enum_fields(name, type)
         { label: type.fetch("c_type").delete_prefix("torchc_"), pack: "l", read: "%v.read_int32",
-          test: "(Symbol === %v && Enums::#{name}.codes.key?(%v))",
+          test: "Enums::#{name}.pointers.key?(%v)", pointer: "Enums::#{name}.pointers[%v]",
           lower: "Enums::#{name}.codes[%v]", lift: "Enums::#{name}.names[%v]" }
       end
 
@@ -31,7 +31,8 @@ module Torch
 
     Type::PLAIN = {
       "bool" => { label: "bool", test: "(true == %v || false == %v)", pack: "C", read: "%v.read_uint8 != 0" },
-      "int64_t" => { label: "Integer", test: "Integer === %v", pack: "q", read: "%v.read_int64" },
+      "int64_t" => { label: "Integer", test: "Integer === %v", pack: "q", read: "%v.read_int64",
+                     pointer: "(Lower::INTS[%v] || Lower.int_pointer(%v))" },
       "double" => { label: "Float", test: "(Float === %v || Integer === %v)", pack: "d", read: "%v.read_double" }
     }.freeze
 
@@ -39,7 +40,7 @@ module Torch
       "Tensor" => { label: "Tensor", test: "Tensor === %v", lower: "%v.torchc_id", pack: "Q",
                     read: "%v.read_uint64", lift: "c.tensor(%v)" },
       "Scalar" => { label: "Numeric", test: "(Numeric === %v || true == %v || false == %v)",
-                    lower: "Lower.scalar(%v)", read: "Lower.read_scalar(%v)" },
+                    lower: "(Lower::SCALARS[%v] || Lower.scalar(%v))", read: "Lower.read_scalar(%v)" },
       "str" => { label: "String", test: "(String === %v || Symbol === %v)", lower: "Lower.text(%v)" },
       "Device" => { label: "Device", test: "(String === %v || Device === %v || Symbol === %v)", lower: "%v.to_s" },
       "Value" => { label: "data", test: "ABSENT != %v", lower: "Values.encode(c, %v)", pack: "Q",

@@ -30,13 +30,15 @@ module Torch
         def take(context, id) = id.zero? ? nil : decode(context, context.temporary(id))
 
         # The same for a list of tensors, in fewer calls.
-        def take_tensors(context, id)
+        def take_tensors(context, id, light: false)
           return if id == 0
 
           count = length(context, context.temporary(id))
           ids = count > TensorInfo::BYTES / 8 ? FFI::MemoryPointer.new(:uint64, count) : context.scratch
           context.check(C.value_to_tensors(context.id, id, ids, count))
-          ids.get_array_of_uint64(0, count).map! { |tensor| context.tensor(tensor) }
+          ids.get_array_of_uint64(0, count).map! do |tensor|
+            light ? context.light_tensor(tensor) : context.tensor(tensor)
+          end
         end
 
         def decode(context, id)
