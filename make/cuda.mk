@@ -3,7 +3,7 @@ CUDA_BUILD ?= build-cuda
 CUDA_OPTIONS ?= -DTORCHC_MIMALLOC=OFF -DTORCHC_TENSORBOARD=OFF
 ON_GPU := PATH="$(MACHINE_PATH)" TORCHC_BUILD="$(abspath $(CUDA_BUILD))"
 
-.PHONY: cuda test-cuda bench-cuda
+.PHONY: cuda test-cuda test-cuda-ruby bench-cuda
 
 cuda:
 	$(ON_GPU) cmake -B $(CUDA_BUILD) -G Ninja -DTORCHC_BENCHMARKS=ON -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" $(CUDA_OPTIONS)
@@ -16,3 +16,7 @@ bench-cuda: cuda
 	$(ON_GPU) cmake --build $(CUDA_BUILD) --parallel $(JOBS) --target bench-torchc bench-cpp
 	$(ON_GPU) python3 bench/python/export_resnet.py $(CUDA_BUILD)/resnet18.pt2
 	$(ON_GPU) python3 bench/run.py --peers torchc,cpp,python,python-graphs 'cuda-*'
+
+# Apart, since it also needs Ruby with ffi and minitest.
+test-cuda-ruby: cuda
+	$(ON_GPU) TORCHC_LIBRARY=$(CUDA_BUILD)/lib ruby -w -I bindings/ruby/lib tests/ruby/on_gpu.rb

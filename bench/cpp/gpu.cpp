@@ -8,10 +8,21 @@ Case waiting(Case queued) {
   return queued;
 }
 
-Case add() {
-  const torch::Tensor a = torch::randn(4).cuda();
-  const torch::Tensor b = torch::randn(4).cuda();
-  return tensor_case([=] { return a + b; });
+template <class Call>
+void register_call(const std::string& name, Call call) {
+  const Registration registration("cuda-" + name, "micro", [=] {
+    const torch::Tensor a = torch::randn({4, 4}).cuda();
+    const torch::Tensor b = torch::randn({4, 4}).cuda();
+    return waiting(tensor_case([=] { return call(a, b); }));
+  });
+}
+
+void register_calls() {
+  register_call("add", [](const auto& a, const auto& b) { return a + b; });
+  register_call("mm", [](const auto& a, const auto& b) { return a.mm(b); });
+  register_call("relu", [](const auto& a, const auto&) { return a.relu(); });
+  register_call("sum", [](const auto& a, const auto&) { return a.sum(); });
+  register_call("transpose", [](const auto& a, const auto&) { return a.t(); });
 }
 
 Case resnet() {
@@ -25,7 +36,7 @@ Case resnet() {
 
 const bool kRegistered = [] {
   if (!torch::cuda::is_available()) return false;
-  const Registration small("cuda-add-4", "micro", [] { return waiting(add()); });
+  register_calls();
   for (const std::string suffix : {"", "-replayed"}) {
     const Registration mlp_step("cuda-mlp-large" + suffix, "train", [] {
       return waiting(training(mlp(1024), {64, 784}, torch::kCUDA));

@@ -10,11 +10,28 @@ Case waiting(Case queued) {
   return queued;
 }
 
-Case add() {
-  const torchc_context ctx = context();
-  const torchc_tensor a = moved(torchc_randn(ctx, TORCHC_INTS(4), TORCHC_NO_OPTIONS), "cuda");
-  const torchc_tensor b = moved(torchc_randn(ctx, TORCHC_INTS(4), TORCHC_NO_OPTIONS), "cuda");
-  return addition(a, b);
+// One call on two matrices of 4x4.
+template <class Call>
+void register_call(const std::string& name, Call call) {
+  const Registration registration("cuda-" + name, "micro", [=] {
+    const torchc_context ctx = context();
+    const auto matrix = [&] {
+      return moved(torchc_randn(ctx, TORCHC_INTS(4, 4), TORCHC_NO_OPTIONS), "cuda");
+    };
+    const torchc_tensor a = matrix();
+    const torchc_tensor b = matrix();
+    return waiting(
+        {[=] { require(torchc_release(call(ctx, a, b).id)); }, {mean_magnitude(call(ctx, a, b))}});
+  });
+}
+
+void register_calls() {
+  register_call("add",
+                [](auto ctx, auto a, auto b) { return torchc_add_Tensor(ctx, a, b, nullptr); });
+  register_call("mm", torchc_mm);
+  register_call("relu", [](auto ctx, auto a, auto) { return torchc_relu(ctx, a); });
+  register_call("sum", [](auto ctx, auto a, auto) { return torchc_sum(ctx, a, nullptr); });
+  register_call("transpose", [](auto ctx, auto a, auto) { return torchc_t(ctx, a); });
 }
 
 // `make bench-cuda` exports the model.
@@ -42,7 +59,7 @@ void register_cases(const std::string& suffix, Run run) {
 const bool kRegistered = [] {
   bool available = false;
   if (torchc_cuda_is_available(context(), &available) && available) {
-    const Registration small("cuda-add-4", "micro", [] { return waiting(add()); });
+    register_calls();
     register_cases("", Run::Eager);
     register_cases("-replayed", Run::Replayed);
   }

@@ -32,12 +32,6 @@ inline double mean_magnitude(torchc_tensor tensor) {
   return item(torchc_mean(context(), torchc_abs(context(), tensor), nullptr));
 }
 
-inline Case addition(torchc_tensor a, torchc_tensor b) {
-  const torchc_context ctx = context();
-  return {[=] { require(torchc_release(torchc_add_Tensor(ctx, a, b, nullptr).id)); },
-          {mean_magnitude(torchc_add_Tensor(ctx, a, b, nullptr))}};
-}
-
 // A case whose every run is `step` in a scope. The first result's mean magnitude is its check.
 template <class Step>
 Case scoped_case(const Step& step) {
