@@ -47,6 +47,21 @@ func (cap Capture) Run(c *Context, arguments any) Value {
 	return Value(call.Own(result))
 }
 
+// TryReplay calls:
+//
+//	capture::try_replay(Capture self, Tensor[] arguments) -> Tensor?
+//
+// The same, if a recording fits these tensors and its result is one tensor. Otherwise it does
+// nothing, and gives None. It never runs the host's code, which makes it cheaper to call from an
+// interpreter.
+func (cap Capture) TryReplay(c *Context, arguments ...Tensor) Tensor {
+	call := core.Begin((*core.Context)(c))
+	defer call.End()
+	result := abi.Torchc_capture_try_replay(call.ID(), core.ID(cap), core.IDs(call, arguments), len(arguments))
+	core.KeepAlive(cap, arguments)
+	return Tensor(call.Own(result))
+}
+
 // Stats calls:
 //
 //	capture::stats(Capture self) -> Value

@@ -23,6 +23,12 @@ entries:
       Takes the step once, with a tuple of arguments; the results carry no gradients. New shapes,
       modes or other arguments, and changes to modules, record it again. On a GPU a replay is a
       CUDA graph.
+  - func: try_replay(Capture self, Tensor[] arguments) -> Tensor?
+    call: .try_replay
+    doc: >
+      The same, if a recording fits these tensors and its result is one tensor. Otherwise it does
+      nothing, and gives None. It never runs the host's code, which makes it cheaper to call from an
+      interpreter.
   - func: stats(Capture self) -> Value
     call: .stats
     doc: A dict that counts the "recordings", the "replays", and among those the "cuda_graph_replays".

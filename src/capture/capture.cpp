@@ -45,7 +45,7 @@ Value with_tensors(const Value& value, const std::vector<at::Tensor>& tensors) {
 // Everything about a call, but its tensors' values, that the step's operators can depend on.
 Value signature_of(const Value& arguments) {
   const Modes modes = Modes::of_this_thread();
-  const Value described = map_leaves(arguments, [](const Value& leaf) {
+  const auto describe = [](const Value& leaf) {
     if (!leaf.is_tensor()) return Value::tuple({static_cast<int>(leaf.kind()), leaf});
     const at::Tensor& tensor = leaf.to_tensor();
     if (tensor.requires_grad() || tensor.layout() != at::kStrided || tensor.is_nested()) {
@@ -53,20 +53,21 @@ Value signature_of(const Value& arguments) {
            "a captured step's arguments must be dense tensors that do not require grad");
     }
     return Value::tuple({tensor.scalar_type(), tensor.device(), Value::tuple_of(tensor.sizes())});
-  });
-  return Value::tuple(
-      {described, modes.grad, modes.inference, modes.cpu_autocast, modes.cuda_autocast});
+  };
+  Value::Items signature = {modes.grad, modes.inference, modes.cpu_autocast, modes.cuda_autocast};
+  for (const Value& argument : arguments.items()) signature.push_back(map_leaves(argument, describe));
+  return Value::tuple(std::move(signature));
 }
 
 }  // namespace
 
+struct Capture::Recording {
+  Replay replay;
+  Value result;  // its structure; the tensors are placeholders
+};
+
 // What is kept for one signature.
 struct Capture::Variant {
-  struct Recording {
-    Replay replay;
-    Value result;  // its structure; the tensors are placeholders
-  };
-
   Value signature;
   // The step always sees these copies of its arguments, so that their addresses and strides hold.
   std::vector<at::Tensor> inputs;
@@ -74,6 +75,17 @@ struct Capture::Variant {
   bool has_run = false;
   // One for each pattern of which leaves have gradients on entry.
   std::list<Recording> recordings;
+
+  // Null if the step must be recorded.
+  Recording* fitting_recording() {
+    std::erase_if(recordings, [](const Recording& kept) { return !kept.replay.is_current(); });
+    const auto found = std::ranges::find_if(recordings, &Replay::fits_gradients, &Recording::replay);
+    return found == recordings.end() ? nullptr : &*found;
+  }
+
+  void take(const std::vector<at::Tensor>& arguments) const {
+    for (size_t index = 0; index < inputs.size(); ++index) inputs[index].copy_(arguments[index]);
+  }
 
   // Copies would hide a write to an argument from what shares its memory, or the reverse.
   void require_apart(const Trace& trace, const std::vector<at::Tensor>& arguments) const {
@@ -133,6 +145,7 @@ Capture::Variant& Capture::variant_for(const Value& arguments) {
 
 Value Capture::record_step(Variant& variant, const Value& arguments) {
   const profiler::Span span("capture", "record");
+  variant.take(tensors_in(arguments));
   Value result;
   Trace trace = record(
       [&] {
@@ -159,26 +172,32 @@ Value Capture::record_step(Variant& variant, const Value& arguments) {
   return with_tensors(result, outputs);
 }
 
+std::vector<at::Tensor> Capture::replay(const Variant& variant, Recording& recording,
+                                        const std::vector<at::Tensor>& arguments) {
+  variant.take(arguments);
+  variant.require_apart(recording.replay.trace(), arguments);
+  std::vector<at::Tensor> outputs = recording.replay.run();
+  variant.write_back(recording.replay.trace(), arguments);
+  ++replays_;
+  cuda_graph_replays_ += recording.replay.used_cuda_graph() ? 1 : 0;
+  return outputs;
+}
+
 Value Capture::run(const std::optional<Value>& arguments) {
   const std::scoped_lock lock(mutex_);
   const Value given = arguments && !arguments->is_none() ? *arguments : Value::tuple({});
   Variant& variant = variant_for(given);
-  const std::vector<at::Tensor> tensors = tensors_in(given);
-  for (size_t index = 0; index < tensors.size(); ++index)
-    variant.inputs[index].copy_(tensors[index]);
+  Recording* recording = variant.fitting_recording();
+  if (recording == nullptr) return record_step(variant, given);
+  return with_tensors(recording->result, replay(variant, *recording, tensors_in(given)));
+}
 
-  std::erase_if(variant.recordings,
-                [](const Variant::Recording& kept) { return !kept.replay.is_current(); });
-  const auto fitting = std::ranges::find_if(variant.recordings, &Replay::fits_gradients,
-                                            &Variant::Recording::replay);
-  if (fitting == variant.recordings.end()) return record_step(variant, given);
-
-  variant.require_apart(fitting->replay.trace(), tensors);
-  const std::vector<at::Tensor> outputs = fitting->replay.run();
-  variant.write_back(fitting->replay.trace(), tensors);
-  ++replays_;
-  cuda_graph_replays_ += fitting->replay.used_cuda_graph() ? 1 : 0;
-  return with_tensors(fitting->result, outputs);
+at::Tensor Capture::try_replay(at::TensorList arguments) {
+  const std::scoped_lock lock(mutex_);
+  Variant& variant = variant_for(Value::list_of(arguments));
+  Recording* recording = variant.fitting_recording();
+  if (recording == nullptr || !recording->result.is_tensor()) return {};
+  return replay(variant, *recording, arguments.vec()).front();
 }
 
 Value Capture::stats() {

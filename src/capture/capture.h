@@ -23,13 +23,17 @@ class Capture : public Object {
   static std::shared_ptr<Capture> of_module(const nn::ModulePtr& module);
 
   Value run(const std::optional<Value>& arguments);
+  // Undefined, with nothing done, unless a recording fits and its result is one tensor.
+  at::Tensor try_replay(at::TensorList arguments);
   [[nodiscard]] Value stats();
 
  private:
+  struct Recording;
   struct Variant;
 
   Variant& variant_for(const Value& arguments);
   Value record_step(Variant& variant, const Value& arguments);
+  std::vector<at::Tensor> replay(const Variant& variant, Recording& recording, const std::vector<at::Tensor>& arguments);
 
   Step step_;
   std::mutex mutex_;

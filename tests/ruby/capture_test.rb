@@ -42,6 +42,17 @@ class CaptureTest < TorchTest
     assert_equal [8, 2], [eager.last, replayed.last]
   end
 
+  def test_only_a_step_that_gives_one_tensor_takes_the_short_way
+    total = Torch.zeros(1)
+    one = Torch.ones(1)
+    single, pair = [proc { total.add!(_1) * 1 }, proc { [total.add!(_1) * 1, one * 1] }].map { Torch.capture(_1) }
+    assert_nil single.try_replay([one])
+    3.times { [single, pair].each { |step| step.call(one) } }
+    assert_nil pair.try_replay([one])
+    assert_values [7.0], single.try_replay([one])
+    assert_equal([2, 1], [single, pair].map { |step| step.stats["replays"] })
+  end
+
   def test_a_captured_module_lives_on_and_records_new_shapes_again
     model = nil
     apart { model = Torch.capture(NN::Sequential.new(->(x) { x * 2 })) }

@@ -10151,164 +10151,168 @@ func torchc_go_h_hhpi(which C.int, p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 i
 	return uint64(C.torchc_go_h_hhpi(which, C.uint64_t(p0), C.uint64_t(p1), (*C.char)(p2), C.int64_t(p3)))
 }
 
-func Torchc_torch_unravel_index(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_capture_try_replay(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(0, p0, p1, p2, p3)
 }
 
-func Torchc_functional_adaptive_avg_pool2d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_torch_unravel_index(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(1, p0, p1, p2, p3)
 }
 
-func Torchc_functional_adaptive_avg_pool3d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_functional_adaptive_avg_pool2d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(2, p0, p1, p2, p3)
 }
 
-func Torchc_functional_adaptive_avg_pool2d_partial(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_functional_adaptive_avg_pool3d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(3, p0, p1, p2, p3)
 }
 
-func Torchc_functional_adaptive_avg_pool3d_partial(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_functional_adaptive_avg_pool2d_partial(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(4, p0, p1, p2, p3)
 }
 
-func Torchc_optimizer_get_option(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_functional_adaptive_avg_pool3d_partial(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(5, p0, p1, p2, p3)
 }
 
-func Torchc_adaptive_avg_pool1d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_optimizer_get_option(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(6, p0, p1, p2, p3)
 }
 
-func Torchc_broadcast_to(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_adaptive_avg_pool1d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(7, p0, p1, p2, p3)
 }
 
-func Torchc_count_nonzero_dim_IntList(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_broadcast_to(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(8, p0, p1, p2, p3)
 }
 
-func Torchc_cumulative_trapezoid_dx(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_count_nonzero_dim_IntList(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(9, p0, p1, p2, p3)
 }
 
-func Torchc_index_Tensor(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_cumulative_trapezoid_dx(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(10, p0, p1, p2, p3)
 }
 
-func Torchc_permute(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_index_Tensor(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(11, p0, p1, p2, p3)
 }
 
-func Torchc_repeat(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_permute(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(12, p0, p1, p2, p3)
 }
 
-func Torchc_reshape(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_repeat(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(13, p0, p1, p2, p3)
 }
 
-func Torchc_hsplit_array(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_reshape(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(14, p0, p1, p2, p3)
 }
 
-func Torchc_vsplit_array(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_hsplit_array(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(15, p0, p1, p2, p3)
 }
 
-func Torchc_dsplit_array(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_vsplit_array(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(16, p0, p1, p2, p3)
 }
 
-func Torchc_squeeze_dims(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_dsplit_array(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(17, p0, p1, p2, p3)
 }
 
-func Torchc_squeeze__dims(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_squeeze_dims(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(18, p0, p1, p2, p3)
 }
 
-func Torchc_sum_to_size(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_squeeze__dims(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(19, p0, p1, p2, p3)
 }
 
-func Torchc_tile(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_sum_to_size(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(20, p0, p1, p2, p3)
 }
 
-func Torchc_flip(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_tile(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(21, p0, p1, p2, p3)
 }
 
-func Torchc_trapezoid_dx(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_flip(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(22, p0, p1, p2, p3)
 }
 
-func Torchc_view(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_trapezoid_dx(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(23, p0, p1, p2, p3)
 }
 
-func Torchc_trace_backward(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_view(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(24, p0, p1, p2, p3)
 }
 
-func Torchc_adaptive_avg_pool2d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_trace_backward(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(25, p0, p1, p2, p3)
 }
 
-func Torchc_mkldnn_adaptive_avg_pool2d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_adaptive_avg_pool2d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(26, p0, p1, p2, p3)
 }
 
-func Torchc_adaptive_avg_pool3d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_mkldnn_adaptive_avg_pool2d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(27, p0, p1, p2, p3)
 }
 
-func Torchc_reflection_pad1d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_adaptive_avg_pool3d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(28, p0, p1, p2, p3)
 }
 
-func Torchc_reflection_pad2d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_reflection_pad1d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(29, p0, p1, p2, p3)
 }
 
-func Torchc_reflection_pad3d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_reflection_pad2d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(30, p0, p1, p2, p3)
 }
 
-func Torchc_replication_pad1d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_reflection_pad3d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(31, p0, p1, p2, p3)
 }
 
-func Torchc_replication_pad2d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_replication_pad1d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(32, p0, p1, p2, p3)
 }
 
-func Torchc_replication_pad3d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_replication_pad2d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(33, p0, p1, p2, p3)
 }
 
-func Torchc_fft_fftshift(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_replication_pad3d(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(34, p0, p1, p2, p3)
 }
 
-func Torchc_fft_ifftshift(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_fft_fftshift(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(35, p0, p1, p2, p3)
 }
 
-func Torchc_unflatten_dense_tensors(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_fft_ifftshift(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(36, p0, p1, p2, p3)
 }
 
-func Torchc_permute_copy(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_unflatten_dense_tensors(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(37, p0, p1, p2, p3)
 }
 
-func Torchc_squeeze_copy_dims(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_permute_copy(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(38, p0, p1, p2, p3)
 }
 
-func Torchc_view_copy(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+func Torchc_squeeze_copy_dims(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
 	return torchc_go_h_hhpi(39, p0, p1, p2, p3)
+}
+
+func Torchc_view_copy(p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int) uint64 {
+	return torchc_go_h_hhpi(40, p0, p1, p2, p3)
 }
 
 func torchc_go_h_hhpib(which C.int, p0 uint64, p1 uint64, p2 unsafe.Pointer, p3 int, p4 bool) uint64 {

@@ -11,6 +11,8 @@ module Torch
 
     # Takes the step once.
     def call(*arguments)
+      replayed = try_replay(arguments) if arguments.all?(Tensor)
+      return replayed if replayed
       raise ArgumentError, "a Symbol would reach a captured step as a String; pass that" if arguments.any?(Symbol)
 
       run(arguments)

@@ -13308,6 +13308,12 @@ unsafe extern "C" {
         self_: torchc_capture,
         arguments: torchc_value,
     ) -> torchc_value;
+    pub fn torchc_capture_try_replay(
+        ctx: torchc_context,
+        self_: torchc_capture,
+        arguments: *const torchc_tensor,
+        arguments_len: i64,
+    ) -> torchc_tensor;
     pub fn torchc_capture_stats(ctx: torchc_context, self_: torchc_capture) -> torchc_value;
     pub fn torchc_torch_stft(
         ctx: torchc_context,

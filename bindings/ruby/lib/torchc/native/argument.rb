@@ -69,7 +69,9 @@ module Torch
 
       def list_test
         item = "#{"nil == item || " if @declared["optional_elements"]}#{type.source(:test, "item")}"
-        list = "(Array === #{variable} && #{variable}.all? { |item| #{item} })"
+        # A pattern spares a block for each item.
+        all = item[/\A([\w:]+) === item\z/, 1]&.then { "all?(#{_1})" } || "all? { |item| #{item} }"
+        list = "(Array === #{variable} && #{variable}.#{all})"
         fills? ? "(#{type.source(:test, variable)} || #{list})" : list
       end
 

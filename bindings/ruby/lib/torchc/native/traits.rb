@@ -24,6 +24,7 @@ module Torch
 
         # Whether it runs no callback and makes at most one handle, a tensor. Such a call needs no guard.
         def simple?(entry)
+          return true if entry["symbol"] == "torchc_capture_try_replay"
           return false unless %w[aten torch functional].include?(entry["namespace"]) || quick?(entry)
           return false if entry["arguments"].any? { |argument| %w[Value Callback Module].include?(argument["type"]) }
 

@@ -38,6 +38,27 @@ impl Capture {
         Ok(Value::from_raw(result))
     }
 
+    /// `capture::try_replay(Capture self, Tensor[] arguments) -> Tensor?`
+    ///
+    /// The same, if a recording fits these tensors and its result is one tensor. Otherwise it does
+    /// nothing, and gives None. It never runs the host's code, which makes it cheaper to call from an
+    /// interpreter.
+    #[inline]
+    pub fn try_replay(&self, arguments: &[impl Borrow<Tensor>]) -> Result<Option<Tensor>> {
+        let arguments = b::handles::<Tensor, _>(arguments)?;
+        let ctx = b::context();
+        let result = unsafe {
+            sys::torchc_capture_try_replay(
+                ctx,
+                self.raw(),
+                arguments.as_ptr(),
+                arguments.len() as i64,
+            )
+        };
+        b::check(ctx, result.id != 0)?;
+        Ok(Tensor::from_raw(result).present())
+    }
+
     /// `capture::stats(Capture self) -> Value`
     ///
     /// A dict that counts the "recordings", the "replays", and among those the "cuda_graph_replays".
