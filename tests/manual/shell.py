@@ -6,12 +6,8 @@ from harness.commands import output
 from harness.data import BUILD, ROOT
 from harness.loopback import LOOPBACK, free_port
 
-# These commands are only parsed. The rest of their blocks is run.
-NOT_RUN = {
-    "make test": "it is what runs these tests",
-    "cmake --build build-own": "it is a whole build; `make test-versions` makes such builds",
-    **dict.fromkeys(["make cuda", "make test-cuda", "make bench-cuda"], "it is for a GPU"),
-}
+# A whole build, which `make test-install` runs.
+LONG = "cmake --build build-own"
 # Their shell blocks download pretrained models, so `make test-models` runs them.
 GO_GUIDE, RUST_GUIDE = ROOT / "docs/go.md", ROOT / "docs/rust.md"
 
@@ -20,16 +16,16 @@ def commands_of(code):
     return [line.partition("  #")[0].strip() for line in code.splitlines()]
 
 
-def run(code, folder, **variables):
+def run(code, folder, without=None, **variables):
     """What the block prints. Whatever it leaves in the background is stopped."""
-    commands = [command for command in commands_of(code) if command not in NOT_RUN]
+    commands = [command for command in commands_of(code) if command != without]
     # Under -e, a failure on the left of && would go unnoticed.
     steps = [step for command in commands for step in command.split(" && ")]
     script = "\n".join(["trap 'jobs -p | xargs -r kill' EXIT", *steps])
     return output("bash", "-ec", script, cwd=folder, env=os.environ | {"MAKEFLAGS": ""} | variables)
 
 
-def run_beside_the_checkout(code, home):
+def run_beside_the_checkout(code, home, **settings):
     """In a folder of links to the checkout, so that all it writes and installs stays in `home`."""
     sources = [path for path in ROOT.iterdir() if not path.name.startswith(("build", "dist"))]
     links = {path.name: path for path in sources} | {
@@ -54,4 +50,7 @@ def run_beside_the_checkout(code, home):
         # torchrun's usual port may be taken.
         PET_MASTER_ADDR=LOOPBACK,
         PET_MASTER_PORT=str(free_port()),
+        # `make test` must not reach this suite again.
+        TESTS="--no-tests=error --test-dir build/tests/generator",
+        **settings,
     )

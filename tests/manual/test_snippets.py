@@ -61,9 +61,8 @@ class Checks:
         return self._run(snippet, sys.executable, "-c", snippet.code)
 
     def check_sh(self, snippet):
-        output("bash", "-n", input=snippet.code)
         if snippet.page not in (shell.GO_GUIDE, shell.RUST_GUIDE):
-            return shell.run_beside_the_checkout(snippet.code, self.new_home())
+            return shell.run_beside_the_checkout(snippet.code, self.new_home(), without=shell.LONG)
 
     def check_cpp(self, snippet):
         sources = ("".join(path.read_text().split()) for path in ROOT.glob("src/**/*.cpp"))
@@ -97,11 +96,6 @@ def test_snippet(checks, snippet):
     printed = check(snippet)
     if snippet in SHOWN_OUTPUT:
         assert printed == SHOWN_OUTPUT[snippet]
-
-
-def test_the_commands_that_are_not_run_are_still_in_the_manual():
-    code = "".join(snippet.code for snippet in SNIPPETS if snippet.language == "sh")
-    assert shell.NOT_RUN.keys() <= set(shell.commands_of(code))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -10,6 +10,7 @@ from harness.commands import output
 from harness.data import ROOT
 from harness.digits import require_same_training_as_c
 from harness.manual import INSTALLING, snippets_of
+from manual import shell
 
 UNPACKING, *RECIPES = snippets_of(INSTALLING)
 FILE_OF = {"cmake": "CMakeLists.txt", "ruby": "Gemfile"}
@@ -31,6 +32,12 @@ WAYS = {
 }
 
 
+def quick_toolchain(home):
+    """A whole build takes half the time without optimization."""
+    (home / "quick.cmake").write_text('set(CMAKE_CXX_FLAGS_RELEASE "-O0" CACHE STRING "")')
+    return str(home / "quick.cmake")
+
+
 def clean_environment(home):
     """The user's own tools, and what Cargo needs to reach its registry."""
     tools = home / "bin"
@@ -42,14 +49,12 @@ def clean_environment(home):
     (home / ".gitconfig").write_text(
         '[protocol]\nallow = never\n[protocol "file"]\nallow = always\n'
     )
-    # FetchContent builds the whole library, which takes half the time without optimization.
-    (home / "quick.cmake").write_text('set(CMAKE_CXX_FLAGS_RELEASE "-O0" CACHE STRING "")')
     kept = re.compile(r"CERT|_CA_|CAINFO|_PROXY|_HOME$|^OMP_NUM_THREADS$", re.I)
     return {
         "CARGO_HOME": str(Path.home() / ".cargo"),
         "RUSTUP_HOME": str(Path.home() / ".rustup"),
         **{name: value for name, value in os.environ.items() if kept.search(name)},
-        "CMAKE_TOOLCHAIN_FILE": str(home / "quick.cmake"),
+        "CMAKE_TOOLCHAIN_FILE": quick_toolchain(home),
         "CXX": "false",
         "GEM_HOME": str(home / "gems"),
         "GOCACHE": output("go", "env", "GOCACHE").strip(),
@@ -89,3 +94,12 @@ def test_the_digits_train(environment, heading, tmp_path):
     variables = [f"{name}={value}" for name, value in environment.items()]
     in_project = ["env", "--ignore-environment", f"--chdir={tmp_path}", *variables]
     require_same_training_as_c([*in_project, *command.split()], tmp_path)
+
+
+def test_plain_cmake_builds_against_a_libtorch_at_hand(tmp_path):
+    (block,) = (it for it in snippets_of(ROOT / "docs/c.md") if shell.LONG in it.code)
+    tools = {"CC": "clang", "CXX": "clang++", "CMAKE_GENERATOR": "Ninja"}
+    shell.run_beside_the_checkout(
+        block.code, tmp_path, CMAKE_TOOLCHAIN_FILE=quick_toolchain(tmp_path), **tools
+    )
+    require_same_training_as_c([tmp_path / "torchc/build-own/bin/digits"], tmp_path)
