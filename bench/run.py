@@ -1,4 +1,4 @@
-"""Times torchc beside its peers: bench/run.py [--peers A,B] [--rounds N] [PATTERN...]
+"""Times torchc beside its peers: bench/run.py [--peers A,B] [--rounds N] [--launches N] [PATTERN...]
 
 Each file in bench/peers/ holds the command of one peer. With no argument a peer lists its cases,
 one `name kind` a line. With a case's name it sets that case up and prints one line of check
@@ -9,6 +9,7 @@ import argparse
 import json
 import math
 import os
+import re
 import signal
 import statistics
 import subprocess
@@ -51,11 +52,10 @@ class Peer:
     def time(self) -> float:
         return float(self.exchange(f"{self.count}\n")) / self.count
 
-    def peak_bytes(self) -> int:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) * 1024
-
     def finish(self) -> None:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        # A process that has failed has none.
+        self.peak_bytes = sum(int(kb) << 10 for kb in re.findall(r"VmHWM:\s*(\d+)", status))
         self.process.send_signal(signal.SIGCONT)
         self.process.communicate()
 
@@ -71,7 +71,7 @@ def require_agreement(case: str, peers: dict[str, Peer]) -> None:
             sys.exit(f"{case}: the peers' results differ: {checks}")
 
 
-def measure(case: str, commands: dict[str, list[str]], rounds: int) -> dict[str, Any]:
+def launch(case: str, commands: dict[str, list[str]], rounds: int) -> dict[str, Peer]:
     peers: dict[str, Peer] = {}
     try:
         for name, command in commands.items():
@@ -80,15 +80,26 @@ def measure(case: str, commands: dict[str, list[str]], rounds: int) -> dict[str,
         for _ in range(rounds):
             for peer in peers.values():
                 peer.seconds.append(peer.time())
-        quartiles = {name: statistics.quantiles(peer.seconds) for name, peer in peers.items()}
-        return {
-            "seconds": {name: q[1] for name, q in quartiles.items()},
-            "spread": {name: (q[2] - q[0]) / q[1] for name, q in quartiles.items()},
-            "peak_bytes": {name: peer.peak_bytes() for name, peer in peers.items()},
-        }
+        return peers
     finally:
         for peer in peers.values():
             peer.finish()
+
+
+def summary(launches: list[dict[str, Peer]]) -> dict[str, Any]:
+    runs = {name: [peers[name] for peers in launches] for name in launches[0]}
+    quartiles = {
+        name: statistics.quantiles(seconds for peer in peers for seconds in peer.seconds)
+        for name, peers in runs.items()
+    }
+    return {
+        "seconds": {name: q[1] for name, q in quartiles.items()},
+        "spread": {name: (q[2] - q[0]) / q[1] for name, q in quartiles.items()},
+        "peak_bytes": {
+            name: statistics.median_high(peer.peak_bytes for peer in peers)
+            for name, peers in runs.items()
+        },
+    }
 
 
 def speed_up(row: dict[str, Any], peers: tuple[str, ...] = STOCK) -> float | None:
@@ -139,6 +150,9 @@ def main() -> None:
     parser.add_argument("patterns", nargs="*", default=["*"])
     parser.add_argument("--peers", type=lambda text: text.split(","))
     parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument(
+        "--launches", type=int, default=1, help="two processes of one program can differ by 3%%"
+    )
     options = parser.parse_args()
 
     cases: dict[tuple[str, str], dict[str, list[str]]] = {}
@@ -156,7 +170,8 @@ def main() -> None:
     )
     rows = []
     for (kind, name), commands in sorted(cases.items()):
-        rows.append({"name": name, "kind": kind, **measure(name, commands, options.rounds)})
+        launches = [launch(name, commands, options.rounds) for _ in range(options.launches)]
+        rows.append({"name": name, "kind": kind, **summary(launches)})
         report(rows[-1])
     (BUILD / "bench.json").write_text(json.dumps(rows, indent=1) + "\n")
     summarize([row for row in rows if is_in_suite(row)])
