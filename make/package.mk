@@ -3,8 +3,8 @@ VERSION := $(word 3,$(shell grep "^project.torchc" CMakeLists.txt))
 PACKAGE := torchc-$(VERSION)-linux-$(shell uname -m)
 PACKAGING := $(TORCHC_DEPS)/packaging
 # MKL's kernels for one processor repeat much of the next one's, so the dictionary is large.
-# It takes five minutes. With preset=6 it is smaller but much slower; XZ_FLAGS=-0 is quick.
-XZ_FLAGS ?= --threads=1 --x86 --lzma2=preset=2,dict=192MiB
+# It takes a quarter of an hour, and preset=9e gains under 1%. XZ_FLAGS=-0 is quick.
+XZ_FLAGS ?= --threads=1 --x86 --lzma2=preset=6,dict=192MiB
 
 .PHONY: packaging-deps package reference test-install
 
