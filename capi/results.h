@@ -9,6 +9,7 @@ namespace torchc::capi {
 // Each gives the id of a new handle that the context's scope owns, or 0 for what is absent.
 uint64_t own(Context& context, at::Tensor tensor);
 uint64_t own(Context& context, Value value);
+uint64_t own(Context& context, std::vector<at::Tensor> tensors);
 uint64_t own_object(Context& context, std::shared_ptr<Object> object);
 
 template <class T>
@@ -39,6 +40,8 @@ template <class C, class T>
 C out(Context& context, T result) {  // NOLINT(performance-unnecessary-value-param): most move it.
   if constexpr (Optional<T>) {
     return result ? out<C>(context, *std::move(result)) : C{};
+  } else if constexpr (std::is_same_v<T, std::vector<at::Tensor>>) {
+    return {own(context, std::move(result))};
   } else if constexpr (std::is_same_v<C, torchc_value>) {
     return {own(context, to_value(result))};
   } else if constexpr (std::is_same_v<C, torchc_tensor>) {

@@ -101,23 +101,18 @@ std::string operand_expression(const Argument& argument, const Model& model) {
                                                      : expression;
 }
 
-// src/tuning does these without the dispatcher, where that costs more than the work.
-bool is_tuned(const Function& function) {
+std::string operator_callee(const Function& function) {
+  // src/tuning does these without the dispatcher, where that costs more than the work.
   static const std::set<std::string> kTuned = {
       "add.Tensor", "sub.Tensor", "mul.Tensor",    "div.Tensor", "select.int", "slice.Tensor",
       "narrow",     "unsqueeze",  "transpose.int", "t",          "view",       "reshape",
       "permute",    "chunk",      "split.Tensor",  "unbind.int"};
-  return kTuned.contains(function.schema.overload_name());
-}
-
-std::string operator_callee(const Function& function) {
-  if (is_tuned(function)) return "tuning::" + function.schema.name;
-  return fmt::format("at::_ops::{}::call",
-                     function.symbol.substr(std::string_view("torchc_").size()));
-}
-
-bool has_bypass(const Function& function) {
-  return can_bypass_autograd(function) && !is_tuned(function);
+  if (kTuned.contains(function.schema.overload_name())) return "tuning::" + function.schema.name;
+  const std::string type =
+      "at::_ops::" + function.symbol.substr(std::string_view("torchc_").size());
+  if (!can_bypass_autograd(function)) return type + "::call";
+  return fmt::format("tuning::call_{}<{}>", returns_alias(function) ? "aliasing" : "functional",
+                     type);
 }
 
 std::string operator_call(const Function& function, const Schema& native, const Model& model) {
@@ -133,9 +128,6 @@ std::string operator_call(const Function& function, const Schema& native, const 
     arguments.push_back(is_folded_into_options(function, argument.name)
                             ? option_expression(argument, model)
                             : operand_expression(argument, model));
-    if (has_bypass(function) && argument.type.base == "Tensor") {
-      arguments.back() = fmt::format("bypass_.check({})", arguments.back());
-    }
   }
   const std::string call =
       fmt::format("{}({})", operator_callee(function), fmt::join(arguments, ", "));
@@ -195,10 +187,6 @@ std::string body(const Function& function, const Model& model) {
   }
   if (is_folded_into_options(function, "dtype")) {
     before += "    const Options options_ = options_in(options);\n";
-  }
-  if (has_bypass(function)) {
-    before += fmt::format("    tuning::AutogradBypass bypass_(tuning::AutogradBypass::{});\n",
-                          returns_alias(function) ? "kForAliases" : "kForNewTensors");
   }
   return fmt::format("{}    {}{};\n{}", before, keep, call_expression(function, model), after);
 }
@@ -284,7 +272,7 @@ Files emit_wrappers(const Model& model) {
     files.push_back(
         source(fmt::format("operators_{}", index),
                {"empty_list.h", "if_tiny.h", "torchc/operators.h", "torchc/operators_unstable.h",
-                "tuning/autograd_bypass.h", "tuning/tiny.h", "tuning/views.h"},
+                "tuning/route.h", "tuning/tiny.h", "tuning/views.h"},
                shards[index]));
   }
   for (const Group& group : model.groups) emit_group(model, group, files);

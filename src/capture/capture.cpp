@@ -55,7 +55,8 @@ Value signature_of(const Value& arguments) {
     return Value::tuple({tensor.scalar_type(), tensor.device(), Value::tuple_of(tensor.sizes())});
   };
   Value::Items signature = {modes.grad, modes.inference, modes.cpu_autocast, modes.cuda_autocast};
-  for (const Value& argument : arguments.items()) signature.push_back(map_leaves(argument, describe));
+  for (const Value& argument : arguments.items())
+    signature.push_back(map_leaves(argument, describe));
   return Value::tuple(std::move(signature));
 }
 
@@ -79,7 +80,8 @@ struct Capture::Variant {
   // Null if the step must be recorded.
   Recording* fitting_recording() {
     std::erase_if(recordings, [](const Recording& kept) { return !kept.replay.is_current(); });
-    const auto found = std::ranges::find_if(recordings, &Replay::fits_gradients, &Recording::replay);
+    const auto found =
+        std::ranges::find_if(recordings, &Replay::fits_gradients, &Recording::replay);
     return found == recordings.end() ? nullptr : &*found;
   }
 

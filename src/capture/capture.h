@@ -33,7 +33,8 @@ class Capture : public Object {
 
   Variant& variant_for(const Value& arguments);
   Value record_step(Variant& variant, const Value& arguments);
-  std::vector<at::Tensor> replay(const Variant& variant, Recording& recording, const std::vector<at::Tensor>& arguments);
+  std::vector<at::Tensor> replay(const Variant& variant, Recording& recording,
+                                 const std::vector<at::Tensor>& arguments);
 
   Step step_;
   std::mutex mutex_;

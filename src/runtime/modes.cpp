@@ -19,12 +19,6 @@ void set_thread_autocast(at::DeviceType device, std::optional<at::ScalarType> dt
   if (dtype) at::autocast::set_autocast_dtype(device, *dtype);
 }
 
-bool thread_has_rare_modes() {
-  constexpr c10::DispatchKeySet kAutocast(
-      {c10::DispatchKey::AutocastCPU, c10::DispatchKey::AutocastCUDA});
-  return !c10::impl::tls_local_dispatch_key_set().excluded_.has_all(kAutocast);
-}
-
 }  // namespace
 
 Modes Modes::of_this_thread() {
@@ -61,19 +55,11 @@ struct ModesGuard::RareModes {
   bool autocasting = false;
 };
 
-ModesGuard::ModesGuard(const Modes& modes) {
-  const bool autocasting = modes.cpu_autocast || modes.cuda_autocast;
-  if (autocasting || modes.stream || modes.inference != state_.get_inference_mode() ||
-      thread_has_rare_modes()) {
-    rare_ = std::make_unique<RareModes>(modes);
-    rare_->autocasting = autocasting;
-  }
-  state_.set_grad_mode(is_grad_enabled(modes));
+void ModesGuard::enter_rare_modes(const Modes& modes) {
+  rare_.reset(new RareModes(modes));
+  rare_->autocasting = modes.cpu_autocast || modes.cuda_autocast;
 }
 
-ModesGuard::~ModesGuard() {
-  rare_.reset();
-  state_.set_grad_mode(previous_grad_);
-}
+void ModesGuard::Leave::operator()(RareModes* modes) const noexcept { delete modes; }
 
 }  // namespace torchc

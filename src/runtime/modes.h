@@ -27,21 +27,41 @@ inline void set_grad_enabled(Modes& modes, bool enabled) { modes.grad = enabled;
 inline bool is_inference_mode(const Modes& modes) { return modes.inference; }
 inline void set_inference_mode(Modes& modes, bool enabled) { modes.inference = enabled; }
 
+inline bool is_thread_autocasting() {
+  constexpr c10::DispatchKeySet kAutocast(
+      {c10::DispatchKey::AutocastCPU, c10::DispatchKey::AutocastCUDA});
+  return !c10::impl::tls_local_dispatch_key_set().excluded_.has_all(kAutocast);
+}
+
 // Puts this thread in `modes`, and back afterwards.
 class ModesGuard {
  public:
-  explicit ModesGuard(const Modes& modes);
+  explicit ModesGuard(const Modes& modes) {
+    if (modes.cpu_autocast || modes.cuda_autocast || modes.stream ||
+        modes.inference != state_.get_inference_mode() || is_thread_autocasting()) [[unlikely]] {
+      enter_rare_modes(modes);
+    }
+    state_.set_grad_mode(is_grad_enabled(modes));
+  }
   ModesGuard(const ModesGuard&) = delete;
   ModesGuard& operator=(const ModesGuard&) = delete;
-  ~ModesGuard();
+  ~ModesGuard() {
+    rare_.reset();
+    state_.set_grad_mode(previous_grad_);
+  }
 
  private:
   // The rare modes cost more to switch, so they are only touched when they differ.
   struct RareModes;
+  struct Leave {
+    void operator()(RareModes* modes) const noexcept;
+  };
+
+  void enter_rare_modes(const Modes& modes);
 
   c10::AutogradState& state_ = c10::AutogradState::get_tls_state();
   bool previous_grad_ = state_.get_grad_mode();
-  std::unique_ptr<RareModes> rare_;
+  std::unique_ptr<RareModes, Leave> rare_;
 };
 
 }  // namespace torchc

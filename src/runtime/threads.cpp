@@ -10,32 +10,35 @@
 namespace torchc {
 namespace {
 
+using team::applied;
+using team::is_resident;
+using team::requested;
+
 constexpr int64_t kMaxThreads = 4096;
 // This many calling threads keep their teams between calls. The rest are guests, and share.
 constexpr int kResidents = 4;
 // A guest that has made this many calls with no other guest's in between keeps its team too.
 constexpr int kCallsToSettle = 64;
 
-std::atomic<int> requested = 0;  // 0: LibTorch's default
 std::atomic<int> residents = 0;
 std::atomic<const void*> last_guest = nullptr;
 
-thread_local int applied = 0;
 thread_local bool alone = false;
 
 class Caller {
  public:
-  Caller() : is_resident_(residents.fetch_add(1) < kResidents) {
-    if (!is_resident_) --residents;
+  Caller() {
+    is_resident = residents.fetch_add(1) < kResidents;
+    if (!is_resident) --residents;
   }
   Caller(const Caller&) = delete;
   Caller& operator=(const Caller&) = delete;
   ~Caller() {
-    if (is_resident_) --residents;
+    if (is_resident) --residents;
   }
 
   bool keeps_team() {
-    if (is_resident_) return true;
+    if (is_resident) return true;
     if (last_guest.load(std::memory_order_relaxed) != this) {
       last_guest.store(this, std::memory_order_relaxed);
       calls_in_a_row_ = 0;
@@ -46,7 +49,6 @@ class Caller {
   }
 
  private:
-  bool is_resident_;
   int calls_in_a_row_ = 0;
 };
 
@@ -62,8 +64,7 @@ void set_thread_count(int64_t count) {
   apply_thread_count();
 }
 
-void apply_thread_count() {
-  if (requested.load(std::memory_order_relaxed) == applied) return;
+void team::resize() {
   // LibTorch, and the inline code that we have of it, would each set the count on first use.
   at::get_num_threads();
   at::internal::lazy_init_num_threads();
@@ -73,7 +74,7 @@ void apply_thread_count() {
   }
 }
 
-void share_team() {
+void team::share() {
   thread_local Caller caller;
   if (!caller.keeps_team()) openmp::lend_team();
 }

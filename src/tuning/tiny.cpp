@@ -6,9 +6,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "profiler/span.h"
 #include "tuning/allocator.h"
-#include "tuning/autograd_bypass.h"
+#include "tuning/route.h"
 #include "tuning/tuning.h"
 
 namespace torchc::tuning {
@@ -16,21 +15,13 @@ namespace {
 
 constexpr int64_t kMaxElements = 256;
 
-using Key = c10::DispatchKey;
-constexpr c10::DispatchKeySet kOrdinary({Key::CPU, Key::AutogradCPU, Key::AutocastCPU, Key::CUDA,
-                                         Key::AutogradCUDA, Key::AutocastCUDA, Key::ADInplaceOrView,
-                                         Key::BackendSelect});
-
-// Any further dispatch key, on the tensor or the thread, gives an operator a meaning of its own.
-bool is_ordinary(const at::Tensor& tensor) {
-  const c10::DispatchKeySet keys =
-      tensor.key_set() | c10::impl::tls_local_dispatch_key_set().included_;
-  return (keys | kOrdinary) == kOrdinary && tensor.has_storage();
-}
-
 // Of a CPU tensor. Null unless they lie in order, and within the storage.
 const void* elements(const at::Tensor& tensor) noexcept {
-  if (!is_ordinary(tensor) || !tensor.is_contiguous() || tensor.numel() == 0) return nullptr;
+  const c10::DispatchKeySet thread = c10::impl::tls_local_dispatch_key_set().included_;
+  if (!are_ordinary(tensor.key_set() | thread) || !tensor.has_storage() ||
+      !tensor.is_contiguous() || tensor.numel() == 0) {
+    return nullptr;
+  }
   const size_t offset = tensor.storage_offset() * tensor.itemsize();
   const at::Storage& storage = tensor.storage();
   if (offset + (tensor.numel() * tensor.itemsize()) > storage.nbytes()) return nullptr;
@@ -42,12 +33,6 @@ const float* constant_floats(const at::Tensor& tensor) {
   return static_cast<const float*>(elements(tensor));
 }
 
-template <class Operator, class... Rest>
-at::Tensor stock(const at::Tensor& self, const at::Tensor& other, const Rest&... rest) {
-  AutogradBypass bypass(AutogradBypass::kForNewTensors);
-  return Operator::call(bypass.check(self), bypass.check(other), rest...);
-}
-
 bool is_tiny(const at::Tensor& tensor) {
   return tensor.is_cpu() && !tensor.is_nested() && tensor.numel() <= kMaxElements;
 }
@@ -57,7 +42,7 @@ at::Tensor apply(const at::Tensor& self, const at::Tensor& other, const Rest&...
   const bool suits = is_tiny(self) && is_tiny(other) && self.sizes() == other.sizes();
   const float* left = suits ? constant_floats(self) : nullptr;
   const float* right = left != nullptr ? constant_floats(other) : nullptr;
-  if (right == nullptr) return stock<Operator>(self, other, rest...);
+  if (right == nullptr) return call_functional<Operator>(self, other, rest...);
   at::Tensor result = empty_floats_like(self);
   std::transform(left, left + self.numel(), right, static_cast<float*>(result.data_ptr()),
                  Operation());
@@ -85,22 +70,16 @@ bool is_one(const at::Scalar& alpha) { return alpha.type() == at::kLong && alpha
 
 void replace_fill(torch::Library& cpu_kernels) { cpu_kernels.impl("fill_.Scalar", TORCH_FN(fill)); }
 
-// A profiler sees only the dispatcher's calls.
-bool can_skip_dispatcher(const at::Tensor& tensor) {
-  return enabled() && !profiler::is_running() && is_ordinary(tensor) &&
-         !is_differentiated(tensor) && !tensor.unsafeGetTensorImpl()->is_wrapped_number();
-}
-
 at::Tensor add(const at::Tensor& self, const at::Tensor& other, const at::Scalar& alpha) {
   using Operator = at::_ops::add_Tensor;
   return is_one(alpha) ? apply<std::plus<>, Operator>(self, other, alpha)
-                       : stock<Operator>(self, other, alpha);
+                       : call_functional<Operator>(self, other, alpha);
 }
 
 at::Tensor sub(const at::Tensor& self, const at::Tensor& other, const at::Scalar& alpha) {
   using Operator = at::_ops::sub_Tensor;
   return is_one(alpha) ? apply<std::minus<>, Operator>(self, other, alpha)
-                       : stock<Operator>(self, other, alpha);
+                       : call_functional<Operator>(self, other, alpha);
 }
 
 at::Tensor mul(const at::Tensor& self, const at::Tensor& other) {

@@ -8,10 +8,6 @@ namespace torchc::tuning {
 
 void replace_fill(torch::Library& cpu_kernels);
 
-// Whether operators do no more to this tensor than their kernels do: no gradient is recorded,
-// and nothing watches.
-bool can_skip_dispatcher(const at::Tensor& tensor);
-
 // The operators of these names, for tensors of any size.
 at::Tensor add(const at::Tensor& self, const at::Tensor& other, const at::Scalar& alpha);
 at::Tensor sub(const at::Tensor& self, const at::Tensor& other, const at::Scalar& alpha);

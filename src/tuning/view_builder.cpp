@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "tuning/allocator.h"
-#include "tuning/tiny.h"
+#include "tuning/route.h"
 
 namespace torchc::tuning {
 namespace {
