@@ -138,6 +138,9 @@ uint64_t insert(HandleKind kind, Payload&& payload, uint64_t scope) {
   const uint64_t generation = generation_of(slot->state.load(std::memory_order_relaxed)) + 1;
   const uint64_t tag = ((static_cast<uint64_t>(kind) << kGenerationBits) | generation)
                        << kIndexBits;
+  const at::Tensor& tensor = payload.tensor;
+  slot->is_strided.store(tensor.defined() && tensor.layout() == at::kStrided && !tensor.is_nested(),
+                         std::memory_order_relaxed);
   slot->payload = std::move(payload);
   slot->scope.store(scope, std::memory_order_relaxed);
   const uint64_t id = tag | slot->index;
@@ -175,6 +178,11 @@ void release_from_scope(uint64_t id, uint64_t scope) noexcept {
 bool is_live(uint64_t id) noexcept {
   const Slot* slot = slot_at(id & kIndexMask);
   return slot != nullptr && is_live_as(slot->state.load(std::memory_order_acquire), id);
+}
+
+bool is_strided(uint64_t id) noexcept {
+  const Slot* slot = slot_at(id & kIndexMask);
+  return slot != nullptr && slot->is_strided.load(std::memory_order_relaxed);
 }
 
 // A handle may be made and released while the shares are read.

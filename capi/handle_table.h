@@ -10,7 +10,7 @@
 
 namespace torchc::capi {
 
-enum class HandleKind : uint8_t { Tensor = 1, Context, Value, Object, ContextIfTiny };
+enum class HandleKind : uint8_t { Tensor = 1, Context, Value, Object, ContextIfBrief };
 
 // What a handle refers to: a tensor, or else `object`, whose type follows from the kind.
 struct Payload {
@@ -26,6 +26,8 @@ struct Slot {
   std::atomic<uint64_t> scope;
   std::atomic<uint32_t> next_free;
   uint32_t index;
+  // Whether it holds a tensor with plain strides. That never changes, and is read without a pin.
+  std::atomic<bool> is_strided;
   Payload payload;
 };
 
@@ -58,6 +60,8 @@ bool release(uint64_t id, Payload& left) noexcept;
 void release_from_scope(uint64_t id, uint64_t scope) noexcept;
 bool is_in_scope(uint64_t id, uint64_t scope) noexcept;
 bool is_live(uint64_t id) noexcept;
+// Of a handle that is not live, it says anything.
+bool is_strided(uint64_t id) noexcept;
 int64_t live_count() noexcept;
 
 // An id is a slot's index, then its generation, then the kind: 61 bits, to fit a Ruby Fixnum.

@@ -103,8 +103,7 @@ Json describe(const Function& function, const Model& model) {
     if (!function.variants.empty()) json["variants"] = function.variants;
     if (!function.python_module.empty()) json["python_module"] = function.python_module;
     if (!function.unavailable.empty()) json["unavailable"] = function.unavailable;
-    if (is_view(function)) json["view"] = true;
-    if (is_brief_if_tiny(function)) json["brief_if_tiny"] = true;
+    if (is_view(function) || is_brief_if_tiny(function)) json["can_be_brief"] = true;
     json["arguments"] = Json::array();
     for (const Argument& argument : function.arguments) {
       json["arguments"].push_back(describe(argument, model));

@@ -192,12 +192,13 @@ std::string body(const Function& function, const Model& model) {
 }
 
 std::string context_expression(const Function& function) {
-  if (!is_brief_if_tiny(function)) return "ctx";
+  if (!is_view(function) && !is_brief_if_tiny(function)) return "ctx";
   std::vector<std::string> tensors;
   for (const Argument& argument : function.arguments) {
     if (argument.type.base == "Tensor") tensors.push_back(c_name(argument.name));
   }
-  return fmt::format("if_tiny(ctx, {})", fmt::join(tensors, ", "));
+  return fmt::format("if_{}(ctx, {})", is_view(function) ? "strided" : "tiny",
+                     fmt::join(tensors, ", "));
 }
 
 std::string definition(const Function& function, const Model& model) {
@@ -271,7 +272,7 @@ Files emit_wrappers(const Model& model) {
   for (size_t index = 0; index < kOperatorFiles; ++index) {
     files.push_back(
         source(fmt::format("operators_{}", index),
-               {"empty_list.h", "if_tiny.h", "torchc/operators.h", "torchc/operators_unstable.h",
+               {"empty_list.h", "if_brief.h", "torchc/operators.h", "torchc/operators_unstable.h",
                 "tuning/route.h", "tuning/tiny.h", "tuning/views.h"},
                shards[index]));
   }

@@ -11,6 +11,8 @@ using Names = std::set<std::string_view>;
 // Their schemas are those of views.
 const Names kReshaping = {"contiguous", "flatten", "ravel", "reshape", "reshape_as"};
 const Names kCopyingOrWaiting = {"coalesce", "pin_memory", "resolve_conj", "resolve_neg", "to"};
+// These read a tensor's values.
+const Names kPlacedByTensors = {"narrow.Tensor", "tensor_split.tensor_indices_or_sections"};
 
 bool is_public_operator(const Function& function) {
   return function.native && function.stable && function.unavailable.empty();
@@ -28,7 +30,8 @@ bool writes(const Function& function) {
 // These loop as often as an argument's value says.
 bool has_degree(const std::string& name) {
   return name.find("polynomial") != std::string::npos ||
-         name.find("polygamma") != std::string::npos || name.starts_with("mvlgamma");
+         name.find("polygamma") != std::string::npos || name.starts_with("mvlgamma") ||
+         name == "special_zeta";
 }
 
 }  // namespace
@@ -41,7 +44,8 @@ bool returns_alias(const Function& function) {
 bool is_view(const Function& function) {
   const std::string& name = function.schema.name;
   return is_public_operator(function) && returns_alias(function) && !writes(function) &&
-         !kReshaping.contains(name) && !kCopyingOrWaiting.contains(name);
+         !kReshaping.contains(name) && !kCopyingOrWaiting.contains(name) &&
+         !kPlacedByTensors.contains(function.schema.overload_name());
 }
 
 bool is_brief_if_tiny(const Function& function) {

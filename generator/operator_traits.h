@@ -8,7 +8,7 @@ namespace torchc::generator {
 // Whether it writes an argument, or may give one back.
 bool returns_alias(const Function& function);
 
-// Whether it only makes views, and never copies or waits for a device.
+// Whether, of strided tensors, it only makes views, and never copies or waits for a device.
 bool is_view(const Function& function);
 
 // Whether its time and its results' sizes are bounded by those of its tensors.

@@ -3,6 +3,7 @@
 #include <ATen/TensorIndexing.h>
 
 #include "boundary.h"
+#include "if_brief.h"
 #include "tuning/view_builder.h"
 
 using namespace torchc;
@@ -59,7 +60,7 @@ at::Tensor plain_view(const at::Tensor& self, std::span<const torchc_index_item>
 
 torchc_tensor torchc_tensor_get_item(torchc_context ctx, torchc_tensor self,
                                      const torchc_index_item* items, int64_t items_len) {
-  return guarded(ctx, [&](Context& context) {
+  return guarded(if_strided(ctx, self), [&](Context& context) {
     const BorrowedTensor base(self, "self");
     at::Tensor item = plain_view(base.get(), span_in(items, items_len, "items"));
     if (!item.defined()) item = at::indexing::get_item(base.get(), items_in(items, items_len));

@@ -1,7 +1,7 @@
 #include "torchc/shortcuts.h"
 
 #include "boundary.h"
-#include "if_tiny.h"
+#include "if_brief.h"
 #include "tuning/tiny.h"
 
 using namespace torchc;
@@ -30,4 +30,4 @@ int64_t torchc_tensor_peek_int(torchc_tensor self, int64_t otherwise) {
   return peek<int64_t, int64_t>(self, otherwise);
 }
 
-torchc_context torchc_context_if_tiny(torchc_context ctx) { return stand_in_for(ctx); }
+torchc_context torchc_context_if_brief(torchc_context ctx) { return stand_in_for(ctx); }

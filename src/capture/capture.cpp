@@ -130,14 +130,17 @@ std::shared_ptr<Capture> Capture::of_module(const nn::ModulePtr& module) {
       [module](const Value::Items& arguments) { return module->call({arguments, {}}); });
 }
 
-Capture::Variant& Capture::variant_for(const Value& arguments) {
+Capture::Variant* Capture::find_variant(const Value& signature) {
   if (const uint64_t now = recording::epoch(); std::exchange(epoch_, now) != now) variants_.clear();
-  Value signature = signature_of(arguments);
   const auto found = std::ranges::find(variants_, signature, &Variant::signature);
-  if (found != variants_.end()) {
-    variants_.splice(variants_.begin(), variants_, found);
-    return variants_.front();
-  }
+  if (found == variants_.end()) return nullptr;
+  variants_.splice(variants_.begin(), variants_, found);
+  return &variants_.front();
+}
+
+Capture::Variant& Capture::variant_for(const Value& arguments) {
+  Value signature = signature_of(arguments);
+  if (Variant* known = find_variant(signature)) return *known;
   Variant variant{.signature = std::move(signature)};
   for (const at::Tensor& tensor : tensors_in(arguments))
     variant.inputs.push_back(at::empty_like(tensor));
@@ -196,10 +199,10 @@ Value Capture::run(const std::optional<Value>& arguments) {
 
 at::Tensor Capture::try_replay(at::TensorList arguments) {
   const std::scoped_lock lock(mutex_);
-  Variant& variant = variant_for(Value::list_of(arguments));
-  Recording* recording = variant.fitting_recording();
+  Variant* variant = find_variant(signature_of(Value::list_of(arguments)));
+  Recording* recording = variant != nullptr ? variant->fitting_recording() : nullptr;
   if (recording == nullptr || !recording->result.is_tensor()) return {};
-  return replay(variant, *recording, arguments.vec()).front();
+  return replay(*variant, *recording, arguments.vec()).front();
 }
 
 Value Capture::stats() {

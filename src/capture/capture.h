@@ -31,6 +31,7 @@ class Capture : public Object {
   struct Recording;
   struct Variant;
 
+  Variant* find_variant(const Value& signature);
   Variant& variant_for(const Value& arguments);
   Value record_step(Variant& variant, const Value& arguments);
   std::vector<at::Tensor> replay(const Variant& variant, Recording& recording,

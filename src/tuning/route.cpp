@@ -47,7 +47,10 @@ c10::DispatchKeySet Route::skip(c10::DispatchKeySet keys) {
   if (needs_autograd_ || !enabled()) return {};
   thread_ = &c10::impl::raw_local_dispatch_key_set;
   excluded_before_ = thread_->excluded();
-  thread_->set_excluded(excluded_before_ | keys);
+  // That layer is absent for inference tensors, and in inference mode.
+  const bool has_layer = tensors_keys_.empty() || tensors_keys_.has(Key::AutogradFunctionality);
+  if (has_layer && !excluded_before_.has(Key::AutogradFunctionality))
+    thread_->set_excluded(excluded_before_ | keys);
   const bool is_direct =
       is_unwatched(tensors_keys_ | thread_->included()) && excluded_before_.has_all(kAutocast);
   return is_direct ? tensors_keys_ & kBackends : c10::DispatchKeySet();

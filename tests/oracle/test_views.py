@@ -95,6 +95,15 @@ def test_one_of_several_views_cannot_take_a_gradient(lib):
         lib.mul__Tensor(first, lib.requires_grad_(lib.handle(torch.ones(2))))
 
 
+def test_a_view_made_inside_an_operator_in_inference_mode_is_tracked(lib):
+    base = lib.handle(torch.ones(4))
+    lib.context_set_inference_mode(True)
+    first, _ = lib.unsafe_split_Tensor(base, 2)
+    lib.context_set_inference_mode(False)
+    with fails("runtime", "inference mode"):
+        lib.mul__Tensor(first, lib.requires_grad_(lib.handle(torch.ones(2))))
+
+
 def test_any_argument_that_needs_a_gradient_is_noticed(lib):
     plain = lib.handle(torch.ones(1, 1, 1))
     leaf = lib.requires_grad_(lib.handle(torch.ones(1)))

@@ -49,8 +49,14 @@ class CaptureTest < TorchTest
     assert_nil single.try_replay([one])
     3.times { [single, pair].each { |step| step.call(one) } }
     assert_nil pair.try_replay([one])
+    (2..20).each { |size| assert_nil single.try_replay([Torch.ones(size)]) }
     assert_values [7.0], single.try_replay([one])
     assert_equal([2, 1], [single, pair].map { |step| step.stats["replays"] })
+  end
+
+  def test_a_view_that_reads_its_place_from_a_tensor_is_refused
+    step = Torch.capture { |input, start| input.narrow(0, start, 1) }
+    assert_error(Torch::Error, "on the host") { step.call(Torch.ones(2), tensor(1)) }
   end
 
   def test_a_captured_module_lives_on_and_records_new_shapes_again

@@ -34,6 +34,15 @@ class MemoryTest < TorchTest
     assert_operator growth, :<, (3 * 64 * MB) + (256 * MB)
   end
 
+  def test_the_copies_that_stand_for_a_sparse_tensors_views_are_counted
+    sparse = Torch.ones(1, 500, 500).to_sparse
+    collect
+    before = Torch.live_bytes
+    [-> { sparse.transpose(1, 2) }, -> { sparse[0] }].each do |view|
+      assert_operator Array.new(80) { view.call && (Torch.live_bytes - before) }.max, :<, 256 * MB
+    end
+  end
+
   def test_tensors_that_grew_old_are_collected_too
     collect
     before = Torch.live_bytes

@@ -89,6 +89,8 @@ class OperatorsTest < TorchTest
   def test_keywords_that_ruby_cannot_take_as_parameters
     assert_values [1, 2], Torch.arange(start: 1, end: 3)
     assert_values [[1.0, 0.0]], Torch.eye(n: 1, m: 2)
+    ones = Torch.ones(1, 1, 1)
+    assert_equal 3, Torch.conv_tbc_backward(self: ones, input: ones, weight: ones, bias: ones[0, 0], pad: 0).size
     assert_error(ArgumentError, "end is given twice") { Torch.arange(1, 3, end: 3) }
     assert_error(ArgumentError, "has no keyword :stop") { Torch.arange(end: 3, stop: 1) }
   end

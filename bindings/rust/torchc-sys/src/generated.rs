@@ -16827,7 +16827,7 @@ unsafe extern "C" {
     ) -> torchc_tensor;
     pub fn torchc_tensor_peek_float(self_: torchc_tensor, otherwise: f64) -> f64;
     pub fn torchc_tensor_peek_int(self_: torchc_tensor, otherwise: i64) -> i64;
-    pub fn torchc_context_if_tiny(ctx: torchc_context) -> torchc_context;
+    pub fn torchc_context_if_brief(ctx: torchc_context) -> torchc_context;
     pub fn torchc_value_from_text(
         ctx: torchc_context,
         data: *const ::core::ffi::c_char,

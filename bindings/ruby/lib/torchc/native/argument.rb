@@ -7,17 +7,17 @@ module Torch
 
     # One argument of an overload: the source that tests it and passes it to C.
     class Argument
-      attr_reader :name, :type_name, :variable, :type
+      attr_reader :name, :type_name, :variable, :type, :keyword
 
-      def initialize(declared, variable)
+      def initialize(declared, variable, keyword)
         @declared = declared
         @variable = variable
+        @keyword = keyword
         @name = declared.fetch("name")
         @type_name = @name == "reduction" && declared["type"] == "int" ? "Reduction" : declared.fetch("type")
         @type = Type.of(@type_name)
       end
 
-      def keyword = name == "self" ? :input : name.to_sym
       def keyword_only? = @declared.key?("keyword_only")
       def list? = @declared.key?("list")
       def optional? = @declared.key?("optional")

@@ -23,6 +23,11 @@ module Torch
           name
         end
 
+        # The form to call with Context#if_brief.
+        def attach_brief(entry)
+          attach(entry, "#{entry.fetch("symbol").delete_prefix("torchc_")}_if_brief", quick: true)
+        end
+
         private
 
         def ffi_type(c_type, binary:) = c_type == "const char*" && !binary ? :string : NUMBERS.fetch(c_type, :pointer)

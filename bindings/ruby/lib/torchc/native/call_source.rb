@@ -19,14 +19,14 @@ module Torch
 
       def simple = "begin\nr = (#{body})\ndone = true\nreturn r\nensure\nc.recover unless done\nend"
 
-      # Tiny tensors keep the GVL. If that call fails, the usual one then raises its error.
+      # Views and tiny tensors keep the GVL. If that call fails, the usual one then raises its error.
       def body
         usual = "nil while #{failed(C.attach(@entry), "c.id")} && " \
-                "c.retry?(repeatable: #{Traits.repeatable?(@entry)})\n#{result(light: @entry.key?("view"))}"
-        return usual unless @entry.key?("brief_if_tiny")
+                "c.retry?(repeatable: #{Traits.repeatable?(@entry)})\n#{result(light: false)}"
+        return usual unless @entry.key?("can_be_brief")
 
-        quick = C.attach(@entry, "#{@entry["symbol"]}_if_tiny", quick: true)
-        "if #{failed(quick, "c.if_tiny")}\n#{usual}\nelse\n#{result(light: true)}\nend"
+        quick = C.attach_brief(@entry)
+        "if #{failed(quick, "c.if_brief")}\n#{usual}\nelse\n#{result(light: true)}\nend"
       end
 
       def guarded

@@ -23,12 +23,12 @@ module Torch
         context
       end
 
-      attr_reader :id, :if_tiny
+      attr_reader :id, :if_brief
       attr_accessor :scope_depth
 
       def initialize(id, owner = nil)
         @id = id
-        @if_tiny = C.context_if_tiny(id)
+        @if_brief = C.context_if_brief(id)
         @owner = owner
         @scope_depth = 0
         @newest = 0

@@ -12,9 +12,9 @@ module Torch
       FAR = 1 << 61
       MAX_VIEW_ITEMS = TensorInfo::BYTES / 40
 
-      C.attach(Description.overloads("aten", "select").find { |entry| entry["overload"] == "int" })
-      C.attach(Description.overloads("aten", "slice").find { |entry| entry["overload"] == "Tensor" })
-      C.attach(Description.entry("tensor_get_item"), "tensor_view_item", quick: true)
+      C.attach_brief(Description.overloads("aten", "select").find { |entry| entry["overload"] == "int" })
+      C.attach_brief(Description.overloads("aten", "slice").find { |entry| entry["overload"] == "Tensor" })
+      C.attach_brief(Description.entry("tensor_get_item"))
 
       class << self
         # Integers and Ranges only make a view, which need not release the GVL. Anything else gives 0.
@@ -26,7 +26,7 @@ module Torch
           words = []
           place = -1
           (return 0 unless plain(words, indices[place])) while (place += 1) < count
-          C.tensor_view_item(context.id, tensor, context.scratch.put_array_of_int64(0, words), count)
+          C.tensor_get_item_if_brief(context.if_brief, tensor, context.scratch.put_array_of_int64(0, words), count)
         end
 
         # Arrays among `indices` are replaced by tensors, which must outlive the call.
@@ -39,7 +39,8 @@ module Torch
         private
 
         def rows(context, tensor, range)
-          C.slice_Tensor(context.id, tensor, 0, Lower.int_pointer(start(range)), Lower.int_pointer(stop(range)), 1)
+          first = Lower.int_pointer(start(range))
+          C.slice_Tensor_if_brief(context.if_brief, tensor, 0, first, Lower.int_pointer(stop(range)), 1)
         end
 
         def plain(words, index)

@@ -8,7 +8,7 @@ module Torch
       # A literal, which Ruby fills in without running code.
       UNSET = :torchc_unset
       # Ruby's own words that schemas use, and the variables of the compiled source.
-      TAKEN = %i[alias begin block class def do done else end holder if in item module next not then until].freeze
+      TAKEN = %i[alias begin block class def do done else end holder if in item module next not self then until].freeze
 
       def initialize(overloads)
         @names = overloads.flat_map { |overload| overload.arguments.map(&:keyword) }.uniq

@@ -63,8 +63,10 @@ module Torch
       end
 
       def declare(declared)
-        Argument.new(declared, form == :method && declared["name"] == "self" ? "self" : "v#{@arguments.size}")
-                .tap { |argument| @arguments << argument }
+        name = declared["name"]
+        variable = form == :method && name == "self" ? "self" : "v#{@arguments.size}"
+        name = "input" if name == "self" && entry["arguments"].none? { _1["name"] == "input" }
+        Argument.new(declared, variable, name.to_sym).tap { |argument| @arguments << argument }
       end
     end
   end

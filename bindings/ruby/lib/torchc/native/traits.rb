@@ -19,7 +19,7 @@ module Torch
           return true if QUICK_NAMESPACES.include?(entry["namespace"])
           return false if !%w[aten tensor].include?(entry["namespace"]) || LONG_NAMES.include?(entry["name"])
 
-          entry.key?("view") || QUICK_NAMES.include?(entry["name"]) || query?(entry)
+          QUICK_NAMES.include?(entry["name"]) || query?(entry)
         end
 
         # Whether it runs no callback and makes at most one handle, a tensor. Such a call needs no guard.

@@ -6,7 +6,7 @@ module Torch
     def [](*indices)
       context = Thread.current[Native::Context::KEY] || Native::Context.current
       id = if indices.size == 1 && indices[0].is_a?(Integer)
-             Native::C.select_int(context.id, @torchc_id, 0, indices[0])
+             Native::C.select_int_if_brief(context.if_brief, @torchc_id, 0, indices[0])
            else
              Native::Indices.view(context, @torchc_id, indices)
            end

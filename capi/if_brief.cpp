@@ -1,9 +1,7 @@
-#include "if_tiny.h"
+#include "if_brief.h"
 
 #include <algorithm>
 #include <array>
-
-#include "tuning/blocks.h"
 
 namespace torchc::capi {
 
@@ -13,12 +11,9 @@ bool are_tiny(std::initializer_list<torchc_tensor> tensors) noexcept {
   std::array<int64_t, 6> broadcast{1, 1, 1, 1, 1, 1};
   for (const torchc_tensor handle : tensors) {
     if (handle.id == 0) continue;
-    const Pin pin(handles::has_kind(handle.id, HandleKind::Tensor) ? handle.id : 0);
-    if (!pin) return false;
-    const at::Tensor& tensor = pin->payload.tensor;
-    if (!tuning::is_strided_on_cpu(tensor, tensor.scalar_type()) || tensor.is_nested())
-      return false;
-    const at::IntArrayRef sizes = tensor.sizes();
+    const Pin pin(handle.id);
+    if (!pin || !pin->is_strided || !pin->payload.tensor.is_cpu()) return false;
+    const at::IntArrayRef sizes = pin->payload.tensor.sizes();
     if (sizes.size() > broadcast.size()) return false;
     std::transform(sizes.rbegin(), sizes.rend(), broadcast.begin(), broadcast.begin(),
                    std::ranges::max);
