@@ -15,6 +15,7 @@
 
 #include "runtime/idle.h"
 #include "runtime/striped.h"
+#include "tuning/recent_blocks.h"
 #include "tuning/tuning.h"
 
 namespace torchc::tuning {
@@ -43,32 +44,21 @@ void* take_spare(size_t bytes) {
   return nullptr;
 }
 
-// Blocks of the least size. mimalloc would hand out others first, which have left the cache.
-struct RecentBlocks {
-  std::array<void*, 256> blocks;
-  size_t count;
-};
-constinit Striped<RecentBlocks> recent_blocks;
+constinit RecentBlocks recent;
 
-void* take_recent(Stripe stripe) {
-  RecentBlocks& recent = recent_blocks[stripe];
-  return recent.count == 0 ? nullptr : recent.blocks[--recent.count];
+void* small_block(size_t bytes) {
+  void* block = recent.take(bytes);
+  return block != nullptr ? block : mi_malloc_aligned(bytes, c10::gAlignment);
 }
 
-bool keep_recent(void* block, Stripe stripe) {
-  RecentBlocks& recent = recent_blocks[stripe];
-  if (stripe.is_shared() || recent.count == recent.blocks.size()) return false;
-  recent.blocks[recent.count++] = block;
-  return true;
-}
+size_t in_whole_lines(size_t bytes) { return (bytes + kCacheLine - 1) & -kCacheLine; }
 
 // mimalloc starts every large block at the same place in a page, so a kernel that walks several in
 // step has them evict each other from the caches.
 void* staggered_block(size_t bytes) {
   constexpr size_t kPage = 4096;
   constexpr size_t kStep = 13 * c10::gAlignment;
-  if (void* block = bytes == c10::gAlignment ? take_recent(Stripe::own()) : nullptr) return block;
-  if (bytes < kLarge) return mi_malloc_aligned(bytes, c10::gAlignment);
+  if (bytes < kLarge) return small_block(bytes);
   if (void* block = bytes <= kLargestSpare ? take_spare(bytes) : nullptr) return block;
   thread_local size_t offset = 0;
   offset = (offset + kStep) % kPage;
@@ -107,7 +97,7 @@ void return_block(void* block) {
   if (mi_is_in_heap_region(block)) {
     const size_t size = mi_usable_size(block);
     const auto share = static_cast<size_t>(count(size, -1));
-    if (size != c10::gAlignment || !keep_recent(block, Stripe::own()))
+    if (!recent.keep(block, size))
       mi_free(size >= kLarge && size <= kLargestSpare ? spare.exchange(block) : block);
     // The total takes longer to read, so small blocks consult it only as they add up.
     if (share % kLarge < size && allocated_bytes() + size >= kWorthGivingBack) {
@@ -164,16 +154,16 @@ at::Tensor empty_floats_like(const at::Tensor& tensor) {
 
 void* take_header(size_t bytes) {
 #ifdef TORCHC_MIMALLOC
-  if (void* block = mi_malloc(bytes)) return block;
+  if (void* block = small_block(in_whole_lines(bytes))) return block;
   throw std::bad_alloc();
 #else
   return ::operator new(bytes);
 #endif
 }
 
-void return_header(void* block) noexcept {
+void return_header(void* block, [[maybe_unused]] size_t bytes) noexcept {
 #ifdef TORCHC_MIMALLOC
-  mi_free(block);
+  if (!recent.keep(block, in_whole_lines(bytes))) mi_free(block);
 #else
   ::operator delete(block);
 #endif

@@ -11,7 +11,7 @@ namespace torchc::tuning {
 void install_allocator();
 
 void* take_header(size_t bytes);
-void return_header(void* block) noexcept;
+void return_header(void* block, size_t bytes) noexcept;
 
 // One of LibTorch's small objects, on our heap. The C library's malloc keeps only a few blocks for
 // each thread, and is slow past those, as when a scope closes.
@@ -20,7 +20,7 @@ struct Pooled final : Base {
   using Base::Base;
 
   static void* operator new(size_t bytes) { return take_header(bytes); }
-  static void operator delete(void* block) { return_header(block); }
+  static void operator delete(void* block) { return_header(block, sizeof(Pooled)); }
 };
 
 // A contiguous CPU tensor, made for less than at::empty costs.
