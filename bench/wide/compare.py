@@ -66,13 +66,13 @@ class Worker:
 
     def ask(self, *request: Any) -> Any:
         self.process.send_signal(signal.SIGCONT)
-        self.connection.send(request)
         try:
+            self.connection.send(request)
             reply = self.connection.recv()
         except (EOFError, ConnectionError):
             # Stock kernels do not check all that an enlarged sample can get wrong.
             if self.side != "stock":
-                raise
+                raise ChildProcessError(f"torchc ended with {self.process.wait()}") from None
             self.restart()
             raise RuntimeError("stock: the process ended") from None
         self.process.send_signal(signal.SIGSTOP)

@@ -122,8 +122,9 @@ at::Tensor block_product(const at::Tensor& left, const at::Tensor& right, const 
   const bool by_rows = height > width;
   const int64_t count = is_batch ? left.size(0) : by_rows ? height : width;
   const int64_t step = is_batch ? 1 : kLanes;
-  const int64_t shares =
-      std::max(left.numel() * width / kWorkForThread, right.numel() / kStreamedForThread);
+  // A thin side takes about as long as a whole vector does.
+  const int64_t work = left.numel() / depth * std::max(depth, kLanes) * std::max(width, kLanes);
+  const int64_t shares = std::max(work / kWorkForThread, right.numel() / kStreamedForThread);
   const int64_t threads = std::clamp<int64_t>(shares, 1, at::get_num_threads());
   share_blocks(count, round_up(at::divup(count, threads), step), [&](int64_t begin, int64_t end) {
     const Range part{begin, end - begin};
