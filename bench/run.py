@@ -1,4 +1,4 @@
-"""Times torchc beside its peers: bench/run.py [--peers A,B] [--rounds N] [--launches N] [PATTERN...]
+"""Times torchc beside its peers: bench/run.py [OPTION...] [PATTERN...]
 
 Each file in bench/peers/ holds the command of one peer. With no argument a peer lists its cases,
 one `name kind` a line. With a case's name it sets that case up and prints one line of check
