@@ -40,12 +40,11 @@ template <class C, class T>
 C out(Context& context, T result) {  // NOLINT(performance-unnecessary-value-param): most move it.
   if constexpr (Optional<T>) {
     return result ? out<C>(context, *std::move(result)) : C{};
-  } else if constexpr (std::is_same_v<T, std::vector<at::Tensor>>) {
+  } else if constexpr (std::is_same_v<C, torchc_tensor> ||
+                       std::is_same_v<T, std::vector<at::Tensor>>) {
     return {own(context, std::move(result))};
   } else if constexpr (std::is_same_v<C, torchc_value>) {
     return {own(context, to_value(result))};
-  } else if constexpr (std::is_same_v<C, torchc_tensor>) {
-    return {own(context, std::move(result))};
   } else if constexpr (SharedObject<T>) {
     return {own_object(context, std::move(result))};
   } else if constexpr (Handle<C>) {
