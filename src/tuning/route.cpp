@@ -3,6 +3,7 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 
 #include "profiler/span.h"
+#include "runtime/modes.h"
 #include "tuning/tuning.h"
 
 namespace torchc::tuning {
@@ -52,7 +53,7 @@ c10::DispatchKeySet Route::skip(c10::DispatchKeySet keys) {
   if (has_layer && !excluded_before_.has(Key::AutogradFunctionality))
     thread_->set_excluded(excluded_before_ | keys);
   const bool is_direct =
-      is_unwatched(tensors_keys_ | thread_->included()) && excluded_before_.has_all(kAutocast);
+      is_unwatched(tensors_keys_ | thread_->included()) && !is_thread_autocasting();
   return is_direct ? tensors_keys_ & kBackends : c10::DispatchKeySet();
 }
 
