@@ -116,6 +116,7 @@ class OperatorsTest < TorchTest
     assert_error(ArgumentError, "dim is given twice") { x.softmax(0, dim: 0) }
     assert_error(ArgumentError, "other is missing") { x.add }
     assert_error(ArgumentError, "other must be Tensor, not nil") { x + nil }
+    assert_error(ArgumentError, "requires_grad must be") { tensor([1.0], requires_grad: "no") }
     assert_error(ArgumentError, "not :float33") { Torch.ones(1, dtype: :float33) }
   end
 

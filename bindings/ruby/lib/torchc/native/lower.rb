@@ -58,9 +58,8 @@ module Torch
           return 0 unless dtype || device || layout || pin_memory || requires_grad
 
           device = -device.to_s if device && !device.is_a?(Integer)
-          flags = (pin_memory ? 2 : 0) + (requires_grad ? 1 : 0)
-          made = @options.dig(dtype, device, layout, flags) || make_options(dtype, device, layout, flags)
-          made.torchc_id
+          key = [dtype, device, layout, pin_memory || false, requires_grad || false]
+          (@options.dig(*key) || make_options(key)).torchc_id
         end
 
         def named_options(dtype: nil, device: nil, layout: nil, pin_memory: nil, requires_grad: nil)
@@ -77,10 +76,10 @@ module Torch
 
         private
 
-        def make_options(dtype, device, layout, flags)
-          by_flags = ((@options[dtype] ||= {})[device] ||= {})[layout] ||= []
-          made = Native.functions("options").new(dtype, device, layout, flags > 1, flags.odd?)
-          by_flags[flags] ||= made
+        # Nested Hashes, since an Array is slow as a key.
+        def make_options(key)
+          made = Native.functions("options").new(*key)
+          key[..-2].reduce(@options) { |level, part| level[part] ||= {} }[key.last] ||= made
         end
 
         def keep(kept, number, bytes)
