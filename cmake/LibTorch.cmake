@@ -66,3 +66,8 @@ target_include_directories(torchc_libtorch SYSTEM INTERFACE
   ${TORCHC_LIBTORCH_INCLUDE} ${TORCHC_LIBTORCH_INCLUDE}/torch/csrc/api/include)
 target_link_libraries(torchc_libtorch INTERFACE
   ${TORCHC_LIBTORCH_LIB}/libtorch_cpu.so ${TORCHC_LIBTORCH_LIB}/libc10.so)
+# From 18 on, Clang gives Tensor::const_data_ptr<T> another symbol than g++ gave it in these builds.
+if(TORCHC_LIBTORCH_VERSION VERSION_LESS 2.12)
+  target_compile_options(torchc_libtorch INTERFACE
+    $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fclang-abi-compat=17>)
+endif()
