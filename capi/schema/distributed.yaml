@@ -13,7 +13,7 @@ entries:
     call: distributed::ProcessGroup::make
     doc: >
       Waits for all ranks. Rank 0 listens at `address` alone, and each rank only on the interface
-      that leads there. `backend` is "gloo", or "nccl" for GPUs. Joining, and each later call,
+      that leads there. `backend` is "gloo", or "nccl", which leaves only CPU tensors to Gloo. Joining, and each later call,
       fails if a peer does not answer within `timeout` seconds.
   - func: from_environment(str backend="gloo", float timeout=600) -> ProcessGroup
     call: distributed::ProcessGroup::from_environment
@@ -35,9 +35,11 @@ entries:
   - {func: "receive(ProcessGroup self, Tensor(a!) tensor, int source, int tag=0) -> ()", call: .receive}
 
   - module: >
-      distributed::DistributedDataParallel(Module module, ProcessGroup process_group,
-      bool broadcast_buffers=True, float bucket_cap_mb=25, bool find_unused_parameters=False,
-      bool gradient_as_bucket_view=False)
-    doc: Copies rank 0's weights to all ranks. Each backward then averages the gradients.
+      distributed::DistributedDataParallel(Module module, ProcessGroup process_group, *,
+      float? bucket_cap_mb=None, bool find_unused_parameters=False,
+      bool gradient_as_bucket_view=False, bool forward_sync_buffers=True, bool init_sync=True)
+    doc: >
+      Copies rank 0's parameters and buffers to all ranks. Each forward then copies its buffers
+      again, and each backward averages the gradients.
   - func: distributed::set_gradient_sync(Module module, bool enabled) -> ()
     doc: While it is off, gradients only accumulate, as under Python's no_sync.

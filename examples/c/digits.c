@@ -116,7 +116,8 @@ int main(int count, char** words) {
     torchc_process_group group = torchc_process_group_from_environment(ctx, "gloo", 60);
     torchc_process_group_rank(ctx, group, &rank);
     torchc_process_group_world_size(ctx, group, &processes);
-    trained = torchc_distributed_DistributedDataParallel(ctx, model, group, true, 25, false, false);
+    trained = torchc_distributed_DistributedDataParallel(ctx, model, group, NULL, false, false,
+                                                         true, true);
   }
   torchc_data_loader loader = torchc_data_DataLoader(
       ctx, TORCHC_TENSORS(training.images, training.labels), BATCH / processes,

@@ -1,10 +1,17 @@
 #include "distributed/data_parallel.h"
 
+#include <torch/csrc/autograd/custom_function.h>
+
 #include <torch/csrc/distributed/c10d/comm.hpp>
 #include <torch/csrc/distributed/c10d/reducer.hpp>
+#include <unordered_set>
 
 #include "constructors/distributed.h"
+#include "distributed/engine.h"
 #include "nn/tree.h"
+#include "runtime/recording.h"
+#include "runtime/untracked.h"
+#include "runtime/value_tree.h"
 
 namespace torchc::distributed {
 namespace {
@@ -22,13 +29,59 @@ std::unique_ptr<Reducer> construct(Arguments... arguments) {
   }
 }
 
-void collect_tensors(const Value& value, std::vector<at::Tensor>& tensors) {
-  if (value.is_tensor()) tensors.push_back(value.to_tensor());
-  if (value.is_sequence()) {
-    for (const Value& item : value.items()) collect_tensors(item, tensors);
-  } else if (value.is_dict()) {
-    for (const auto& entry : value.entries()) collect_tensors(entry.second, tensors);
+int64_t bucket_bytes(const Value& cap) {
+  if (cap.is_none()) return c10d::kDefaultBucketBytesCap;
+  const double megabytes = cap.to_float();
+  if (std::isnan(megabytes) || megabytes <= 0 || megabytes > kMebibyte) {
+    fail(ErrorKind::Value, "bucket_cap_mb must be above 0 and at most {}, not {}", kMebibyte,
+         megabytes);
   }
+  return static_cast<int64_t>(megabytes * kMebibyte);
+}
+
+std::vector<bool> have_sparse_gradients(const nn::ModulePtr& root, at::TensorList parameters) {
+  std::unordered_set<const c10::TensorImpl*> sparse;
+  for (const nn::ModulePtr& module : nn::modules(root)) {
+    const Value* option = module->options().find("sparse");
+    if (option == nullptr || *option != Value(true)) continue;
+    for (const at::Tensor& weight : nn::parameters(module, false))
+      sparse.insert(weight.unsafeGetTensorImpl());
+  }
+  std::vector<bool> answers;
+  for (const at::Tensor& parameter : parameters)
+    answers.push_back(sparse.contains(parameter.unsafeGetTensorImpl()));
+  return answers;
+}
+
+}  // namespace
+
+// One node behind all of a forward's outputs, so that a backward from some of them reaches the
+// parameters of the others too, which the reducer waits for.
+struct JoinedOutputs : torch::autograd::Function<JoinedOutputs> {
+  using Tensors = std::vector<at::Tensor>;
+
+  static Tensors forward(torch::autograd::AutogradContext* context, at::TensorList outputs) {
+    context->set_materialize_grads(false);
+    Tensors copies;
+    // Views of them could not be written to.
+    for (const at::Tensor& output : outputs) copies.push_back(output.clone());
+    return copies;
+  }
+
+  static Tensors backward(torch::autograd::AutogradContext* /*context*/, Tensors gradients) {
+    return gradients;
+  }
+};
+
+namespace {
+
+Value joined(const Value& output) {
+  std::vector<at::Tensor> tensors = tensors_in(output);
+  auto computed = tensors | std::views::filter([](const at::Tensor& it) { return !it.is_leaf(); });
+  const std::vector<at::Tensor> apart(computed.begin(), computed.end());
+  if (apart.size() < 2) return output;
+  std::ranges::copy(JoinedOutputs::apply(at::TensorList(apart)), computed.begin());
+  return with_tensors(output, tensors);
 }
 
 class DataParallel final : public nn::Module {
@@ -36,44 +89,44 @@ class DataParallel final : public nn::Module {
   explicit DataParallel(const Arguments& arguments)
       : Module("DistributedDataParallel"),
         group_(arguments["process_group"].to_object<ProcessGroup>()),
-        broadcast_buffers_(arguments["broadcast_buffers"].to_bool()),
+        syncs_buffers_(arguments["forward_sync_buffers"].to_bool()),
         find_unused_(arguments["find_unused_parameters"].to_bool()) {
-    const double megabytes = arguments["bucket_cap_mb"].to_float();
-    if (std::isnan(megabytes) || megabytes <= 0 || megabytes > kMebibyte) {
-      fail(ErrorKind::Value, "bucket_cap_mb must be above 0 and at most {}, not {}", kMebibyte,
-           megabytes);
-    }
+    const Value& cap = arguments["bucket_cap_mb"];
+    const int64_t bytes = bucket_bytes(cap);
+    const int64_t first_bytes = cap.is_none() ? c10d::kDefaultFirstBucketBytes : bytes;
+    const bool init_sync = arguments["init_sync"].to_bool();
     add_module("module", arguments["module"].to_object<Module>());
-    const std::vector<at::Tensor> all = nn::parameters(child("module"), true);
-    std::ranges::copy_if(all, std::back_inserter(trained_), &at::Tensor::requires_grad);
+    std::vector<at::Tensor> state = nn::parameters(child("module"));
+    std::ranges::copy_if(state, std::back_inserter(trained_), &at::Tensor::requires_grad);
+    require_alike(fmt::format("DDP(buckets={}/{}, find_unused={}, sync_buffers={}, init_sync={})",
+                              first_bytes, bytes, find_unused_, syncs_buffers_, init_sync));
     if (trained_.empty()) fail(ErrorKind::Value, "the module has no parameter that requires grad");
 
-    const at::NoGradGuard no_grad;
-    reporting_peers([&] {
-      c10d::verify_params_across_processes(group_->engine(), trained_, std::nullopt);
-      broadcast(all);
-      broadcast(nn::buffers(child("module"), true));
-    });
-    make_reducer(static_cast<int64_t>(megabytes * kMebibyte),
-                 arguments["gradient_as_bucket_view"].to_bool());
+    if (init_sync) {
+      reporting_peers(
+          [&] { c10d::verify_params_across_processes(group_->engine(), trained_, std::nullopt); });
+      std::ranges::copy(nn::buffers(child("module")), std::back_inserter(state));
+      for (at::Tensor& tensor : state) tensor = tensor.detach();
+      broadcast(state);
+    }
+    make_reducer(first_bytes, bytes, arguments["gradient_as_bucket_view"].to_bool());
   }
 
   Value run(nn::Inputs inputs) override {
-    const bool syncs = sync_ && at::GradMode::is_enabled();
-    reporting_peers([&] {
+    recording::forbid("a DistributedDataParallel's forward");
+    const bool trains = at::GradMode::is_enabled();
+    const bool syncs = sync_ && trains;
+    if (trains) {
+      group_->require_usable();
       if (syncs) reducer_->prepare_for_forward();
-      if (at::GradMode::is_enabled()) reducer_->rebuild_buckets();
-      const at::NoGradGuard no_grad;
-      if (broadcast_buffers_ && buffers_may_differ_) broadcast(nn::buffers(child("module"), true));
-    });
-    buffers_may_differ_ = syncs;
-    Value output = child("module")->call(inputs);
-    if (syncs) {
-      std::vector<at::Tensor> outputs;
-      if (find_unused_) collect_tensors(output, outputs);
-      reducer_->prepare_for_backward(outputs);
+      reporting_peers([&] { reducer_->rebuild_buckets(); });
     }
-    return output;
+    if (syncs_buffers_ && buffers_may_differ_) broadcast_buffers();
+    buffers_may_differ_ = syncs;
+    const Value output = child("module")->call(inputs);
+    if (!syncs) return output;
+    reducer_->prepare_for_backward(find_unused_ ? tensors_in(output) : std::vector<at::Tensor>());
+    return find_unused_ ? joined(output) : output;
   }
 
   [[nodiscard]] nn::ModulePtr clone() const override {
@@ -83,32 +136,54 @@ class DataParallel final : public nn::Module {
   void set_sync(bool enabled) { sync_ = enabled; }
 
  private:
-  void broadcast(const std::vector<at::Tensor>& tensors) const {
-    std::vector<at::Tensor> detached;
-    detached.reserve(tensors.size());
-    for (const at::Tensor& tensor : tensors) detached.push_back(tensor.detach());
-    if (!detached.empty()) c10d::broadcast_coalesced(group_->engine(), detached, kBroadcastBytes);
+  void require_alike(std::string_view settings) const {
+    const nn::ModulePtr& module = child("module");
+    std::vector<std::pair<std::string, at::Tensor>> state;
+    const auto add = [&](const char* kind, const std::vector<at::Tensor>& tensors) {
+      for (size_t place = 0; place < tensors.size(); ++place) {
+        const char* training = tensors[place].requires_grad() ? "trained" : "untrained";
+        state.emplace_back(fmt::format("{} {} {}", training, kind, place), tensors[place]);
+      }
+    };
+    add("parameter", nn::parameters(module));
+    add("buffer", nn::buffers(module));
+    group_->require_agreement_on_each(settings, state);
   }
 
-  void make_reducer(int64_t bucket_bytes, bool gradients_as_views) {
-    const std::vector<bool> sparse(trained_.size(), false);
+  void broadcast(const std::vector<at::Tensor>& tensors) const {
+    if (tensors.empty()) return;
+    const at::NoGradGuard no_grad;
+    reporting_peers([&] { c10d::broadcast_coalesced(group_->engine(), tensors, kBroadcastBytes); });
+  }
+
+  // Their versions stay, since an earlier forward may have saved them for its backward.
+  void broadcast_buffers() const {
+    std::vector<at::Tensor> buffers = nn::buffers(child("module"));
+    for (at::Tensor& buffer : buffers) {
+      untracked::note(buffer);
+      buffer = buffer.variable_data();
+    }
+    broadcast(buffers);
+  }
+
+  void make_reducer(int64_t first_bytes, int64_t bytes, bool gradients_as_views) {
+    const std::vector<bool> sparse = have_sparse_gradients(child("module"), trained_);
     // One bucket at first, unless buckets are never rebuilt in the order that gradients arrive.
-    const auto limits = find_unused_ ? std::vector<size_t>{c10d::kDefaultFirstBucketBytes,
-                                                           static_cast<size_t>(bucket_bytes)}
+    const auto limits = find_unused_ ? std::vector<size_t>{static_cast<size_t>(first_bytes),
+                                                           static_cast<size_t>(bytes)}
                                      : std::vector<size_t>{INT64_MAX};
     auto buckets = std::get<0>(c10d::compute_bucket_assignment_by_size(trained_, limits, sparse));
     std::ranges::reverse(buckets);
-    reducer_ = construct<c10d::Reducer>(trained_, buckets, group_->engine(), sparse, bucket_bytes,
-                                        find_unused_, gradients_as_views,
-                                        std::unordered_map<size_t, std::string>(),
-                                        int64_t{c10d::kDefaultFirstBucketBytes}, false, false);
+    reducer_ = construct<c10d::Reducer>(
+        trained_, buckets, group_->engine(), sparse, bytes, find_unused_, gradients_as_views,
+        std::unordered_map<size_t, std::string>(), first_bytes, false, false);
   }
 
   std::shared_ptr<ProcessGroup> group_;
-  bool broadcast_buffers_;
+  bool syncs_buffers_;
   bool find_unused_;
   bool sync_ = true;
-  bool buffers_may_differ_ = false;
+  bool buffers_may_differ_ = true;
   std::vector<at::Tensor> trained_;
   std::unique_ptr<c10d::Reducer> reducer_;
 };

@@ -91,6 +91,11 @@ ProcessGroup::ProcessGroup(Joined joined)
     : Object(kTypeName), group_(std::move(joined.group)), compares_calls_(joined.compares_calls) {}
 
 ProcessGroup::~ProcessGroup() {
+  if (group_->is_inherited()) {
+    // Its destructor would wait for the parent's threads.
+    std::ignore = group_.release();
+    return;
+  }
   try {
     // NCCL warns if it is dropped without this.
     if (is_nccl()) group_->shutdown();
@@ -111,6 +116,13 @@ std::shared_ptr<ProcessGroup> ProcessGroup::from_environment(std::string_view ba
                                                              double timeout) {
   const Rendezvous settings = Rendezvous::from_environment(backend, timeout);
   return std::make_shared<ProcessGroup>(reporting_peers([&] { return join(settings); }));
+}
+
+void ProcessGroup::require_usable() const { group_->require_usable(); }
+
+const c10::intrusive_ptr<Engine>& ProcessGroup::engine() const {
+  require_usable();
+  return group_;
 }
 
 int64_t ProcessGroup::rank() const { return group_->getRank(); }
@@ -136,14 +148,29 @@ at::Tensor ProcessGroup::sendable(const at::Tensor& tensor) const {
   return is_nccl() ? plain(tensor) : plain(tensor).cpu();
 }
 
-// Gloo ends the process when ranks pass different sizes.
-void ProcessGroup::require_agreement(std::string_view call, at::TensorList tensors) const {
-  if (!compares_calls_) return;
-  std::vector mine = {described(call, tensors)};
+void ProcessGroup::require_same_everywhere(const at::Tensor& descriptions) const {
+  std::vector mine = {descriptions};
   std::vector<std::vector<at::Tensor>> all = {
-      at::empty({world_size(), mine[0].numel()}, at::kByte).unbind()};
-  complete([&] { return group_->allgather(all, mine); });
-  for (int64_t rank = 0; rank < world_size(); ++rank) require_same(mine[0], all[0][rank], rank);
+      at::empty({world_size(), descriptions.size(0), descriptions.size(1)}, at::kByte).unbind()};
+  complete([&] { return engine()->allgather(all, mine); });
+  for (int64_t rank = 0; rank < world_size(); ++rank) {
+    if (descriptions.equal(all[0][rank])) continue;
+    for (int64_t row = 0; row < descriptions.size(0); ++row)
+      require_same(descriptions[row], all[0][rank][row], rank);
+  }
+}
+
+void ProcessGroup::require_agreement(std::string_view call, at::TensorList tensors) const {
+  if (compares_calls_) require_same_everywhere(described(call, tensors).unsqueeze(0));
+}
+
+void ProcessGroup::require_agreement_on_each(
+    std::string_view call, c10::ArrayRef<std::pair<std::string, at::Tensor>> named) const {
+  require_agreement(fmt::format("{} of {} tensors", call, named.size()), {});
+  if (!compares_calls_ || named.empty()) return;
+  std::vector<at::Tensor> descriptions;
+  for (const auto& [words, tensor] : named) descriptions.push_back(described(words, tensor));
+  require_same_everywhere(at::stack(descriptions));
 }
 
 void ProcessGroup::all_reduce(const at::Tensor& tensor, std::string_view op) const {
@@ -152,7 +179,7 @@ void ProcessGroup::all_reduce(const at::Tensor& tensor, std::string_view op) con
   const at::Tensor buffer = plain(tensor);
   std::vector tensors = {reducible(buffer, op)};
   require_agreement(fmt::format("all_reduce {}", op), tensor);
-  complete([&] { return group_->allreduce(tensors, options); });
+  complete([&] { return engine()->allreduce(tensors, options); });
   if (op == "avg") buffer.div_(world_size());
   write_back(tensor, buffer);
 }
@@ -163,7 +190,7 @@ void ProcessGroup::broadcast(const at::Tensor& tensor, int64_t source) const {
   const at::Tensor buffer = plain(tensor);
   std::vector tensors = {bytes_of(buffer)};
   require_agreement(fmt::format("broadcast from {}", source), tensor);
-  complete([&] { return group_->broadcast(tensors, options); });
+  complete([&] { return engine()->broadcast(tensors, options); });
   write_back(tensor, buffer);
 }
 
@@ -176,7 +203,7 @@ std::vector<at::Tensor> ProcessGroup::all_gather(const at::Tensor& tensor) const
     outputs[0].push_back(bytes_of(gathered.emplace_back(at::empty(mine.sizes(), mine.options()))));
   }
   require_agreement("all_gather", tensor);
-  complete([&] { return group_->allgather(outputs, inputs); });
+  complete([&] { return engine()->allgather(outputs, inputs); });
   return gathered;
 }
 
@@ -192,7 +219,7 @@ at::Tensor ProcessGroup::reduce_scatter(at::TensorList tensors, std::string_view
   const at::Tensor result = at::empty_like(plain(tensors[rank()]));
   std::vector outputs = {reducible(result, op)};
   require_agreement(fmt::format("reduce_scatter {}", op), tensors);
-  complete([&] { return group_->reduce_scatter(outputs, inputs, options); });
+  complete([&] { return engine()->reduce_scatter(outputs, inputs, options); });
   return op == "avg" ? result.div_(world_size()) : result;
 }
 
@@ -201,21 +228,21 @@ void ProcessGroup::barrier() const {
   options.device = is_nccl() ? cuda::resolve({}) : at::Device(at::kCPU);
   if (is_nccl()) options.device_ids = {options.device->index()};
   require_agreement("barrier", {});
-  complete([&] { return group_->barrier(options); });
+  complete([&] { return engine()->barrier(options); });
 }
 
 void ProcessGroup::send(const at::Tensor& tensor, int64_t destination, int64_t tag) const {
   const int peer = checked_peer(destination, "destination");
   std::vector tensors = {sendable(tensor)};
   require_agreement_with(peer, checked_tag(tag), tensor);
-  complete([&] { return group_->send(tensors, peer, checked_tag(tag)); });
+  complete([&] { return engine()->send(tensors, peer, checked_tag(tag)); });
 }
 
 void ProcessGroup::receive(const at::Tensor& tensor, int64_t source, int64_t tag) const {
   const int peer = checked_peer(source, "source");
   std::vector tensors = {sendable(tensor)};
   require_agreement_with(peer, checked_tag(tag), tensor);
-  complete([&] { return group_->recv(tensors, peer, checked_tag(tag)); });
+  complete([&] { return engine()->recv(tensors, peer, checked_tag(tag)); });
   write_back(tensor, tensors[0]);
 }
 
@@ -224,8 +251,8 @@ void ProcessGroup::require_agreement_with(int peer, int tag, const at::Tensor& t
   std::vector mine = {described("a message of", tensor)};
   std::vector theirs = {at::empty_like(mine[0])};
   complete([&] {
-    auto sending = group_->send(mine, peer, tag);
-    group_->recv(theirs, peer, tag)->wait();
+    auto sending = engine()->send(mine, peer, tag);
+    engine()->recv(theirs, peer, tag)->wait();
     return sending;
   });
   require_same(mine[0], theirs[0], peer);

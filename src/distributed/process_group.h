@@ -2,27 +2,10 @@
 
 #include "runtime/value.h"
 
-namespace c10d {
-class ProcessGroup;
-}
-
 namespace torchc::distributed {
 
+class Engine;
 struct Joined;
-
-// Gloo reports a lost peer with plain exceptions.
-template <class Action>
-auto reporting_peers(const Action& action) {
-  try {
-    return action();
-  } catch (const c10::Error&) {
-    throw;
-  } catch (const Error&) {
-    throw;
-  } catch (const std::runtime_error& error) {
-    throw Error(ErrorKind::Distributed, error.what());
-  }
-}
 
 // Each collective returns when its result is in place.
 class ProcessGroup : public Object {
@@ -39,7 +22,9 @@ class ProcessGroup : public Object {
                                             double timeout);
   static std::shared_ptr<ProcessGroup> from_environment(std::string_view backend, double timeout);
 
-  [[nodiscard]] const c10::intrusive_ptr<c10d::ProcessGroup>& engine() const { return group_; }
+  // Both fail in a forked child, and after a backward that lost a peer.
+  void require_usable() const;
+  [[nodiscard]] const c10::intrusive_ptr<Engine>& engine() const;
   [[nodiscard]] int64_t rank() const;
   [[nodiscard]] int64_t world_size() const;
 
@@ -51,16 +36,23 @@ class ProcessGroup : public Object {
   void send(const at::Tensor& tensor, int64_t destination, int64_t tag) const;
   void receive(const at::Tensor& tensor, int64_t source, int64_t tag) const;
 
+  // Fails on every rank, naming a difference, unless all are making this call with tensors of the
+  // same dtypes and shapes. Gloo would end the process, and NCCL would wait for ever.
+  void require_agreement(std::string_view call, at::TensorList tensors) const;
+  // For many tensors, each with its own words.
+  void require_agreement_on_each(std::string_view call,
+                                 c10::ArrayRef<std::pair<std::string, at::Tensor>> named) const;
+
  private:
   [[nodiscard]] bool is_nccl() const;
   [[nodiscard]] int checked_rank(int64_t rank, const char* name) const;
   [[nodiscard]] int checked_peer(int64_t rank, const char* name) const;
   [[nodiscard]] at::Tensor sendable(const at::Tensor& tensor) const;
 
-  void require_agreement(std::string_view call, at::TensorList tensors) const;
+  void require_same_everywhere(const at::Tensor& descriptions) const;
   void require_agreement_with(int peer, int tag, const at::Tensor& tensor) const;
 
-  c10::intrusive_ptr<c10d::ProcessGroup> group_;
+  c10::intrusive_ptr<Engine> group_;
   bool compares_calls_;
 };
 

@@ -79,10 +79,8 @@ c10::intrusive_ptr<c10d::Store> connect_store(const Rendezvous& settings, const 
   // A launcher's store outlives a group, so each later one takes the next number.
   static std::atomic<int> groups_joined = 0;
   const std::string name = fmt::format("{}/", settings.launcher_serves ? groups_joined++ : 0);
-  for (const char* prefix :
-       {"default_pg", name.c_str(), settings.backend == "gloo" ? "cpu/" : "cuda/"}) {
+  for (const char* prefix : {"default_pg", name.c_str()})
     store = c10::make_intrusive<c10d::PrefixStore>(prefix, store);
-  }
   return store;
 }
 
@@ -130,20 +128,28 @@ Joined join(const Rendezvous& rendezvous) {
   const auto presence = [](int member) { return fmt::format("torchc/{}", member); };
   store->set(presence(rank), std::string("1"));
 
-  const bool nccl = rendezvous.backend == "nccl";
-  if (nccl) configure_nccl(master);
-  const auto backend = nccl ? cuda::toolkit::make_nccl(store, rank, world_size, timeout)
-                            : make_gloo(store, rank, world_size, master, timeout);
-  const BackendType type = nccl ? BackendType::NCCL : BackendType::GLOO;
-  auto group = c10::make_intrusive<c10d::ProcessGroup>(store, rank, world_size);
-  group->setDefaultBackend(type);
-  if (!nccl) group->setBackend(at::kCPU, type, backend);
-  group->setBackend(at::kCUDA, type, backend);
+  const auto store_for = [&](const char* device) {
+    return c10::make_intrusive<c10d::PrefixStore>(device, store);
+  };
+  // NCCL meets its peers only at its first call, and without a timeout, so Gloo is always there
+  // too.
+  const auto gloo = make_gloo(store_for("cpu/"), rank, world_size, master, timeout);
+  auto group = c10::make_intrusive<Engine>(store, rank, world_size);
+  group->setBackend(at::kCPU, BackendType::GLOO, gloo);
+  if (rendezvous.backend == "nccl") {
+    configure_nccl(master);
+    group->setDefaultBackend(BackendType::NCCL);
+    group->setBackend(at::kCUDA, BackendType::NCCL,
+                      cuda::toolkit::make_nccl(store_for("cuda/"), rank, world_size, timeout));
+  } else {
+    group->setDefaultBackend(BackendType::GLOO);
+    group->setBackend(at::kCUDA, BackendType::GLOO, gloo);
+  }
   // Gloo has met every rank by now, so each has had its turn to say what it is.
   std::vector<std::string> members;
   members.reserve(world_size);
   for (int member = 0; member < world_size; ++member) members.push_back(presence(member));
-  return {group, !nccl && store->check(members)};
+  return {group, store->check(members)};
 }
 
 }  // namespace torchc::distributed

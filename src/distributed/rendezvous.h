@@ -1,7 +1,7 @@
 // How processes find each other, in the way that Python's init_process_group does.
 #pragma once
 
-#include <torch/csrc/distributed/c10d/ProcessGroup.hpp>
+#include "distributed/engine.h"
 
 namespace torchc::distributed {
 
@@ -19,8 +19,8 @@ struct Rendezvous {
 };
 
 struct Joined {
-  c10::intrusive_ptr<c10d::ProcessGroup> group;
-  // Whether it is a Gloo group of torchc ranks alone, which can compare their calls.
+  c10::intrusive_ptr<Engine> group;
+  // Whether it is a group of torchc ranks alone, which can compare their calls.
   bool compares_calls;
 };
 

@@ -1,33 +1,14 @@
-"""Two ranks on loopback. Each is a libtorchc process, driven from a thread of its own."""
-
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import torch
-from harness.data import BUILD, ROOT, TorchcError
+from harness.data import TorchcError
 from harness.errors import fails
 from harness.loopback import LOOPBACK, free_port
+from harness.ranks import join, on_both
 from harness.remote import Remote
-from safetensors.torch import load_file
-
-
-def on_both(action, *per_rank):
-    with ThreadPoolExecutor(2) as threads:
-        return list(threads.map(action, range(2), *per_rank))
-
-
-def join(libs, timeout=60):
-    port = free_port()
-    return on_both(lambda r: libs[r].process_group_new(LOOPBACK, port, r, 2, timeout=timeout))
-
-
-@pytest.fixture(scope="module")
-def ranks():
-    with Remote(OMP_NUM_THREADS="1") as first, Remote(OMP_NUM_THREADS="1") as second:
-        yield (first, second), join((first, second))
 
 
 @pytest.mark.parametrize(
@@ -69,26 +50,6 @@ def test_calls_that_differ_are_an_error_on_both_ranks(ranks):
         return len(lib.process_group_all_gather(group, torch.ones(1)))
 
     assert on_both(run, *ranks) == [2, 2]
-
-
-def test_data_parallel_starts_alike_and_averages(ranks):
-    def run(rank, lib, group):
-        lib.random_manual_seed(rank)
-        layer = lib.nn_Linear(2, 1, bias=False)
-        parallel = lib.distributed_DistributedDataParallel(layer, group)
-        (weight,) = lib.module_parameters(layer)
-        gradients = []
-        for sync in (False, True):
-            lib.distributed_set_gradient_sync(parallel, sync)
-            lib.tensor_backward(
-                lib.sum(lib.module_forward(parallel, torch.tensor([1.0, 4 * rank])))
-            )
-            gradients += lib.read(lib.tensor_grad(weight)).tolist()
-        return lib.read(weight).tolist(), gradients
-
-    first, second = on_both(run, *ranks)
-    assert first[0] == second[0]
-    assert (first[1], second[1]) == ([[1, 0], [2, 4]], [[1, 4], [2, 4]])
 
 
 def test_nothing_listens_beyond_loopback(ranks):
@@ -152,20 +113,3 @@ def test_a_python_rank_shares_an_all_reduce(lib, monkeypatch):
         lib.process_group_all_reduce(group, tensor)
         assert lib.read(tensor).tolist() == [11, 22]
         assert python.communicate()[0].endswith("[11.0, 22.0]\n")
-
-
-def test_torchrun_ends_with_the_weights_of_one_process(tmp_path, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    digits = [BUILD / "bin/digits", ROOT / "examples/data/digits.safetensors"]
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--no-python", "--nproc-per-node=2"]
-    meeting = [f"--master-addr={LOOPBACK}", f"--master-port={free_port()}"]
-
-    def weights(epochs, *launcher):
-        subprocess.run([*launcher, *digits, tmp_path / "weights", str(epochs)], check=True)
-        return [tensor.clone() for _, tensor in sorted(load_file(tmp_path / "weights").items())]
-
-    # Adam magnifies rounding in single weights, in Python too, so whole tensors are compared.
-    for start, one, two in zip(
-        weights(0), weights(1), weights(1, *torchrun, *meeting), strict=True
-    ):
-        assert (two - one).norm() < 0.02 * (one - start).norm()

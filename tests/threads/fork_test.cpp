@@ -126,3 +126,20 @@ TEST_CASE_METHOD(Forking, "a callback can fork", "[fork]") {
   torchc_module_call(ctx, torchc_module_new(ctx, nullptr, forward), {}, {});
   CHECK(status == 0);
 }
+
+TEST_CASE_METHOD(Forking, "a child is refused its parent's process group, and can release it",
+                 "[fork]") {
+  torchc_process_group group{};
+  for (int64_t port = 20'000 + (getpid() % 10'000); group.id == 0 && port < 32'000; ++port) {
+    torchc_error_clear(ctx);
+    group = torchc_process_group_new(ctx, "127.0.0.1", port, 0, 1, "gloo", 60);
+  }
+  CHECK(in_child([&] {
+          const Caller caller;
+          return !torchc_process_group_barrier(caller.ctx, group) &&
+                 std::string_view(torchc_error_message(caller.ctx)).find("forked child") !=
+                     std::string_view::npos &&
+                 torchc_release(group.id);
+        }) == 0);
+  CHECK(torchc_process_group_barrier(ctx, group));
+}

@@ -12,23 +12,26 @@ import (
 
 // DistributedDataParallel calls:
 //
-//	distributed::DistributedDataParallel(Module module, ProcessGroup process_group, bool broadcast_buffers=True, float bucket_cap_mb=25, bool find_unused_parameters=False, bool gradient_as_bucket_view=False) -> Module
+//	distributed::DistributedDataParallel(Module module, ProcessGroup process_group, *, float? bucket_cap_mb=None, bool find_unused_parameters=False, bool gradient_as_bucket_view=False, bool forward_sync_buffers=True, bool init_sync=True) -> Module
 //
-// Copies rank 0's weights to all ranks. Each backward then averages the gradients.
+// Copies rank 0's parameters and buffers to all ranks. Each forward then copies its buffers again,
+// and each backward averages the gradients.
 func DistributedDataParallel(c *torchc.Context, module torchc.Module, processGroup torchc.ProcessGroup, options ...DistributedDataParallelOptions) torchc.Module {
 	o := core.One((*core.Context)(c), options)
-	call := core.Borrow((*core.Context)(c))
-	result := abi.Torchc_distributed_DistributedDataParallel(call.ID(), core.ID(module), core.ID(processGroup), core.Or(o.BroadcastBuffers, true), core.Or(o.BucketCapMb, 25), o.FindUnusedParameters, o.GradientAsBucketView)
+	call := core.Begin((*core.Context)(c))
+	defer call.End()
+	result := abi.Torchc_distributed_DistributedDataParallel(call.ID(), core.ID(module), core.ID(processGroup), core.Optional(call, o.BucketCapMb), o.FindUnusedParameters, o.GradientAsBucketView, core.Or(o.ForwardSyncBuffers, true), core.Or(o.InitSync, true))
 	core.KeepAlive(module, processGroup)
 	return torchc.Module(call.Own(result))
 }
 
 // DistributedDataParallelOptions has the optional arguments of DistributedDataParallel.
 type DistributedDataParallelOptions struct {
-	BroadcastBuffers     *bool    // default true
-	BucketCapMb          *float64 // default 25
-	FindUnusedParameters bool     // default false
-	GradientAsBucketView bool     // default false
+	BucketCapMb          *float64
+	FindUnusedParameters bool  // default false
+	GradientAsBucketView bool  // default false
+	ForwardSyncBuffers   *bool // default true
+	InitSync             *bool // default true
 }
 
 // SetGradientSync calls:

@@ -228,7 +228,6 @@ uint64_t torchc_go_h_hhhbbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bo
 uint64_t torchc_go_h_hhhbbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5);
 uint64_t torchc_go_h_hhhbbph(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, uint64_t p6);
 uint64_t torchc_go_h_hhhbbphh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, uint64_t p6, uint64_t p7);
-uint64_t torchc_go_h_hhhbfbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, double p4, bool p5, bool p6);
 uint64_t torchc_go_h_hhhbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, uint64_t p4);
 uint64_t torchc_go_h_hhhe(int which, uint64_t p0, uint64_t p1, uint64_t p2, int32_t p3);
 uint64_t torchc_go_h_hhheh(int which, uint64_t p0, uint64_t p1, uint64_t p2, int32_t p3, uint64_t p4);
@@ -318,6 +317,7 @@ uint64_t torchc_go_h_hhhipipi(int which, uint64_t p0, uint64_t p1, uint64_t p2, 
 uint64_t torchc_go_h_hhhippi(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, char* p4, char* p5, int64_t p6);
 uint64_t torchc_go_h_hhhp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3);
 uint64_t torchc_go_h_hhhpb(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4);
+uint64_t torchc_go_h_hhhpbbbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, bool p5, bool p6, bool p7);
 uint64_t torchc_go_h_hhhpbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, uint64_t p5);
 uint64_t torchc_go_h_hhhpbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, char* p5);
 uint64_t torchc_go_h_hhhpbph(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, char* p5, uint64_t p6);
@@ -6019,14 +6019,6 @@ func Torchc_searchsorted_Tensor_out(p0 uint64, p1 uint64, p2 uint64, p3 bool, p4
 	return torchc_go_h_hhhbbphh(0, p0, p1, p2, p3, p4, p5, p6, p7)
 }
 
-func torchc_go_h_hhhbfbb(which C.int, p0 uint64, p1 uint64, p2 uint64, p3 bool, p4 float64, p5 bool, p6 bool) uint64 {
-	return uint64(C.torchc_go_h_hhhbfbb(which, C.uint64_t(p0), C.uint64_t(p1), C.uint64_t(p2), C.bool(p3), C.double(p4), C.bool(p5), C.bool(p6)))
-}
-
-func Torchc_distributed_DistributedDataParallel(p0 uint64, p1 uint64, p2 uint64, p3 bool, p4 float64, p5 bool, p6 bool) uint64 {
-	return torchc_go_h_hhhbfbb(0, p0, p1, p2, p3, p4, p5, p6)
-}
-
 func torchc_go_h_hhhbh(which C.int, p0 uint64, p1 uint64, p2 uint64, p3 bool, p4 uint64) uint64 {
 	return uint64(C.torchc_go_h_hhhbh(which, C.uint64_t(p0), C.uint64_t(p1), C.uint64_t(p2), C.bool(p3), C.uint64_t(p4)))
 }
@@ -7893,6 +7885,14 @@ func Torchc_functional_kl_div(p0 uint64, p1 uint64, p2 uint64, p3 unsafe.Pointer
 
 func Torchc_leaky_relu_backward(p0 uint64, p1 uint64, p2 uint64, p3 unsafe.Pointer, p4 bool) uint64 {
 	return torchc_go_h_hhhpb(1, p0, p1, p2, p3, p4)
+}
+
+func torchc_go_h_hhhpbbbb(which C.int, p0 uint64, p1 uint64, p2 uint64, p3 unsafe.Pointer, p4 bool, p5 bool, p6 bool, p7 bool) uint64 {
+	return uint64(C.torchc_go_h_hhhpbbbb(which, C.uint64_t(p0), C.uint64_t(p1), C.uint64_t(p2), (*C.char)(p3), C.bool(p4), C.bool(p5), C.bool(p6), C.bool(p7)))
+}
+
+func Torchc_distributed_DistributedDataParallel(p0 uint64, p1 uint64, p2 uint64, p3 unsafe.Pointer, p4 bool, p5 bool, p6 bool, p7 bool) uint64 {
+	return torchc_go_h_hhhpbbbb(0, p0, p1, p2, p3, p4, p5, p6, p7)
 }
 
 func torchc_go_h_hhhpbh(which C.int, p0 uint64, p1 uint64, p2 uint64, p3 unsafe.Pointer, p4 bool, p5 uint64) uint64 {

@@ -2469,13 +2469,6 @@ uint64_t torchc_go_h_hhhbbphh(int which, uint64_t p0, uint64_t p1, uint64_t p2, 
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbfbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, double p4, bool p5, bool p6) {
-  switch (which) {
-    case 0: return torchc_distributed_DistributedDataParallel((torchc_context){p0}, (torchc_module){p1}, (torchc_process_group){p2}, p3, p4, p5, p6).id;
-  }
-  return 0;
-}
-
 uint64_t torchc_go_h_hhhbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, uint64_t p4) {
   switch (which) {
     case 0: return torchc_cholesky_solve_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (torchc_tensor){p4}).id;
@@ -3384,6 +3377,13 @@ uint64_t torchc_go_h_hhhpb(int which, uint64_t p0, uint64_t p1, uint64_t p2, cha
   switch (which) {
     case 0: return torchc_functional_kl_div((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const char*)p3, p4).id;
     case 1: return torchc_leaky_relu_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, p4).id;
+  }
+  return 0;
+}
+
+uint64_t torchc_go_h_hhhpbbbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, bool p5, bool p6, bool p7) {
+  switch (which) {
+    case 0: return torchc_distributed_DistributedDataParallel((torchc_context){p0}, (torchc_module){p1}, (torchc_process_group){p2}, (const double*)p3, p4, p5, p6, p7).id;
   }
   return 0;
 }

@@ -13625,10 +13625,11 @@ unsafe extern "C" {
         ctx: torchc_context,
         module: torchc_module,
         process_group: torchc_process_group,
-        broadcast_buffers: bool,
-        bucket_cap_mb: f64,
+        bucket_cap_mb: *const f64,
         find_unused_parameters: bool,
         gradient_as_bucket_view: bool,
+        forward_sync_buffers: bool,
+        init_sync: bool,
     ) -> torchc_module;
     pub fn torchc_distributed_set_gradient_sync(
         ctx: torchc_context,

@@ -2,9 +2,10 @@
 
 use crate::prelude::*;
 
-/// `distributed::DistributedDataParallel(Module module, ProcessGroup process_group, bool broadcast_buffers=True, float bucket_cap_mb=25, bool find_unused_parameters=False, bool gradient_as_bucket_view=False) -> Module`
+/// `distributed::DistributedDataParallel(Module module, ProcessGroup process_group, *, float? bucket_cap_mb=None, bool find_unused_parameters=False, bool gradient_as_bucket_view=False, bool forward_sync_buffers=True, bool init_sync=True) -> Module`
 ///
-/// Copies rank 0's weights to all ranks. Each backward then averages the gradients.
+/// Copies rank 0's parameters and buffers to all ranks. Each forward then copies its buffers again,
+/// and each backward averages the gradients.
 #[inline]
 pub fn distributed_data_parallel(module: &Module, process_group: &ProcessGroup) -> Result<Module> {
     distributed_data_parallel_with(module, process_group, Default::default())
@@ -23,10 +24,11 @@ pub fn distributed_data_parallel_with(
             ctx,
             module.raw(),
             process_group.raw(),
-            options.broadcast_buffers,
-            options.bucket_cap_mb,
+            b::optional(&options.bucket_cap_mb),
             options.find_unused_parameters,
             options.gradient_as_bucket_view,
+            options.forward_sync_buffers,
+            options.init_sync,
         )
     };
     b::check(ctx, result.id != 0)?;
@@ -47,24 +49,27 @@ pub fn set_gradient_sync(module: &Module, enabled: bool) -> Result<()> {
 /// The optional arguments of `distributed_data_parallel_with`.
 #[derive(Clone, Copy, Debug)]
 pub struct DistributedDataParallelOptions {
-    /// By default `true`.
-    pub broadcast_buffers: bool,
-    /// By default `25.0`.
-    pub bucket_cap_mb: f64,
+    /// By default `None`.
+    pub bucket_cap_mb: Option<f64>,
     /// By default `false`.
     pub find_unused_parameters: bool,
     /// By default `false`.
     pub gradient_as_bucket_view: bool,
+    /// By default `true`.
+    pub forward_sync_buffers: bool,
+    /// By default `true`.
+    pub init_sync: bool,
 }
 
 impl Default for DistributedDataParallelOptions {
     #[inline]
     fn default() -> Self {
         Self {
-            broadcast_buffers: true,
-            bucket_cap_mb: 25.0,
+            bucket_cap_mb: None,
             find_unused_parameters: false,
             gradient_as_bucket_view: false,
+            forward_sync_buffers: true,
+            init_sync: true,
         }
     }
 }

@@ -6,8 +6,8 @@ impl ProcessGroup {
     /// `process_group::new(str address, int port, int rank, int world_size, str backend="gloo", float timeout=600) -> ProcessGroup`
     ///
     /// Waits for all ranks. Rank 0 listens at `address` alone, and each rank only on the interface that
-    /// leads there. `backend` is "gloo", or "nccl" for GPUs. Joining, and each later call, fails if a
-    /// peer does not answer within `timeout` seconds.
+    /// leads there. `backend` is "gloo", or "nccl", which leaves only CPU tensors to Gloo. Joining, and
+    /// each later call, fails if a peer does not answer within `timeout` seconds.
     #[inline]
     pub fn new(address: &str, port: i64, rank: i64, world_size: i64) -> Result<ProcessGroup> {
         Self::new_with(address, port, rank, world_size, Default::default())
