@@ -111,7 +111,8 @@ std::string operator_callee(const Function& function) {
   const std::string type =
       "at::_ops::" + function.symbol.substr(std::string_view("torchc_").size());
   if (!can_bypass_autograd(function)) return type + "::call";
-  return fmt::format("tuning::call_{}<{}>", returns_alias(function) ? "aliasing" : "functional",
+  if (is_view(function)) return fmt::format("tuning::call_viewing<{}>", type);
+  return fmt::format("tuning::call_{}<{}>", returns_alias(function) ? "writing" : "functional",
                      type);
 }
 

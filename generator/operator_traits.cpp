@@ -27,6 +27,13 @@ bool writes(const Function& function) {
                              [](const Argument& argument) { return argument.type.written; });
 }
 
+bool writes_only_its_result(const Function& function) {
+  const auto is_written = [](const Argument& argument) { return argument.type.written; };
+  const std::vector<Argument>& results = function.schema.returns;
+  return std::ranges::count_if(function.schema.arguments, is_written) == 1 && results.size() == 1 &&
+         is_written(results[0]) && !has_tag(function, "inplace_view");
+}
+
 // These loop as often as an argument's value says.
 bool has_degree(const std::string& name) {
   return name.find("polynomial") != std::string::npos ||
@@ -65,7 +72,7 @@ bool is_brief_if_tiny(const Function& function) {
 // that. Some that write, such as detach_, do their work in autograd.
 bool can_bypass_autograd(const Function& function) {
   return is_view(function) || (is_public_operator(function) && function.has_own_kernel &&
-                               (!returns_alias(function) || has_tag(function, "pointwise")));
+                               (!returns_alias(function) || writes_only_its_result(function)));
 }
 
 }  // namespace torchc::generator

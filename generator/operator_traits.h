@@ -1,4 +1,4 @@
-// What an operator's entry says of its work. All are false for a function that is no operator.
+// What an operator's entry says of its work.
 #pragma once
 
 #include "model.h"

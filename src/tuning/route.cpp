@@ -57,6 +57,15 @@ c10::DispatchKeySet Route::skip(c10::DispatchKeySet keys) {
   return is_direct ? tensors_keys_ & kBackends : c10::DispatchKeySet();
 }
 
+bool Route::take_over_versions() {
+  if (!tensors_keys_.has(Key::ADInplaceOrView) || excluded_before_.has(Key::ADInplaceOrView))
+    return false;
+  thread_->set_excluded(thread_->excluded().add(Key::ADInplaceOrView));
+  return true;
+}
+
+void count_write(const at::Tensor& written) { written.unsafeGetTensorImpl()->bump_version(); }
+
 bool has_layer_above_backend(const char* name, const char* overload) {
   return c10::Dispatcher::singleton()
       .findSchemaOrThrow(name, overload)

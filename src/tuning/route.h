@@ -43,6 +43,8 @@ class Route {
   // If autograd has nothing to do, excludes these keys for as long as the route lives, as its own
   // layer would. Gives the back end's key if no other layer has anything to do, and else none.
   c10::DispatchKeySet skip(c10::DispatchKeySet keys);
+  // Whether the layer that counts writes would run. If so it is excluded, and the caller counts.
+  bool take_over_versions();
 
  private:
   void note_tensor(const at::Tensor& tensor);
@@ -69,9 +71,25 @@ auto call_functional(Arguments&&... arguments) {
              : Operator::redispatch(backend, std::forward<Arguments>(arguments)...);
 }
 
-// For views and writes, which are tracked with or without a gradient.
+void count_write(const at::Tensor& written);
+
+// For an operator with kernels of its own, that writes the values of one tensor and returns it.
 template <class Operator, class... Arguments>
-decltype(auto) call_aliasing(Arguments&&... arguments) {
+const at::Tensor& call_writing(Arguments&&... arguments) {
+  static const bool kHasLayer = has_layer_above_backend(Operator::name, Operator::overload_name);
+  Route route;
+  (route.note(arguments), ...);
+  const c10::DispatchKeySet backend = route.skip(c10::autograd_dispatch_keyset);
+  if (backend.empty() || kHasLayer || !route.take_over_versions())
+    return Operator::call(std::forward<Arguments>(arguments)...);
+  const at::Tensor& written = Operator::redispatch(backend, std::forward<Arguments>(arguments)...);
+  count_write(written);
+  return written;
+}
+
+// For views, which are tracked with or without a gradient.
+template <class Operator, class... Arguments>
+decltype(auto) call_viewing(Arguments&&... arguments) {
   Route route;
   (route.note(arguments), ...);
   route.skip(c10::autograd_dispatch_keyset);

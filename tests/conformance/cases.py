@@ -3,6 +3,7 @@
 A side is conformance.stock.Stock or conformance.library.Library.
 """
 
+import operator
 from dataclasses import dataclass, field, replace
 
 from harness.channel import map_leaves
@@ -78,6 +79,7 @@ class Outcome:
     results: tuple = ()
     arguments: dict = field(default_factory=dict)  # the tensors among them, after the call
     gradients: tuple = ()
+    written: tuple = ()  # for each of those tensors, whether its version rose
 
 
 def leaves(data):
@@ -129,6 +131,17 @@ def differentiate(side, results, sources):
 def observe(side, case):
     arguments = build(side, case.arguments, {})
     sources = track(side, case, arguments)
+    tensors = {
+        name: value
+        for name, value in arguments.items()
+        if any(map(side.is_tensor, leaves(value)))
+        and not getattr(case.arguments[name], "opaque", False)
+    }
+
+    def versions():
+        return [side.version(leaf) for leaf in leaves(tensors) if side.is_tensor(leaf)]
+
+    versions_before = versions()
     side.seed(SEED)
     try:
         results = side.call(case.overload, arguments)
@@ -145,13 +158,8 @@ def observe(side, case):
         identity = identities.setdefault(identity, len(identities))
         return Seen(**fields, identity=identity, storage=storage)
 
-    tensors = {
-        name: value
-        for name, value in arguments.items()
-        if any(map(side.is_tensor, leaves(value)))
-        and not getattr(case.arguments[name], "opaque", False)
-    }
     return Outcome(
+        written=tuple(map(operator.gt, versions(), versions_before)),
         arguments=map_leaves(tensors, see),
         results=map_leaves(results, see),
         gradients=map_leaves(gradients, see),

@@ -80,4 +80,5 @@ def differences(actual, expected, by_value=True):
     yield from data_differences("results", actual.results, expected.results, by_value)
     for name, argument in expected.arguments.items():
         yield from data_differences(name, actual.arguments[name], argument, by_value)
+    yield from data_differences("written", actual.written, expected.written, by_value)
     yield from data_differences("gradients", actual.gradients, expected.gradients, by_value)

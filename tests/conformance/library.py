@@ -47,6 +47,9 @@ class Library:
     def tracked(self, tensor):
         return self.binding.call("tensor_requires_grad", tensor)
 
+    def version(self, tensor):
+        return self.binding.call("_version", tensor)
+
     def gradients(self, outputs, sources, weights):
         return self.binding.call("autograd_grad", outputs, sources, weights, allow_unused=True)
 

@@ -83,6 +83,9 @@ class Stock:
     def tracked(self, tensor):
         return tensor.requires_grad
 
+    def version(self, tensor):
+        return tensor._version
+
     def gradients(self, outputs, sources, weights):
         try:
             return torch.autograd.grad(outputs, sources, weights, allow_unused=True)
