@@ -12,7 +12,8 @@ import (
 //
 //	context::set_stream(Stream? stream) -> ()
 //
-// This context's calls then use that stream, and its device as the current one.
+// This context's calls then use that stream, and its device as the current one. None goes back to
+// the default stream of the context's device.
 func (c *Context) SetStream(stream Stream) error {
 	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_context_set_stream(call.ID(), core.ID(stream)))
@@ -24,7 +25,7 @@ func (c *Context) SetStream(stream Stream) error {
 //
 //	context::set_device(Device device) -> ()
 //
-// Like torchc_context_set_stream, with the device's default stream.
+// This context's calls then use that device as the current one, and its default stream.
 func (c *Context) SetDevice(device Device) error {
 	call := core.Begin((*core.Context)(c))
 	defer call.End()

@@ -27,10 +27,12 @@ entries:
 
   - func: context::set_stream(Stream? stream) -> ()
     modes: true
-    doc: This context's calls then use that stream, and its device as the current one.
+    doc: >
+      This context's calls then use that stream, and its device as the current one. None goes back
+      to the default stream of the context's device.
   - func: context::set_device(Device device) -> ()
     modes: true
-    doc: Like torchc_context_set_stream, with the device's default stream.
+    doc: This context's calls then use that device as the current one, and its default stream.
 
   - {func: "stream::new(Device? device=None, int priority=0) -> Stream", call: "cuda::new_stream"}
   - {func: "stream::current(Device? device=None) -> Stream", call: "cuda::current_stream"}

@@ -33,7 +33,11 @@ c10::Stream current_stream(std::optional<at::Device> device);
 c10::Stream default_stream(std::optional<at::Device> device);
 void wait_stream(const c10::Stream& self, const c10::Stream& other);
 
-inline void set_stream(Modes& modes, std::optional<c10::Stream> stream) { modes.stream = stream; }
-inline void set_device(Modes& modes, at::Device device) { modes.stream = default_stream(device); }
+inline void set_stream(Modes& modes, std::optional<c10::Stream> stream) {
+  modes.stream = stream ? stream : modes.device_stream;
+}
+inline void set_device(Modes& modes, at::Device device) {
+  modes.stream = modes.device_stream = default_stream(device);
+}
 
 }  // namespace torchc::cuda

@@ -2,7 +2,6 @@
 
 #include <ATen/autocast_mode.h>
 #include <c10/core/InferenceMode.h>
-#include <c10/core/StreamGuard.h>
 
 #include "runtime/error.h"
 
@@ -36,7 +35,7 @@ std::optional<at::ScalarType>& Modes::autocast(at::Device device) {
 }
 
 struct ModesGuard::RareModes {
-  explicit RareModes(const Modes& modes) : stream(modes.stream), inference(modes.inference) {
+  explicit RareModes(const Modes& modes) : inference(modes.inference) {
     set_thread_autocast(at::kCPU, modes.cpu_autocast);
     set_thread_autocast(at::kCUDA, modes.cuda_autocast);
   }
@@ -50,10 +49,14 @@ struct ModesGuard::RareModes {
   }
 
   Modes previous = Modes::of_this_thread();
-  c10::OptionalStreamGuard stream;
   c10::InferenceMode inference;
   bool autocasting = false;
 };
+
+void ModesGuard::enter_stream(const c10::Stream& stream) {
+  const auto* backend = c10::impl::getDeviceGuardImpl(stream.device_type());
+  if (backend->getStream(backend->getDevice()) != stream) stream_.reset_stream(stream);
+}
 
 void ModesGuard::enter_rare_modes(const Modes& modes) {
   rare_.reset(new RareModes(modes));

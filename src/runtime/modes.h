@@ -2,7 +2,7 @@
 
 #include <c10/core/AutogradState.h>
 #include <c10/core/ScalarType.h>
-#include <c10/core/Stream.h>
+#include <c10/core/StreamGuard.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
 #include <optional>
@@ -15,7 +15,8 @@ struct Modes {
   bool inference = false;
   std::optional<at::ScalarType> cpu_autocast;
   std::optional<at::ScalarType> cuda_autocast;
-  std::optional<c10::Stream> stream;  // absent: whichever is current
+  std::optional<c10::Stream> stream;         // absent: whichever is current
+  std::optional<c10::Stream> device_stream;  // the default one of the device that was chosen
 
   static Modes of_this_thread();
 
@@ -37,7 +38,8 @@ inline bool is_thread_autocasting() {
 class ModesGuard {
  public:
   explicit ModesGuard(const Modes& modes) {
-    if (modes.cpu_autocast || modes.cuda_autocast || modes.stream ||
+    if (modes.stream) enter_stream(*modes.stream);
+    if (modes.cpu_autocast || modes.cuda_autocast ||
         modes.inference != state_.get_inference_mode() || is_thread_autocasting()) [[unlikely]] {
       enter_rare_modes(modes);
     }
@@ -57,10 +59,12 @@ class ModesGuard {
     void operator()(RareModes* modes) const noexcept;
   };
 
+  void enter_stream(const c10::Stream& stream);
   void enter_rare_modes(const Modes& modes);
 
   c10::AutogradState& state_ = c10::AutogradState::get_tls_state();
   bool previous_grad_ = state_.get_grad_mode();
+  c10::OptionalStreamGuard stream_;
   std::unique_ptr<RareModes, Leave> rare_;
 };
 

@@ -4,7 +4,8 @@ use crate::prelude::*;
 
 /// `context::set_stream(Stream? stream) -> ()`
 ///
-/// This context's calls then use that stream, and its device as the current one.
+/// This context's calls then use that stream, and its device as the current one. None goes back to
+/// the default stream of the context's device.
 #[inline]
 pub fn set_stream(stream: Option<&Stream>) -> Result<()> {
     let ctx = b::context();
@@ -15,7 +16,7 @@ pub fn set_stream(stream: Option<&Stream>) -> Result<()> {
 
 /// `context::set_device(Device device) -> ()`
 ///
-/// Like torchc_context_set_stream, with the device's default stream.
+/// This context's calls then use that device as the current one, and its default stream.
 #[inline]
 pub fn set_device(device: &str) -> Result<()> {
     let ctx = b::context();
