@@ -3,7 +3,9 @@ CUDA_BUILD ?= build-cuda
 CUDA_OPTIONS ?= -DTORCHC_MIMALLOC=OFF -DTORCHC_TENSORBOARD=OFF
 ON_GPU := PATH="$(MACHINE_PATH)" TORCHC_BUILD="$(abspath $(CUDA_BUILD))"
 
-.PHONY: cuda test-cuda test-cuda-ruby bench-cuda
+STAND_IN := LD_PRELOAD="$(abspath $(CUDA_BUILD))/stand_in/libcuda.so.1"
+
+.PHONY: cuda test-cuda test-cuda-ruby bench-cuda stand-in test-cuda-host bench-cuda-host
 
 cuda:
 	$(ON_GPU) cmake -B $(CUDA_BUILD) -G Ninja -DTORCHC_BENCHMARKS=ON -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" $(CUDA_OPTIONS)
@@ -20,3 +22,14 @@ bench-cuda: cuda
 # Apart, since it also needs Ruby with ffi and minitest.
 test-cuda-ruby: cuda
 	$(ON_GPU) TORCHC_LIBRARY=$(CUDA_BUILD)/lib ruby -w -I bindings/ruby/lib tests/ruby/on_gpu.rb
+
+# These need a CUDA LibTorch but no GPU.
+stand-in: cuda
+	$(ON_GPU) cmake --build $(CUDA_BUILD) --target stand-in
+
+test-cuda-host: stand-in
+	$(ON_GPU) $(STAND_IN) python3 -B -m pytest -q tests/cuda/on_host_*.py $(TESTS)
+
+bench-cuda-host: stand-in
+	$(ON_GPU) cmake --build $(CUDA_BUILD) --parallel $(JOBS) --target bench-torchc bench-cpp
+	$(ON_GPU) $(STAND_IN) python3 bench/run.py --peers torchc,cpp --launches 3 'cuda-call-*' cuda-mlp-large

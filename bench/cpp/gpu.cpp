@@ -1,3 +1,5 @@
+#include <c10/core/impl/VirtualGuardImpl.h>
+
 #include "networks.h"
 
 namespace bench {
@@ -8,21 +10,36 @@ Case waiting(Case queued) {
   return queued;
 }
 
+enum class With : uint8_t { Nothing, Gradient, Stream };
+
 template <class Call>
-void register_call(const std::string& name, Call call) {
-  const Registration registration("cuda-" + name, "micro", [=] {
-    const torch::Tensor a = torch::randn({4, 4}).cuda();
-    const torch::Tensor b = torch::randn({4, 4}).cuda();
+void register_call(const std::string& name, Call call, int64_t size = 4,
+                   With with = With::Nothing) {
+  const Registration registration("cuda-call-" + name, "micro", [=] {
+    const torch::Tensor a =
+        torch::randn({size, size}).cuda().requires_grad_(with == With::Gradient);
+    const torch::Tensor b = torch::randn({size, size}).cuda();
+    if (with == With::Stream) {
+      const c10::impl::VirtualGuardImpl backend(torch::kCUDA);
+      backend.exchangeStream(backend.getNewStream(a.device(), 0));
+    }
     return waiting(tensor_case([=] { return call(a, b); }));
   });
 }
 
 void register_calls() {
-  register_call("add", [](const auto& a, const auto& b) { return a + b; });
+  const auto add = [](const auto& a, const auto& b) { return a + b; };
+  register_call("add", add);
+  register_call("add-large", add, 1000);
+  register_call("add-gradient", add, 4, With::Gradient);
+  register_call("add-stream", add, 4, With::Stream);
+  register_call("add-in-place", [](const auto& a, const auto& b) { return a.add_(b); });
   register_call("mm", [](const auto& a, const auto& b) { return a.mm(b); });
   register_call("relu", [](const auto& a, const auto&) { return a.relu(); });
+  register_call("softmax", [](const auto& a, const auto&) { return a.softmax(1); });
   register_call("sum", [](const auto& a, const auto&) { return a.sum(); });
   register_call("transpose", [](const auto& a, const auto&) { return a.t(); });
+  register_call("zeros-like", [](const auto& a, const auto&) { return torch::zeros_like(a); });
 }
 
 Case resnet() {

@@ -10,28 +10,45 @@ Case waiting(Case queued) {
   return queued;
 }
 
-// One call on two matrices of 4x4.
+enum class With : uint8_t { Nothing, Gradient, Stream };
+
+// One call on two square matrices.
 template <class Call>
-void register_call(const std::string& name, Call call) {
-  const Registration registration("cuda-" + name, "micro", [=] {
+void register_call(const std::string& name, Call call, int64_t size = 4,
+                   With with = With::Nothing) {
+  const Registration registration("cuda-call-" + name, "micro", [=] {
     const torchc_context ctx = context();
     const auto matrix = [&] {
-      return moved(torchc_randn(ctx, TORCHC_INTS(4, 4), TORCHC_NO_OPTIONS), "cuda");
+      return moved(torchc_randn(ctx, TORCHC_INTS(size, size), TORCHC_NO_OPTIONS), "cuda");
     };
-    const torchc_tensor a = matrix();
+    const torchc_tensor a = torchc_requires_grad_(ctx, matrix(), with == With::Gradient);
     const torchc_tensor b = matrix();
-    return waiting(
-        {[=] { require(torchc_release(call(ctx, a, b).id)); }, {mean_magnitude(call(ctx, a, b))}});
+    if (with == With::Stream) torchc_context_set_stream(ctx, torchc_stream_new(ctx, nullptr, 0));
+    const auto step = [=] {
+      const torchc_tensor result = call(ctx, a, b);
+      require(result.id == a.id || torchc_release(result.id));
+    };
+    return waiting({step, {mean_magnitude(call(ctx, a, b))}});
   });
 }
 
 void register_calls() {
-  register_call("add",
-                [](auto ctx, auto a, auto b) { return torchc_add_Tensor(ctx, a, b, nullptr); });
+  const auto add = [](auto ctx, auto a, auto b) { return torchc_add_Tensor(ctx, a, b, nullptr); };
+  register_call("add", add);
+  register_call("add-large", add, 1000);
+  register_call("add-gradient", add, 4, With::Gradient);
+  register_call("add-stream", add, 4, With::Stream);
+  register_call("add-in-place",
+                [](auto ctx, auto a, auto b) { return torchc_add__Tensor(ctx, a, b, nullptr); });
   register_call("mm", torchc_mm);
   register_call("relu", [](auto ctx, auto a, auto) { return torchc_relu(ctx, a); });
+  register_call("softmax",
+                [](auto ctx, auto a, auto) { return torchc_softmax_int(ctx, a, 1, nullptr); });
   register_call("sum", [](auto ctx, auto a, auto) { return torchc_sum(ctx, a, nullptr); });
   register_call("transpose", [](auto ctx, auto a, auto) { return torchc_t(ctx, a); });
+  register_call("zeros-like", [](auto ctx, auto a, auto) {
+    return torchc_zeros_like(ctx, a, TORCHC_NO_OPTIONS, nullptr);
+  });
 }
 
 // `make bench-cuda` exports the model.

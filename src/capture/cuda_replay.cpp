@@ -83,7 +83,7 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
               }
               streams.join();
             }));
-      } catch (const Error&) {
+      } catch (const std::exception&) {
         // Some kernel waits for the GPU. Nothing has run, so the executor can take over.
         return nullptr;
       }

@@ -16,6 +16,8 @@
 #include <mutex>
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
 
+#include "runtime/no_warnings.h"
+
 namespace torchc::cuda::toolkit {
 
 bool is_built() { return true; }
@@ -36,6 +38,23 @@ c10::cuda::CUDAStream own_stream(cudaStream_t& kept, c10::DeviceIndex device) {
   return stream;
 }
 
+bool is_broken(cudaStream_t capturing) {
+  cudaStreamCaptureStatus status{};
+  return cudaStreamIsCapturing(capturing, &status) != cudaSuccess ||
+         status != cudaStreamCaptureStatusActive;
+}
+
+// LibTorch takes its generators and its allocator out of capture only when one ends well, so an
+// empty capture takes the place of this one.
+void abandon(at::cuda::CUDAGraph& graph, cudaStream_t capturing) {
+  cudaGraph_t partial = nullptr;
+  if (cudaStreamEndCapture(capturing, &partial) == cudaSuccess) cudaGraphDestroy(partial);
+  std::ignore = cudaGetLastError();
+  C10_CUDA_CHECK(cudaStreamBeginCapture(capturing, cudaStreamCaptureModeThreadLocal));
+  const NoWarnings quiet;
+  graph.capture_end();
+}
+
 }  // namespace
 
 std::function<void()> capture_graph(const Launch& launch) {
@@ -52,16 +71,13 @@ std::function<void()> capture_graph(const Launch& launch) {
   graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
   try {
     launch(main.unwrap(), side.unwrap());
+    if (is_broken(main)) fail(ErrorKind::Runtime, "a kernel did what a CUDA graph cannot hold");
   } catch (...) {
-    const Error cause = current_error();
-    try {
-      graph->capture_end();
-    } catch (const c10::Error&) {
-      // It only repeats that the capture broke.
-      std::ignore = cudaGetLastError();
-    }
-    throw Error(cause);
+    abandon(*graph, main);
+    throw;
   }
+  // A step may launch nothing, which LibTorch warns of.
+  const NoWarnings quiet;
   graph->capture_end();
   return [graph] { graph->replay(); };
 }

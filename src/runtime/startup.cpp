@@ -5,16 +5,14 @@
 
 #include <mutex>
 
+#include "cuda/allocator.h"
 #include "preconditions/table.h"
 #include "runtime/fork.h"
+#include "runtime/no_warnings.h"
 #include "tuning/tuning.h"
 
 namespace torchc {
 namespace {
-
-struct IgnoreWarnings : c10::WarningHandler {
-  void process(const c10::Warning& /*warning*/) override {}
-};
 
 // A warning raised on one of LibTorch's own threads goes to its log, and MKL prints the bad
 // arguments that it also reports to its caller.
@@ -30,9 +28,9 @@ void silence_libtorch() {
 void install() {
   silence_libtorch();
   // LibTorch warns when a kernel is replaced.
-  IgnoreWarnings ignore;
-  const c10::WarningUtils::WarningHandlerGuard quiet(&ignore);
+  const NoWarnings quiet;
   tuning::install();
+  cuda::install_allocator();
   preconditions::install();
 }
 

@@ -1,0 +1,125 @@
+#include "cuda/allocator.h"
+
+#ifdef TORCHC_CUDA_TOOLKIT
+
+#include <c10/cuda/CUDACachingAllocator.h>
+#include <c10/util/ScopeExit.h>
+
+#include "cuda/kept_blocks.h"
+#include "cuda_allocator_methods.h"
+#include "tuning/tuning.h"
+
+namespace torchc::cuda {
+namespace {
+
+using c10::cuda::CUDACachingAllocator::CUDAAllocator;
+
+// Never destroyed: storage can outlive static destructors.
+CUDAAllocator* stock = nullptr;
+KeptBlocks* kept = nullptr;
+
+// Each method but those of Allocator below first gives the kept blocks back, so that LibTorch's
+// answers as if it were alone. The methods differ by release, so CMake lists them.
+#define TORCHC_PASS_ON_AS(name, qualifier)                                        \
+  template <class Base, class Result, class Owner, class... Arguments>            \
+  struct Passing_##name<Base, Result (Owner::*)(Arguments...) qualifier> : Base { \
+    Result name(Arguments... arguments) qualifier override {                      \
+      kept->clear();                                                              \
+      return stock->name(std::forward<Arguments>(arguments)...);                  \
+    }                                                                             \
+  };
+#define TORCHC_PASS_ON(name, Base)                               \
+  template <class Below, class = decltype(&CUDAAllocator::name)> \
+  struct Passing_##name;                                         \
+  TORCHC_PASS_ON_AS(name, )                                      \
+  TORCHC_PASS_ON_AS(name, const)                                 \
+  using Through_##name = Passing_##name<Base>;
+TORCHC_CUDA_ALLOCATOR_METHODS(TORCHC_PASS_ON)
+
+void free_block(void* block) { kept->put(block); }
+
+class Allocator final : public TORCHC_CUDA_ALLOCATOR_PASSING {
+ public:
+  c10::DataPtr allocate(size_t bytes) override {
+    if (bytes == 0) return stock->allocate(0);
+    // A CUDA graph's memory comes from a pool of its own.
+    if (open_pools_ > 0 || !tuning::enabled() || !stock->isEnabled()) {
+      kept->clear();
+      return stock->allocate(bytes);
+    }
+    const KeptBlocks::Request request{c10::cuda::getCurrentCUDAStream().unwrap(), bytes};
+    void* block = kept->take(request);
+    if (block == nullptr) kept->adopt(block = new_block(bytes), request);
+    return {block, block, &free_block, request.stream.device()};
+  }
+
+  [[nodiscard]] c10::DeleterFnPtr raw_deleter() const override { return &free_block; }
+
+  // Only LibTorch's allocator can wait for other streams before a block is used again.
+  void recordStream(const c10::DataPtr& memory, c10::cuda::CUDAStream stream) override {
+    if (memory.get_deleter() != &free_block) return stock->recordStream(memory, stream);
+    kept->disown(memory.get());
+    c10::DataPtr borrowed(memory.get(), memory.get(), stock->raw_deleter(), memory.device());
+    const auto give_back = c10::make_scope_exit([&] { borrowed.release_context(); });
+    stock->recordStream(borrowed, stream);
+  }
+  using CUDAAllocator::recordStream;
+
+  void beginAllocateToPool(c10::DeviceIndex device, c10::MempoolId_t pool,
+                           std::function<bool(cudaStream_t)> filter) override {
+    stock->beginAllocateToPool(device, pool, std::move(filter));
+    ++open_pools_;
+  }
+
+  void endAllocateToPool(c10::DeviceIndex device, c10::MempoolId_t pool) override {
+    stock->endAllocateToPool(device, pool);
+    --open_pools_;
+  }
+
+  // Operators call these, and they need nothing back.
+  void* raw_alloc(size_t bytes) override {
+    return with_room([&] { return stock->raw_alloc(bytes); });
+  }
+  void raw_delete(void* block) override { free_block(block); }
+  cudaError_t memcpyAsync(void* to, int to_device, const void* from, int from_device, size_t bytes,
+                          cudaStream_t stream, bool is_peer) override {
+    return stock->memcpyAsync(to, to_device, from, from_device, bytes, stream, is_peer);
+  }
+
+ private:
+  template <class Allocate>
+  static void* with_room(const Allocate& allocate) {
+    try {
+      return allocate();
+    } catch (const c10::OutOfMemoryError&) {
+      if (!kept->clear()) throw;
+    }
+    return allocate();
+  }
+
+  static void* new_block(size_t bytes) {
+    return with_room([&] { return stock->raw_allocate(bytes); });
+  }
+
+  std::atomic<int> open_pools_ = 0;
+};
+
+}  // namespace
+
+void install_allocator() {
+  stock = c10::cuda::CUDACachingAllocator::get();
+  // The others have rules of their own for streams.
+  if (stock->name() != "native") return;
+  kept = new KeptBlocks(stock->raw_deleter());
+  auto* const allocator = new Allocator;
+  c10::cuda::CUDACachingAllocator::allocator = allocator;
+  c10::SetAllocator(c10::kCUDA, allocator);
+}
+
+}  // namespace torchc::cuda
+
+#else
+
+void torchc::cuda::install_allocator() {}
+
+#endif

@@ -1,0 +1,68 @@
+#include "cuda/kept_blocks.h"
+
+#include <utility>
+
+namespace torchc::cuda {
+namespace {
+
+// LibTorch's blocks are multiples of this.
+constexpr size_t kUnit = 512;
+
+size_t room_of(const KeptBlocks::Request& request) { return (request.bytes + kUnit - 1) & -kUnit; }
+
+}  // namespace
+
+void* KeptBlocks::take(const Request& request) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = kept_.find(request); found != kept_.end() && !found->second.empty()) {
+      void* block = found->second.back();
+      found->second.pop_back();
+      kept_bytes_ -= room_of(request);
+      return block;
+    }
+    if (kept_bytes_ <= kMostBytes && request.bytes <= kMostBytes) return nullptr;
+  }
+  clear();
+  return nullptr;
+}
+
+void KeptBlocks::adopt(void* block, const Request& request) {
+  if (request.bytes > kMostBytes) return;
+  const std::scoped_lock lock(mutex_);
+  adopted_.emplace(block, request);
+}
+
+void KeptBlocks::disown(void* block) {
+  const std::scoped_lock lock(mutex_);
+  adopted_.erase(block);
+}
+
+void KeptBlocks::put(void* block) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = adopted_.find(block); found != adopted_.end()) {
+      kept_[found->second].push_back(block);
+      kept_bytes_ += room_of(found->second);
+      return;
+    }
+  }
+  free_(block);
+}
+
+bool KeptBlocks::clear() {
+  std::vector<void*> blocks;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (kept_bytes_ == 0) return false;
+    for (const auto& pile : std::exchange(kept_, {}))
+      blocks.insert(blocks.end(), pile.second.begin(), pile.second.end());
+    for (void* block : blocks) adopted_.erase(block);
+    kept_bytes_ = 0;
+  }
+  // Unlocked, since LibTorch's allocator can free tensors while it holds its own lock.
+  for (void* block : blocks) free_(block);
+  return true;
+}
+
+}  // namespace torchc::cuda

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <c10/core/Allocator.h>
+#include <c10/core/Stream.h>
+#include <c10/util/flat_hash_map.h>
+
+#include <mutex>
+#include <vector>
+
+namespace torchc::cuda {
+
+// Freed blocks of GPU memory, each waiting for a request like the one that it first served. That
+// request is on the same stream, so its kernels run after those of the block's last user.
+class KeptBlocks {
+ public:
+  // No larger block is kept, and no more than this in all while a new one is allocated.
+  static constexpr size_t kMostBytes = 16 << 20;
+
+  struct Request {
+    c10::Stream stream;
+    size_t bytes;
+
+    bool operator==(const Request&) const = default;
+  };
+
+  explicit KeptBlocks(c10::DeleterFnPtr free) : free_(free) {}
+
+  // Null if there is none. The caller then allocates one, and has it adopted.
+  void* take(const Request& request);
+  void adopt(void* block, const Request& request);
+  void disown(void* block);
+  // Frees the block unless it is adopted.
+  void put(void* block);
+  // Frees those that are kept. False if there were none.
+  bool clear();
+
+ private:
+  struct Hash {
+    size_t operator()(const Request& request) const {
+      return request.bytes ^ (request.stream.hash() << 24);
+    }
+  };
+
+  c10::DeleterFnPtr free_;
+  std::mutex mutex_;
+  ska::flat_hash_map<void*, Request> adopted_;
+  ska::flat_hash_map<Request, std::vector<void*>, Hash> kept_;
+  size_t kept_bytes_ = 0;
+};
+
+}  // namespace torchc::cuda

@@ -1,0 +1,159 @@
+"""`make test-cuda-host` runs these on the stand-in for CUDA, which has two devices of 2 GiB."""
+
+import random
+
+import pytest
+import torch
+from harness.errors import fails
+from harness.loopback import LOOPBACK, free_port
+from harness.ranks import join, on_both
+from harness.remote import Remote
+
+CUDA = {"device": "cuda"}
+MIB = 2**20
+
+
+def launches(lib):
+    return lib.request("run", "conformance.launches", "take_notes")
+
+
+def place_of_a_launch(lib):
+    launches(lib)
+    lib.ones([2], options=CUDA)
+    (launch,) = launches(lib)
+    return " ".join(launch.split()[:2])
+
+
+def allocate(lib, size, device="cuda"):
+    return lib.empty_memory_format([size], options={"device": device, "dtype": torch.uint8})
+
+
+def address_of_a_freed_block(lib, size, device="cuda", before_release=lambda _: None):
+    tensor = allocate(lib, size, device)
+    address = lib.info(tensor)["data"]
+    before_release(tensor)
+    lib.release(tensor)
+    return address
+
+
+def statistic(lib, name):
+    return lib.cuda_memory_stats()[name]
+
+
+def test_the_context_keeps_its_device_and_stream(lib):
+    assert place_of_a_launch(lib) == "cuda:0 default"
+    lib.context_set_device("cuda:1")
+    assert place_of_a_launch(lib) == "cuda:1 default"
+    lib.context_set_stream(lib.stream_new())
+    assert place_of_a_launch(lib) == "cuda:1 side"
+    lib.context_set_stream(None)
+    assert place_of_a_launch(lib) == "cuda:1 default"
+    lib.reset()
+    assert place_of_a_launch(lib) == "cuda:0 default"
+
+
+def test_a_freed_block_serves_the_same_request_without_libtorchs_allocator(lib):
+    before = statistic(lib, "allocation.all.allocated")
+    assert len({address_of_a_freed_block(lib, 100) for _ in range(5)}) == 1
+    assert statistic(lib, "allocation.all.allocated") == before + 1
+
+
+def test_a_freed_block_stays_with_its_stream_and_device(lib):
+    addresses = [address_of_a_freed_block(lib, 100), address_of_a_freed_block(lib, 100, "cuda:1")]
+    lib.context_set_stream(lib.stream_new())
+    assert len({*addresses, address_of_a_freed_block(lib, 100)}) == 3
+
+
+def test_a_block_that_another_stream_uses_is_left_to_libtorch(lib):
+    side = lib.stream_new()
+    launches(lib)
+    address_of_a_freed_block(lib, 100, before_release=lambda it: lib.record_stream(it, side))
+    assert launches(lib) == ["cuda:0 side event"]
+
+
+def test_live_blocks_never_overlap_and_are_counted_exactly(lib):
+    numbers, live = random.Random(0), {}
+    streams = [None, lib.stream_new()]
+    lib.cuda_empty_cache()
+    before = statistic(lib, "requested_bytes.all.current")
+    for step in range(3000):
+        if live and numbers.random() < len(live) / 40:
+            lib.release(live.pop(numbers.choice(sorted(live))))
+            continue
+        size = numbers.choice([1, 512, 513, 70_000, MIB, 5 * MIB, 16 * MIB, 17 * MIB])
+        lib.context_set_stream(numbers.choice(streams))
+        tensor = allocate(lib, size)
+        start = lib.info(tensor)["data"]
+        assert all(start + size <= low or high <= start for low, high in live)
+        live[start, start + size] = tensor
+        if step % 200 == 0:
+            requested = statistic(lib, "requested_bytes.all.current") - before
+            assert requested == sum(high - low for low, high in live)
+
+
+def test_kept_blocks_add_little_to_the_peak(lib):
+    lib.cuda_reset_peak_memory_stats()
+    before = statistic(lib, "requested_bytes.all.current")
+    for size in range(MIB, MIB + 200):
+        address_of_a_freed_block(lib, size)
+    assert statistic(lib, "requested_bytes.all.peak") - before <= 18 * MIB
+
+
+def test_kept_blocks_are_given_back_before_memory_runs_out():
+    with Remote() as lib:
+        lib.reset()
+        blocks = []
+        with fails("out_of_memory"):
+            while True:
+                blocks.append(allocate(lib, 16 * MIB))
+        lib.release(blocks.pop())
+        blocks.append(allocate(lib, 15 * MIB))
+        for block in blocks:
+            lib.release(block)
+        lib.cuda_empty_cache()
+        assert statistic(lib, "reserved_bytes.all.current") == 0
+
+
+def replayed(lib, step):
+    capture, argument = lib.capture_new(step), lib.ones([8], options=CUDA)
+    for _ in range(4):
+        lib.capture_run(capture, (argument,))
+    return capture, argument
+
+
+def test_a_replay_is_one_launch_on_memory_of_its_own(lib):
+    capture, argument = replayed(lib, lambda it: lib.sin(lib.cos(lib.sin(it))))
+    launches(lib)
+    lib.capture_run(capture, (argument,))
+    assert [line for line in launches(lib) if "copy" not in line] == ["cuda:0 default graph 3"]
+    held = statistic(lib, "reserved_bytes.all.current")
+    lib.release(capture)
+    lib.cuda_empty_cache()
+    assert statistic(lib, "reserved_bytes.all.current") < held
+
+
+def test_a_step_that_breaks_a_cuda_graph_leaves_random_numbers_and_later_graphs_working(lib):
+    broken, _ = replayed(lib, lambda it: lib.histc(it, 4))
+    assert lib.capture_stats(broken) == {"recordings": 2, "replays": 2, "cuda_graph_replays": 0}
+    lib.randn([2], options=CUDA)
+    whole, _ = replayed(lib, lib.rand_like)
+    assert lib.capture_stats(whole)["cuda_graph_replays"] == 2
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_an_nccl_peer_that_never_joins_is_an_error(lib, rank):
+    with fails("distributed"):
+        lib.process_group_new(LOOPBACK, free_port(), rank, 2, "nccl", 0.5)
+
+
+def test_nccl_ranks_that_differ_or_die_are_found_before_nccl_waits_for_them():
+    def differ(rank, lib, group):
+        with fails("distributed", "calls differ"):
+            lib.process_group_all_reduce(group, lib.ones([rank + 1], options=CUDA))
+
+    with Remote() as first, Remote() as second:
+        groups = join((first, second), backend="nccl")
+        on_both(differ, (first, second), groups)
+        second.process.kill()
+        with fails("distributed"):
+            first.process_group_all_reduce(groups[0], first.ones([1], options=CUDA))
