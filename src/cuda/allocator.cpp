@@ -48,8 +48,12 @@ class Allocator final : public TORCHC_CUDA_ALLOCATOR_PASSING {
       return stock->allocate(bytes);
     }
     const KeptBlocks::Request request{c10::cuda::getCurrentCUDAStream().unwrap(), bytes};
-    void* block = kept->take(request);
-    if (block == nullptr) kept->adopt(block = new_block(bytes), request);
+    auto [block, recurs] = kept->take(request);
+    if (!recurs) return with_room([&] { return stock->allocate(bytes); });
+    if (block == nullptr) {
+      block = with_room([&] { return stock->raw_allocate(bytes); });
+      kept->adopt(block, request);
+    }
     return {block, block, &free_block, request.stream.device()};
   }
 
@@ -88,17 +92,13 @@ class Allocator final : public TORCHC_CUDA_ALLOCATOR_PASSING {
 
  private:
   template <class Allocate>
-  static void* with_room(const Allocate& allocate) {
+  static std::invoke_result_t<Allocate> with_room(const Allocate& allocate) {
     try {
       return allocate();
     } catch (const c10::OutOfMemoryError&) {
       if (!kept->clear()) throw;
     }
     return allocate();
-  }
-
-  static void* new_block(size_t bytes) {
-    return with_room([&] { return stock->raw_allocate(bytes); });
   }
 
   std::atomic<int> open_pools_ = 0;

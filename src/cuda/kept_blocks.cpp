@@ -12,23 +12,24 @@ size_t room_of(const KeptBlocks::Request& request) { return (request.bytes + kUn
 
 }  // namespace
 
-void* KeptBlocks::take(const Request& request) {
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = kept_.find(request); found != kept_.end() && !found->second.empty()) {
-      void* block = found->second.back();
-      found->second.pop_back();
-      kept_bytes_ -= room_of(request);
-      return block;
-    }
-    if (kept_bytes_ <= kMostBytes && request.bytes <= kMostBytes) return nullptr;
+KeptBlocks::Found KeptBlocks::take(const Request& request) {
+  std::unique_lock lock(mutex_);
+  if (const auto found = kept_.find(request); found != kept_.end() && !found->second.empty()) {
+    void* block = found->second.back();
+    found->second.pop_back();
+    kept_bytes_ -= room_of(request);
+    return {block, true};
   }
-  clear();
-  return nullptr;
+  const size_t hash = Hash()(request);
+  const bool recurs = std::exchange(recent_[hash % recent_.size()], hash) == hash;
+  const bool is_large = request.bytes > kMostBytes;
+  const bool needs_room = kept_bytes_ > (is_large ? 0 : kMostBytes);
+  lock.unlock();
+  if (needs_room) clear();
+  return {nullptr, recurs && !is_large};
 }
 
 void KeptBlocks::adopt(void* block, const Request& request) {
-  if (request.bytes > kMostBytes) return;
   const std::scoped_lock lock(mutex_);
   adopted_.emplace(block, request);
 }

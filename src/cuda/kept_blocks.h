@@ -3,7 +3,9 @@
 #include <c10/core/Allocator.h>
 #include <c10/core/Stream.h>
 #include <c10/util/flat_hash_map.h>
+#include <c10/util/hash.h>
 
+#include <array>
 #include <mutex>
 #include <vector>
 
@@ -25,8 +27,13 @@ class KeptBlocks {
 
   explicit KeptBlocks(c10::DeleterFnPtr free) : free_(free) {}
 
-  // Null if there is none. The caller then allocates one, and has it adopted.
-  void* take(const Request& request);
+  struct Found {
+    void* block;  // null if there is none
+    // Whether a new block is worth adopting: such a request has been made lately.
+    bool recurs;
+  };
+
+  Found take(const Request& request);
   void adopt(void* block, const Request& request);
   void disown(void* block);
   // Frees the block unless it is adopted.
@@ -37,7 +44,7 @@ class KeptBlocks {
  private:
   struct Hash {
     size_t operator()(const Request& request) const {
-      return request.bytes ^ (request.stream.hash() << 24);
+      return c10::twang_mix64(request.bytes ^ (request.stream.hash() << 24));
     }
   };
 
@@ -46,6 +53,7 @@ class KeptBlocks {
   ska::flat_hash_map<void*, Request> adopted_;
   ska::flat_hash_map<Request, std::vector<void*>, Hash> kept_;
   size_t kept_bytes_ = 0;
+  std::array<size_t, 512> recent_{};  // requests' hashes
 };
 
 }  // namespace torchc::cuda

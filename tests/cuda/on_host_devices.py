@@ -29,6 +29,8 @@ def allocate(lib, size, device="cuda"):
 
 
 def address_of_a_freed_block(lib, size, device="cuda", before_release=lambda _: None):
+    # A request must recur for its block to be kept.
+    lib.release(allocate(lib, size, device))
     tensor = allocate(lib, size, device)
     address = lib.info(tensor)["data"]
     before_release(tensor)
@@ -54,8 +56,8 @@ def test_the_context_keeps_its_device_and_stream(lib):
 
 def test_a_freed_block_serves_the_same_request_without_libtorchs_allocator(lib):
     before = statistic(lib, "allocation.all.allocated")
-    assert len({address_of_a_freed_block(lib, 100) for _ in range(5)}) == 1
-    assert statistic(lib, "allocation.all.allocated") == before + 1
+    assert len({address_of_a_freed_block(lib, 101) for _ in range(5)}) == 1
+    assert statistic(lib, "allocation.all.allocated") == before + 2
 
 
 def test_a_freed_block_stays_with_its_stream_and_device(lib):
