@@ -104,9 +104,10 @@ std::string operand_expression(const Argument& argument, const Model& model) {
 std::string operator_callee(const Function& function) {
   // src/tuning does these without the dispatcher, where that costs more than the work.
   static const std::set<std::string> kTuned = {
-      "add.Tensor", "sub.Tensor", "mul.Tensor",    "div.Tensor", "select.int", "slice.Tensor",
-      "narrow",     "unsqueeze",  "transpose.int", "t",          "view",       "reshape",
-      "permute",    "chunk",      "split.Tensor",  "unbind.int"};
+      "add.Tensor",   "sub.Tensor", "mul.Tensor",  "div.Tensor",    "select.int",
+      "slice.Tensor", "narrow",     "unsqueeze",   "transpose.int", "t",
+      "view",         "reshape",    "permute",     "chunk",         "split.Tensor",
+      "unbind.int",   "squeeze",    "squeeze.dim", "expand",        "flatten.using_ints"};
   if (kTuned.contains(function.schema.overload_name())) return "tuning::" + function.schema.name;
   const std::string type =
       "at::_ops::" + function.symbol.substr(std::string_view("torchc_").size());

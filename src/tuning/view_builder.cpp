@@ -1,6 +1,7 @@
 #include "tuning/view_builder.h"
 
 #include <ATen/EmptyTensor.h>
+#include <ATen/ExpandUtils.h>
 #include <ATen/TensorUtils.h>
 #include <c10/util/accumulate.h>
 #include <torch/csrc/autograd/VariableTypeUtils.h>
@@ -99,6 +100,36 @@ ViewBuilder& ViewBuilder::unsqueeze(int64_t dim) {
   strides_.insert(strides_.begin() + dim, dim == rank ? 1 : sizes_[dim] * strides_[dim]);
   sizes_.insert(sizes_.begin() + dim, 1);
   return *this;
+}
+
+ViewBuilder& ViewBuilder::squeeze(int64_t dim) {
+  is_possible_ = find(dim);
+  return size(dim) == 1 ? select(dim, 0) : *this;
+}
+
+ViewBuilder& ViewBuilder::squeeze() {
+  for (int64_t dim = std::ssize(sizes_) - 1; dim >= 0; --dim) squeeze(dim);
+  return *this;
+}
+
+ViewBuilder& ViewBuilder::expand(at::IntArrayRef shape) {
+  is_possible_ = is_possible_ && !sizes_.empty() && shape.size() >= sizes_.size() &&
+                 std::ranges::all_of(shape, [](int64_t size) { return size > 0 || size == -1; });
+  if (!is_possible_) return *this;
+  auto expanded = at::inferExpandGeometry_dimvector(sizes_, strides_, shape);
+  sizes_ = std::move(expanded.sizes);
+  strides_ = std::move(expanded.strides);
+  return *this;
+}
+
+ViewBuilder& ViewBuilder::flatten(int64_t first, int64_t last) {
+  // Of one dimension, the operator gives the tensor itself.
+  is_possible_ = find(first) && find(last) && first < last;
+  if (!is_possible_) return *this;
+  at::DimVector shape = sizes_;
+  shape.erase(shape.begin() + first, shape.begin() + last);
+  shape[first] = -1;
+  return reshape(shape);
 }
 
 ViewBuilder& ViewBuilder::transpose(int64_t first, int64_t second) {

@@ -19,6 +19,10 @@ class ViewBuilder {
   ViewBuilder& slice(int64_t dim, int64_t start, int64_t stop, int64_t step);
   ViewBuilder& narrow(int64_t dim, int64_t start, int64_t length);
   ViewBuilder& unsqueeze(int64_t dim);
+  ViewBuilder& squeeze(int64_t dim);
+  ViewBuilder& squeeze();
+  ViewBuilder& expand(at::IntArrayRef shape);
+  ViewBuilder& flatten(int64_t first, int64_t last);
   ViewBuilder& transpose(int64_t first, int64_t second);
   ViewBuilder& permute(at::IntArrayRef dims);
   ViewBuilder& reshape(at::IntArrayRef shape);

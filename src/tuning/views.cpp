@@ -63,6 +63,24 @@ Tensor unsqueeze(const Tensor& self, int64_t dim) {
   return built_or<ops::unsqueeze>(ViewBuilder(self).unsqueeze(dim), self, dim);
 }
 
+Tensor squeeze(const Tensor& self) {
+  return built_or<ops::squeeze>(ViewBuilder(self).squeeze(), self);
+}
+
+Tensor squeeze(const Tensor& self, int64_t dim) {
+  return built_or<ops::squeeze_dim>(ViewBuilder(self).squeeze(dim), self, dim);
+}
+
+Tensor expand(const Tensor& self, c10::SymIntArrayRef size, bool implicit) {
+  return built_or<ops::expand>(ViewBuilder(self).expand(C10_AS_INTARRAYREF_SLOW(size)), self, size,
+                               implicit);
+}
+
+Tensor flatten(const Tensor& self, int64_t start_dim, int64_t end_dim) {
+  return built_or<ops::flatten_using_ints>(ViewBuilder(self).flatten(start_dim, end_dim), self,
+                                           start_dim, end_dim);
+}
+
 Tensor transpose(const Tensor& self, int64_t dim0, int64_t dim1) {
   return built_or<ops::transpose_int>(ViewBuilder(self).transpose(dim0, dim1), self, dim0, dim1);
 }

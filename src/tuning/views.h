@@ -16,6 +16,10 @@ Tensor slice(const Tensor& self, int64_t dim, const std::optional<SymInt>& start
              const std::optional<SymInt>& end, const SymInt& step);
 Tensor narrow(const Tensor& self, int64_t dim, const SymInt& start, const SymInt& length);
 Tensor unsqueeze(const Tensor& self, int64_t dim);
+Tensor squeeze(const Tensor& self);
+Tensor squeeze(const Tensor& self, int64_t dim);
+Tensor expand(const Tensor& self, c10::SymIntArrayRef size, bool implicit);
+Tensor flatten(const Tensor& self, int64_t start_dim, int64_t end_dim);
 Tensor transpose(const Tensor& self, int64_t dim0, int64_t dim1);
 Tensor t(const Tensor& self);
 Tensor view(const Tensor& self, c10::SymIntArrayRef size);
