@@ -56,6 +56,7 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
     }
 
     const c10::DeviceGuard on_gpu(*gpu);
+    const auto graph_streams = cuda::toolkit::take_graph_streams();
     const std::vector<bool> is_side_work = find_side_work(trace);
     for (auto node = graph.nodes.begin(); node != graph.nodes.end();) {
       if (stays_on_host(*node)) {
@@ -70,7 +71,7 @@ std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::S
       }
       try {
         replay->stages_.push_back(
-            cuda::toolkit::capture_graph([&](c10::Stream main, c10::Stream side) {
+            cuda::toolkit::capture_graph(graph_streams, [&](c10::Stream main, c10::Stream side) {
               TwoStreams streams(main, side, values);
               // A capture cannot end, even in failure, while a stream is forked from it.
               try {

@@ -4,6 +4,7 @@
 
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/util/ScopeExit.h>
+#include <c10/util/env.h>
 
 #include "cuda/kept_blocks.h"
 #include "cuda_allocator_methods.h"
@@ -41,15 +42,15 @@ void free_block(void* block) { kept->put(block); }
 class Allocator final : public TORCHC_CUDA_ALLOCATOR_PASSING {
  public:
   c10::DataPtr allocate(size_t bytes) override {
-    if (bytes == 0) return stock->allocate(0);
+    if (bytes == 0) return unkept(0);
     // A CUDA graph's memory comes from a pool of its own.
     if (open_pools_ > 0 || !tuning::enabled() || !stock->isEnabled()) {
       kept->clear();
-      return stock->allocate(bytes);
+      return unkept(bytes);
     }
     const KeptBlocks::Request request{c10::cuda::getCurrentCUDAStream().unwrap(), bytes};
     auto [block, recurs] = kept->take(request);
-    if (!recurs) return with_room([&] { return stock->allocate(bytes); });
+    if (!recurs) return unkept(bytes);
     if (block == nullptr) {
       block = with_room([&] { return stock->raw_allocate(bytes); });
       kept->adopt(block, request);
@@ -63,7 +64,7 @@ class Allocator final : public TORCHC_CUDA_ALLOCATOR_PASSING {
   void recordStream(const c10::DataPtr& memory, c10::cuda::CUDAStream stream) override {
     if (memory.get_deleter() != &free_block) return stock->recordStream(memory, stream);
     kept->disown(memory.get());
-    c10::DataPtr borrowed(memory.get(), memory.get(), stock->raw_deleter(), memory.device());
+    c10::DataPtr borrowed(memory.get(), memory.get(), kept->stock_deleter(), memory.device());
     const auto give_back = c10::make_scope_exit([&] { borrowed.release_context(); });
     stock->recordStream(borrowed, stream);
   }
@@ -101,6 +102,13 @@ class Allocator final : public TORCHC_CUDA_ALLOCATOR_PASSING {
     return allocate();
   }
 
+  static c10::DataPtr unkept(size_t bytes) {
+    c10::DataPtr memory = with_room([&] { return stock->allocate(bytes); });
+    // All blocks must have the deleter that raw_deleter gives.
+    std::ignore = memory.compare_exchange_deleter(kept->stock_deleter(), &free_block);
+    return memory;
+  }
+
   std::atomic<int> open_pools_ = 0;
 };
 
@@ -110,6 +118,7 @@ void install_allocator() {
   stock = c10::cuda::CUDACachingAllocator::get();
   // The others have rules of their own for streams.
   if (stock->name() != "native") return;
+  if (c10::utils::check_env("PYTORCH_NO_CUDA_MEMORY_CACHING").value_or(false)) return;
   kept = new KeptBlocks(stock->raw_deleter());
   auto* const allocator = new Allocator;
   c10::cuda::CUDACachingAllocator::allocator = allocator;

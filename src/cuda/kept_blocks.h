@@ -27,6 +27,8 @@ class KeptBlocks {
 
   explicit KeptBlocks(c10::DeleterFnPtr free) : free_(free) {}
 
+  [[nodiscard]] c10::DeleterFnPtr stock_deleter() const { return free_; }
+
   struct Found {
     void* block;  // null if there is none
     // Whether a new block is worth adopting: such a request has been made lately.
@@ -36,7 +38,7 @@ class KeptBlocks {
   Found take(const Request& request);
   void adopt(void* block, const Request& request);
   void disown(void* block);
-  // Frees the block unless it is adopted.
+  // Keeps the block if it is adopted, and else frees it.
   void put(void* block);
   // Frees those that are kept. False if there were none.
   bool clear();

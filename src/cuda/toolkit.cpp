@@ -11,7 +11,6 @@
 #include <ATen/cuda/CUDAGraph.h>
 #include <c10/cuda/CUDAGuard.h>
 
-#include <array>
 #include <map>
 #include <mutex>
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
@@ -26,16 +25,59 @@ std::string device_name(c10::Device device) {
   return at::cuda::getDeviceProperties(device.index())->name;
 }
 
+class GraphStreams {
+ public:
+  GraphStreams() = default;
+  GraphStreams(const GraphStreams&) = delete;
+  GraphStreams& operator=(const GraphStreams&) = delete;
+  ~GraphStreams() {
+    const std::scoped_lock lock(idle().mutex);
+    for (const c10::cuda::CUDAStream& stream : {side, main})
+      idle().streams[stream.device_index()].push_back(stream);
+  }
+
+  const c10::cuda::CUDAStream main = take();
+  const c10::cuda::CUDAStream side = take();
+
+ private:
+  // LibTorch keeps a workspace for each stream that it has seen, so these are used again.
+  struct Idle {
+    std::mutex mutex;
+    std::map<c10::DeviceIndex, std::vector<c10::cuda::CUDAStream>> streams;
+  };
+
+  static Idle& idle() {
+    // Never destroyed: graphs can outlive static destructors.
+    static auto* const kIdle = new Idle;
+    return *kIdle;
+  }
+
+  // One from LibTorch's pool may be carrying another caller's work.
+  static c10::cuda::CUDAStream take() {
+    const c10::DeviceIndex device = c10::cuda::current_device();
+    const std::scoped_lock lock(idle().mutex);
+    std::vector<c10::cuda::CUDAStream>& streams = idle().streams[device];
+    if (streams.empty()) {
+      cudaStream_t made = nullptr;
+      C10_CUDA_CHECK(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
+      return c10::cuda::getStreamFromExternal(made, device);
+    }
+    const c10::cuda::CUDAStream stream = streams.back();
+    streams.pop_back();
+    return stream;
+  }
+};
+
+std::shared_ptr<const GraphStreams> take_graph_streams() {
+  return std::make_shared<GraphStreams>();
+}
+
 namespace {
 
-// One from LibTorch's pool may be carrying another caller's work.
-c10::cuda::CUDAStream own_stream(cudaStream_t& kept, c10::DeviceIndex device) {
-  if (kept == nullptr) C10_CUDA_CHECK(cudaStreamCreateWithFlags(&kept, cudaStreamNonBlocking));
-  const c10::cuda::CUDAStream stream = c10::cuda::getStreamFromExternal(kept, device);
-  // The first use of cuBLAS on a thread and a stream allocates, which a capture forbids.
+// The first use of cuBLAS on a thread allocates, which a capture forbids.
+void start_cublas(c10::cuda::CUDAStream stream) {
   const c10::cuda::CUDAStreamGuard on_stream(stream);
   at::cuda::getCurrentCUDABlasHandle();
-  return stream;
 }
 
 bool is_broken(cudaStream_t capturing) {
@@ -57,20 +99,22 @@ void abandon(at::cuda::CUDAGraph& graph, cudaStream_t capturing) {
 
 }  // namespace
 
-std::function<void()> capture_graph(const Launch& launch) {
+std::function<void()> capture_graph(const std::shared_ptr<const GraphStreams>& streams,
+                                    const Launch& launch) {
   static std::mutex turn;
-  static std::map<c10::DeviceIndex, std::array<cudaStream_t, 2>> streams;
   const std::scoped_lock lock(turn);
-  const c10::DeviceIndex device = c10::cuda::current_device();
-  const c10::cuda::CUDAStream main = own_stream(streams[device][0], device);
-  const c10::cuda::CUDAStream side = own_stream(streams[device][1], device);
+  const c10::cuda::CUDAStream main = streams->main;
+  start_cublas(main);
+  start_cublas(streams->side);
   const c10::cuda::CUDAStreamGuard on_stream(main);
 
-  const auto graph = std::make_shared<at::cuda::CUDAGraph>();
+  // The graph goes first, and only then its streams.
+  const std::shared_ptr<at::cuda::CUDAGraph> graph(
+      new at::cuda::CUDAGraph, [streams](at::cuda::CUDAGraph* it) { delete it; });
   // Thread-local, so that other callers may go on using CUDA meanwhile.
   graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
   try {
-    launch(main.unwrap(), side.unwrap());
+    launch(main.unwrap(), streams->side.unwrap());
     if (is_broken(main)) fail(ErrorKind::Runtime, "a kernel did what a CUDA graph cannot hold");
   } catch (...) {
     abandon(*graph, main);
@@ -107,7 +151,10 @@ bool is_built() { return false; }
 
 std::string device_name(c10::Device /*device*/) { fail_without_toolkit("a GPU's name"); }
 
-std::function<void()> capture_graph(const Launch& /*launch*/) {
+std::shared_ptr<const GraphStreams> take_graph_streams() { fail_without_toolkit("a CUDA graph"); }
+
+std::function<void()> capture_graph(const std::shared_ptr<const GraphStreams>& /*streams*/,
+                                    const Launch& /*launch*/) {
   fail_without_toolkit("a CUDA graph");
 }
 

@@ -98,8 +98,10 @@ class DataParallel final : public nn::Module {
     add_module("module", arguments["module"].to_object<Module>());
     std::vector<at::Tensor> state = nn::parameters(child("module"));
     std::ranges::copy_if(state, std::back_inserter(trained_), &at::Tensor::requires_grad);
+    const std::vector<bool> sparse = have_sparse_gradients(child("module"), trained_);
     require_alike(fmt::format("DDP(buckets={}/{}, find_unused={}, sync_buffers={}, init_sync={})",
-                              first_bytes, bytes, find_unused_, syncs_buffers_, init_sync));
+                              first_bytes, bytes, find_unused_, syncs_buffers_, init_sync),
+                  sparse, init_sync);
     if (trained_.empty()) fail(ErrorKind::Value, "the module has no parameter that requires grad");
 
     if (init_sync) {
@@ -109,7 +111,7 @@ class DataParallel final : public nn::Module {
       for (at::Tensor& tensor : state) tensor = tensor.detach();
       broadcast(state);
     }
-    make_reducer(first_bytes, bytes, arguments["gradient_as_bucket_view"].to_bool());
+    make_reducer(sparse, first_bytes, bytes, arguments["gradient_as_bucket_view"].to_bool());
   }
 
   Value run(nn::Inputs inputs) override {
@@ -136,18 +138,25 @@ class DataParallel final : public nn::Module {
   void set_sync(bool enabled) { sync_ = enabled; }
 
  private:
-  void require_alike(std::string_view settings) const {
-    const nn::ModulePtr& module = child("module");
-    std::vector<std::pair<std::string, at::Tensor>> state;
+  // In all that will be sent.
+  void require_alike(std::string_view settings, const std::vector<bool>& sparse,
+                     bool init_sync) const {
+    std::vector<std::pair<std::string, at::Tensor>> sent;
+    for (size_t place = 0; place < trained_.size(); ++place) {
+      sent.emplace_back(
+          fmt::format("trained parameter {} ({}strides {})", place, sparse[place] ? "sparse, " : "",
+                      trained_[place].strides().vec()),
+          trained_[place]);
+    }
     const auto add = [&](const char* kind, const std::vector<at::Tensor>& tensors) {
-      for (size_t place = 0; place < tensors.size(); ++place) {
-        const char* training = tensors[place].requires_grad() ? "trained" : "untrained";
-        state.emplace_back(fmt::format("{} {} {}", training, kind, place), tensors[place]);
-      }
+      for (size_t place = 0; place < tensors.size(); ++place)
+        sent.emplace_back(fmt::format("{} {}", kind, place), tensors[place]);
     };
-    add("parameter", nn::parameters(module));
-    add("buffer", nn::buffers(module));
-    group_->require_agreement_on_each(settings, state);
+    std::vector<at::Tensor> frozen = nn::parameters(child("module"));
+    std::erase_if(frozen, [](const at::Tensor& it) { return it.requires_grad(); });
+    if (init_sync) add("frozen parameter", frozen);
+    if (init_sync || syncs_buffers_) add("buffer", nn::buffers(child("module")));
+    group_->require_agreement_on_each(settings, sent);
   }
 
   void broadcast(const std::vector<at::Tensor>& tensors) const {
@@ -166,8 +175,8 @@ class DataParallel final : public nn::Module {
     broadcast(buffers);
   }
 
-  void make_reducer(int64_t first_bytes, int64_t bytes, bool gradients_as_views) {
-    const std::vector<bool> sparse = have_sparse_gradients(child("module"), trained_);
+  void make_reducer(const std::vector<bool>& sparse, int64_t first_bytes, int64_t bytes,
+                    bool gradients_as_views) {
     // One bucket at first, unless buckets are never rebuilt in the order that gradients arrive.
     const auto limits = find_unused_ ? std::vector<size_t>{static_cast<size_t>(first_bytes),
                                                            static_cast<size_t>(bytes)}

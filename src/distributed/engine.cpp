@@ -16,6 +16,7 @@ void Engine::require_usable() const {
 // answered. So the backward also waits for the work, once nothing is left to overlap with it.
 c10::intrusive_ptr<c10d::Work> Engine::allreduce(std::vector<at::Tensor>& tensors,
                                                  const c10d::AllreduceOptions& options) {
+  require_usable();
   auto work = reporting_peers([&] { return ProcessGroup::allreduce(tensors, options); });
   if (torch::autograd::get_current_graph_task_id() < 0) return work;
   const auto self = c10::intrusive_ptr<Engine>::reclaim_copy(this);

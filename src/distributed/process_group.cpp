@@ -59,19 +59,6 @@ at::Tensor reducible(const at::Tensor& tensor, std::string_view op) {
   return at::view_as_real(tensor);
 }
 
-// A call in words, as a tensor of one size for every call. A digest stands for what does not fit.
-at::Tensor described(std::string_view call, at::TensorList tensors) {
-  constexpr size_t kShown = 112;
-  std::string text(call);
-  for (const at::Tensor& tensor : tensors) {
-    text += fmt::format(" {}[{}]", name_of(tensor.scalar_type()), fmt::join(tensor.sizes(), ", "));
-  }
-  const std::string digest = fmt::format("{:016x}", std::hash<std::string>()(text));
-  text.resize(kShown - 1);
-  text += '\0' + digest;
-  return at::from_blob(text.data(), {std::ssize(text)}, at::kByte).clone();
-}
-
 void require_same(const at::Tensor& mine, const at::Tensor& theirs, int64_t their_rank) {
   if (mine.equal(theirs)) return;
   fail(ErrorKind::Distributed, "the ranks' calls differ: this is {}, but rank {} has {}",
@@ -146,6 +133,21 @@ int ProcessGroup::checked_peer(int64_t rank, const char* name) const {
 // Gloo sends and receives host memory only.
 at::Tensor ProcessGroup::sendable(const at::Tensor& tensor) const {
   return is_nccl() ? plain(tensor) : plain(tensor).cpu();
+}
+
+// A call in words, as a tensor of one size for every call. A digest stands for what does not fit.
+at::Tensor ProcessGroup::described(std::string_view call, at::TensorList tensors) const {
+  constexpr size_t kShown = 112;
+  std::string text(call);
+  for (const at::Tensor& tensor : tensors) {
+    text += fmt::format(" {}[{}]", name_of(tensor.scalar_type()), fmt::join(tensor.sizes(), ", "));
+    // The device decides which engine waits for the others.
+    if (is_nccl()) text += tensor.is_cuda() ? " on cuda" : " on cpu";
+  }
+  const std::string digest = fmt::format("{:016x}", std::hash<std::string>()(text));
+  text.resize(kShown - 1);
+  text += '\0' + digest;
+  return at::from_blob(text.data(), {std::ssize(text)}, at::kByte).clone();
 }
 
 void ProcessGroup::require_same_everywhere(const at::Tensor& descriptions) const {

@@ -49,6 +49,7 @@ class ProcessGroup : public Object {
   [[nodiscard]] int checked_peer(int64_t rank, const char* name) const;
   [[nodiscard]] at::Tensor sendable(const at::Tensor& tensor) const;
 
+  [[nodiscard]] at::Tensor described(std::string_view call, at::TensorList tensors) const;
   void require_same_everywhere(const at::Tensor& descriptions) const;
   void require_agreement_with(int peer, int tag, const at::Tensor& tensor) const;
 

@@ -133,7 +133,15 @@ Joined join(const Rendezvous& rendezvous) {
   };
   // NCCL meets its peers only at its first call, and without a timeout, so Gloo is always there
   // too.
-  const auto gloo = make_gloo(store_for("cpu/"), rank, world_size, master, timeout);
+  c10::intrusive_ptr<c10d::Backend> gloo;
+  try {
+    gloo = make_gloo(store_for("cpu/"), rank, world_size, master, timeout);
+  } catch (const c10::DistStoreError& error) {
+    fail(ErrorKind::Distributed, "a rank did not join{}: {}",
+         rendezvous.backend == "nccl" ? " (a Python rank needs the backend 'cpu:gloo,cuda:nccl')"
+                                      : "",
+         error.what_without_backtrace());
+  }
   auto group = c10::make_intrusive<Engine>(store, rank, world_size);
   group->setBackend(at::kCPU, BackendType::GLOO, gloo);
   if (rendezvous.backend == "nccl") {

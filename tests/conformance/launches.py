@@ -24,7 +24,8 @@ class Noted:
     def noting(self, function, *arguments):
         take_notes()
         result = function(*arguments)
-        self.notes += take_notes()
+        # A workspace is noted by its address, which differs between processes.
+        self.notes += [line for line in take_notes() if "workspace" not in line]
         return result
 
     def call(self, *arguments):

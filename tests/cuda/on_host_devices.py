@@ -1,8 +1,8 @@
 """`make test-cuda-host` runs these on the stand-in for CUDA, which has two devices of 2 GiB."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 import torch
 from harness.errors import fails
 from harness.loopback import LOOPBACK, free_port
@@ -123,15 +123,38 @@ def replayed(lib, step):
     return capture, argument
 
 
-def test_a_replay_is_one_launch_on_memory_of_its_own(lib):
+def test_a_replay_is_one_launch(lib):
     capture, argument = replayed(lib, lambda it: lib.sin(lib.cos(lib.sin(it))))
     launches(lib)
     lib.capture_run(capture, (argument,))
     assert [line for line in launches(lib) if "copy" not in line] == ["cuda:0 default graph 3"]
-    held = statistic(lib, "reserved_bytes.all.current")
-    lib.release(capture)
-    lib.cuda_empty_cache()
-    assert statistic(lib, "reserved_bytes.all.current") < held
+
+
+def workspaces(lib):
+    return {line.split()[-1] for line in launches(lib) if "workspace" in line}
+
+
+def test_each_live_graph_has_its_own_memory_and_cublas_workspaces():
+    def step(tensor):
+        return lib.sum(lib.sin(lib.sin(lib.repeat(tensor, [MIB // 4]))))
+
+    def held():
+        lib.cuda_empty_cache()
+        return statistic(lib, "reserved_bytes.all.current"), workspaces(lib)
+
+    with Remote() as lib:
+        lib.reset()
+        launches(lib)
+        replayed(lib, step)
+        _, one_set = held()
+        second, _ = replayed(lib, step)
+        with_two, another_set = held()
+        assert another_set
+        assert not one_set & another_set
+        lib.release(second)
+        assert with_two - held()[0] >= 16 * MIB
+        replayed(lib, step)
+        assert held() == (with_two, another_set)
 
 
 def test_a_step_that_breaks_a_cuda_graph_leaves_random_numbers_and_later_graphs_working(lib):
@@ -142,16 +165,21 @@ def test_a_step_that_breaks_a_cuda_graph_leaves_random_numbers_and_later_graphs_
     assert lib.capture_stats(whole)["cuda_graph_replays"] == 2
 
 
-@pytest.mark.parametrize("rank", [0, 1])
-def test_an_nccl_peer_that_never_joins_is_an_error(lib, rank):
-    with fails("distributed"):
-        lib.process_group_new(LOOPBACK, free_port(), rank, 2, "nccl", 0.5)
+def test_a_rank_that_reaches_the_store_but_not_the_nccl_group_is_an_error(lib):
+    port = free_port()
+    with ThreadPoolExecutor() as threads:
+        client = threads.submit(torch.distributed.TCPStore, LOOPBACK, port, 2)
+        with fails("distributed", "did not join.*cpu:gloo,cuda:nccl"):
+            lib.process_group_new(LOOPBACK, port, 0, 2, "nccl", 5)
+        client.result()
 
 
 def test_nccl_ranks_that_differ_or_die_are_found_before_nccl_waits_for_them():
     def differ(rank, lib, group):
         with fails("distributed", "calls differ"):
             lib.process_group_all_reduce(group, lib.ones([rank + 1], options=CUDA))
+        with fails("distributed", "on cpu"):
+            lib.process_group_all_reduce(group, lib.ones([1], options=CUDA if rank else None))
 
     with Remote() as first, Remote() as second:
         groups = join((first, second), backend="nccl")

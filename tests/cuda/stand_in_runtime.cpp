@@ -270,7 +270,10 @@ SUCCEEDS(cublasCreate_v2)
 SUCCEEDS(cublasSetMathMode)
 SUCCEEDS(cublasSetPointerMode_v2)
 SUCCEEDS(cublasSetStream_v2)
-SUCCEEDS(cublasSetWorkspace_v2)
+cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t, void* workspace, size_t) {
+  note(nullptr, "workspace", workspace);
+  return CUBLAS_STATUS_SUCCESS;
+}
 SUCCEEDS(cublasSgemm_v2)
 SUCCEEDS(cublasSgemmStridedBatched)
 SUCCEEDS(cublasSgemv_v2)

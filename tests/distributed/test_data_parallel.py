@@ -137,6 +137,29 @@ def test_modules_that_differ_are_an_error_on_both_ranks(ranks, make, settings, c
     assert on_both(run, *ranks) == [2, 2]
 
 
+def test_gradients_that_would_be_laid_out_differently_are_an_error_on_both_ranks(ranks):
+    def run(rank, lib, group):
+        with fails("distributed", "sparse"):
+            lib.distributed_DistributedDataParallel(lib.nn_Embedding(3, 2, sparse=rank == 1), group)
+        layer = lib.nn_Conv2d(2, 2, 2)
+        lib.module_to(layer, memory_format=torch.channels_last if rank else None)
+        with fails("distributed", r"strides \[8, 1, 4, 2\]"):
+            lib.distributed_DistributedDataParallel(layer, group)
+
+    on_both(run, *ranks)
+
+
+def test_buffers_that_are_never_sent_may_differ(ranks):
+    def run(rank, lib, group):
+        parallel = lib.distributed_DistributedDataParallel(
+            with_buffer(lib, 1 + rank), group, forward_sync_buffers=False, init_sync=False
+        )
+        lib.tensor_backward(lib.sum(lib.module_forward(parallel, batch(rank))))
+        return gradients(lib, parallel)[1].item()
+
+    assert on_both(run, *ranks) == [4, 4]
+
+
 def test_a_capture_is_refused_and_training_goes_on(ranks):
     def run(rank, lib, group):
         layer = lib.nn_Linear(3, 1, bias=False)

@@ -131,3 +131,19 @@ def test_filling_a_tiny_tensor_touches_only_its_elements(lib, dtype):
         assert torch.equal(lib.read(handle), expected)
     with fails("runtime", "overflow"):
         lib.fill__Scalar(handle, 1j)
+
+
+@pytest.mark.parametrize("write", ["neg_", "zero_", "neg_out"])
+def test_a_write_is_counted_in_inference_mode_and_refused_outside_it(lib, write):
+    def written(tensor):
+        getattr(lib, write)(*[torch.ones(2)] * write.endswith("out"), tensor)
+        return tensor
+
+    normal = lib.handle(torch.ones(2))
+    before = lib._version(normal)
+    lib.context_set_inference_mode(True)
+    made_inside = written(lib.ones([2]))
+    assert lib._version(written(normal)) == before + 1
+    lib.context_set_inference_mode(False)
+    with fails("runtime", "inference tensor"):
+        written(made_inside)
