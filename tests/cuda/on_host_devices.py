@@ -1,9 +1,12 @@
 """`make test-cuda-host` runs these on the stand-in for CUDA, which has two devices of 2 GiB."""
 
 import random
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
+from harness.data import LIBRARY
 from harness.errors import fails
 from harness.loopback import LOOPBACK, free_port
 from harness.ranks import join, on_both
@@ -116,6 +119,27 @@ def test_kept_blocks_are_given_back_before_memory_runs_out():
         assert statistic(lib, "reserved_bytes.all.current") == 0
 
 
+BESIDE_PYTHON = """
+import ctypes, sys, torch
+ctypes.CDLL(sys.argv[1]).torchc_context_new()
+def block():
+    tensor = torch.empty(100, device="cuda")
+    assert torch._C._has_Standard_Deleter(tensor.untyped_storage()._cdata)
+    return tensor.data_ptr()
+with torch.cuda.stream(torch.cuda.Stream()):
+    graph = torch.cuda.CUDAGraph()
+    before = {block() for _ in range(3)}
+    graph.capture_begin()
+    inside = {block() for _ in range(3)}
+    graph.capture_end()
+    assert not inside & (before | {block()})
+"""
+
+
+def test_another_user_of_libtorch_keeps_its_graphs_memory_apart():
+    subprocess.run([sys.executable, "-W", "ignore", "-c", BESIDE_PYTHON, LIBRARY], check=True)
+
+
 def replayed(lib, step):
     capture, argument = lib.capture_new(step), lib.ones([8], options=CUDA)
     for _ in range(4):
@@ -158,7 +182,8 @@ def test_each_live_graph_has_its_own_memory_and_cublas_workspaces():
 
 
 def test_a_step_that_breaks_a_cuda_graph_leaves_random_numbers_and_later_graphs_working(lib):
-    broken, _ = replayed(lib, lambda it: lib.histc(it, 4))
+    # Its kernel reads the value on the host.
+    broken, _ = replayed(lib, lambda it: lib.masked_fill_Tensor(it, lib.isnan(it), lib.sum(it)))
     assert lib.capture_stats(broken) == {"recordings": 2, "replays": 2, "cuda_graph_replays": 0}
     lib.randn([2], options=CUDA)
     whole, _ = replayed(lib, lib.rand_like)
