@@ -54,6 +54,7 @@ function(torchc_use_cuda objects library)
   add_library(stand-in SHARED EXCLUDE_FROM_ALL
     ${PROJECT_SOURCE_DIR}/tests/cuda/stand_in_runtime.cpp)
   target_compile_definitions(stand-in PRIVATE TORCHC_CUDA_TOOLKIT)
+  target_include_directories(stand-in SYSTEM PRIVATE ${TORCHC_NCCL_INCLUDE})
   target_link_libraries(stand-in PRIVATE CUDA::toolkit torchc_warnings)
   set_target_properties(stand-in PROPERTIES
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand_in)

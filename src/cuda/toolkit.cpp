@@ -127,9 +127,11 @@ std::function<void()> capture_graph(const std::shared_ptr<const GraphStreams>& s
 }
 
 c10::intrusive_ptr<c10d::Backend> make_nccl(const c10::intrusive_ptr<c10d::Store>& store, int rank,
-                                            int world_size, std::chrono::milliseconds timeout) {
+                                            int world_size, std::chrono::milliseconds timeout,
+                                            bool polls) {
   const auto options = c10d::ProcessGroupNCCL::Options::create();
   options->timeout = timeout;
+  if (polls) options->config.blocking = 0;
   return c10::make_intrusive<c10d::ProcessGroupNCCL>(store, rank, world_size, options);
 }
 
@@ -160,7 +162,7 @@ std::function<void()> capture_graph(const std::shared_ptr<const GraphStreams>& /
 
 c10::intrusive_ptr<c10d::Backend> make_nccl(const c10::intrusive_ptr<c10d::Store>& /*store*/,
                                             int /*rank*/, int /*world_size*/,
-                                            std::chrono::milliseconds /*timeout*/) {
+                                            std::chrono::milliseconds /*timeout*/, bool /*polls*/) {
   fail_without_toolkit("NCCL");
 }
 

@@ -34,7 +34,9 @@ using Launch = std::function<void(c10::Stream, c10::Stream)>;
 std::function<void()> capture_graph(const std::shared_ptr<const GraphStreams>& streams,
                                     const Launch& launch);
 
+// With `polls`, in NCCL's non-blocking mode.
 c10::intrusive_ptr<c10d::Backend> make_nccl(const c10::intrusive_ptr<c10d::Store>& store, int rank,
-                                            int world_size, std::chrono::milliseconds timeout);
+                                            int world_size, std::chrono::milliseconds timeout,
+                                            bool polls);
 
 }  // namespace torchc::cuda::toolkit

@@ -97,10 +97,11 @@ c10::intrusive_ptr<c10d::Backend> make_gloo(const c10::intrusive_ptr<c10d::Store
 }
 
 // NCCL is configured through the environment alone. The user's own settings stay.
-void configure_nccl(const Endpoint& master) {
+void configure_nccl(const Endpoint& master, milliseconds timeout) {
   if (master.is_loopback()) setenv("NCCL_SOCKET_IFNAME", "lo", 0);
   // Otherwise a failed peer ends the process, or goes unreported, in place of failing the call.
   setenv("TORCH_NCCL_BLOCKING_WAIT", "1", 0);
+  setenv("TORCH_NCCL_NONBLOCKING_TIMEOUT", std::to_string(timeout.count() / 1000).c_str(), 0);
 }
 
 }  // namespace
@@ -142,22 +143,27 @@ Joined join(const Rendezvous& rendezvous) {
                                       : "",
          error.what_without_backtrace());
   }
-  auto group = c10::make_intrusive<Engine>(store, rank, world_size);
-  group->setBackend(at::kCPU, BackendType::GLOO, gloo);
-  if (rendezvous.backend == "nccl") {
-    configure_nccl(master);
-    group->setDefaultBackend(BackendType::NCCL);
-    group->setBackend(at::kCUDA, BackendType::NCCL,
-                      cuda::toolkit::make_nccl(store_for("cuda/"), rank, world_size, timeout));
-  } else {
-    group->setDefaultBackend(BackendType::GLOO);
-    group->setBackend(at::kCUDA, BackendType::GLOO, gloo);
-  }
   // Gloo has met every rank by now, so each has had its turn to say what it is.
   std::vector<std::string> members;
   members.reserve(world_size);
   for (int member = 0; member < world_size; ++member) members.push_back(presence(member));
-  return {group, store->check(members)};
+  const bool compares_calls = store->check(members);
+
+  auto group = c10::make_intrusive<Engine>(store, rank, world_size);
+  group->setBackend(at::kCPU, BackendType::GLOO, gloo);
+  if (rendezvous.backend == "nccl") {
+    configure_nccl(master, timeout);
+    // Where Gloo cannot first ask whether all ranks live, NCCL's start must be able to time out.
+    const bool polls = !compares_calls;
+    group->setDefaultBackend(BackendType::NCCL);
+    group->setBackend(
+        at::kCUDA, BackendType::NCCL,
+        cuda::toolkit::make_nccl(store_for("cuda/"), rank, world_size, timeout, polls));
+  } else {
+    group->setDefaultBackend(BackendType::GLOO);
+    group->setBackend(at::kCUDA, BackendType::GLOO, gloo);
+  }
+  return {group, compares_calls};
 }
 
 }  // namespace torchc::distributed

@@ -3,13 +3,10 @@
 import random
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from harness.data import LIBRARY
 from harness.errors import fails
-from harness.loopback import LOOPBACK, free_port
-from harness.ranks import join, on_both
 from harness.remote import Remote
 
 CUDA = {"device": "cuda"}
@@ -188,27 +185,3 @@ def test_a_step_that_breaks_a_cuda_graph_leaves_random_numbers_and_later_graphs_
     lib.randn([2], options=CUDA)
     whole, _ = replayed(lib, lib.rand_like)
     assert lib.capture_stats(whole)["cuda_graph_replays"] == 2
-
-
-def test_a_rank_that_reaches_the_store_but_not_the_nccl_group_is_an_error(lib):
-    port = free_port()
-    with ThreadPoolExecutor() as threads:
-        client = threads.submit(torch.distributed.TCPStore, LOOPBACK, port, 2)
-        with fails("distributed", "did not join.*cpu:gloo,cuda:nccl"):
-            lib.process_group_new(LOOPBACK, port, 0, 2, "nccl", 5)
-        client.result()
-
-
-def test_nccl_ranks_that_differ_or_die_are_found_before_nccl_waits_for_them():
-    def differ(rank, lib, group):
-        with fails("distributed", "calls differ"):
-            lib.process_group_all_reduce(group, lib.ones([rank + 1], options=CUDA))
-        with fails("distributed", "on cpu"):
-            lib.process_group_all_reduce(group, lib.ones([1], options=CUDA if rank else None))
-
-    with Remote() as first, Remote() as second:
-        groups = join((first, second), backend="nccl")
-        on_both(differ, (first, second), groups)
-        second.process.kill()
-        with fails("distributed"):
-            first.process_group_all_reduce(groups[0], first.ones([1], options=CUDA))

@@ -7,6 +7,8 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <malloc.h>
+#include <nccl.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -40,6 +42,7 @@ thread_local int current_device = 0;
 thread_local Capture capture;
 thread_local Configuration pushed;
 std::atomic<size_t> used = 0;
+std::atomic<bool> awaits_peer = false;
 std::atomic<bool> is_noting = false;
 std::mutex noting;
 std::ostringstream notes;
@@ -100,6 +103,8 @@ cudaError_t allocate(void** block, size_t bytes) {
   used += malloc_usable_size(*block);
   return cudaSuccess;
 }
+
+bool has_no_peer() { return std::getenv("STAND_IN_NO_PEER") != nullptr; }
 
 // An H100's.
 cudaDeviceProp properties() {
@@ -218,7 +223,7 @@ cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t stream) {
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned) {
   return cudaEventRecord(event, stream);
 }
-SUCCEEDS(cudaEventQuery)
+cudaError_t cudaEventQuery(cudaEvent_t) { return awaits_peer ? cudaErrorNotReady : cudaSuccess; }
 SUCCEEDS(cudaEventSynchronize)
 SUCCEEDS(cudaEventDestroy)
 
@@ -288,6 +293,31 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDe
   *found = 1;
   return CUBLAS_STATUS_SUCCESS;
 }
+
+// NCCL's peers never finish an all-reduce. With STAND_IN_NO_PEER set, they never even connect.
+ncclResult_t ncclCommGetAsyncError(ncclComm_t, ncclResult_t* state) {
+  *state = has_no_peer() ? ncclInProgress : ncclSuccess;
+  return ncclSuccess;
+}
+ncclResult_t ncclCommInitRankConfig(ncclComm_t* it, int, ncclUniqueId, int, ncclConfig_t* config) {
+  new_handle(it);
+  while (has_no_peer() && config->blocking != 0) pause();
+  return has_no_peer() ? ncclInProgress : ncclSuccess;
+}
+ncclResult_t ncclAllReduce(const void*, void*, size_t, ncclDataType_t, ncclRedOp_t, ncclComm_t,
+                           cudaStream_t) {
+  awaits_peer = true;
+  return ncclSuccess;
+}
+ncclResult_t ncclCommAbort(ncclComm_t) {
+  awaits_peer = false;
+  return ncclSuccess;
+}
+SUCCEEDS(ncclGetUniqueId)
+SUCCEEDS(ncclGroupStart)
+SUCCEEDS(ncclGroupEnd)
+SUCCEEDS(ncclCommFinalize)
+SUCCEEDS(ncclCommDestroy)
 
 }  // extern "C"
 #pragma GCC visibility pop
