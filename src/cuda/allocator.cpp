@@ -122,7 +122,7 @@ void install_allocator() {
   kept = new KeptBlocks(stock->raw_deleter());
   auto* const allocator = new Allocator;
   c10::cuda::CUDACachingAllocator::allocator = allocator;
-  c10::SetAllocator(c10::kCUDA, allocator);
+  c10::SetAllocator(c10::kCUDA, allocator, /*priority=*/UINT8_MAX);
 }
 
 }  // namespace torchc::cuda

@@ -75,16 +75,16 @@ void count_write(const at::Tensor& written);
 
 // For an operator with kernels of its own, that writes the values of one tensor and returns it.
 template <class Operator, class... Arguments>
-const at::Tensor& call_writing(Arguments&&... arguments) {
+void call_writing(Arguments&&... arguments) {
   static const bool kHasLayer = has_layer_above_backend(Operator::name, Operator::overload_name);
   Route route;
   (route.note(arguments), ...);
   const c10::DispatchKeySet backend = route.skip(c10::autograd_dispatch_keyset);
-  if (backend.empty() || kHasLayer || !route.take_over_versions())
-    return Operator::call(std::forward<Arguments>(arguments)...);
-  const at::Tensor& written = Operator::redispatch(backend, std::forward<Arguments>(arguments)...);
-  count_write(written);
-  return written;
+  if (backend.empty() || kHasLayer || !route.take_over_versions()) {
+    Operator::call(std::forward<Arguments>(arguments)...);
+  } else {
+    count_write(Operator::redispatch(backend, std::forward<Arguments>(arguments)...));
+  }
 }
 
 // For views, which are tracked with or without a gradient.
