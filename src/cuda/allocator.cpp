@@ -81,7 +81,8 @@ class Allocator final : public TORCHC_CUDA_ALLOCATOR_PASSING {
     --open_pools_;
   }
 
-  // Operators call these, and they need nothing back.
+  // These are called often, and need nothing back.
+  bool initialized() override { return stock->initialized(); }
   void* raw_alloc(size_t bytes) override {
     return with_room([&] { return stock->raw_alloc(bytes); });
   }
@@ -125,10 +126,20 @@ void install_allocator() {
   c10::SetAllocator(c10::kCUDA, allocator, /*priority=*/UINT8_MAX);
 }
 
+Accounts accounts_behind(c10::DeviceAllocator* allocator) {
+  return kept != nullptr ? Accounts{stock, kept->counted_bytes()} : Accounts{allocator, 0};
+}
+
 }  // namespace torchc::cuda
 
 #else
 
-void torchc::cuda::install_allocator() {}
+namespace torchc::cuda {
+
+void install_allocator() {}
+
+Accounts accounts_behind(c10::DeviceAllocator* allocator) { return {allocator, 0}; }
+
+}  // namespace torchc::cuda
 
 #endif

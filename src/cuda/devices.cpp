@@ -5,6 +5,7 @@
 #include <c10/core/impl/VirtualGuardImpl.h>
 #include <torch/version.h>
 
+#include "cuda/allocator.h"
 #include "cuda/toolkit.h"
 #include "runtime/random.h"
 
@@ -121,14 +122,16 @@ void empty_cache() {
 
 int64_t allocated_bytes() noexcept {
   try {
-    c10::DeviceAllocator* allocator = started_allocator();
-    int64_t bytes = 0;
-    for (int64_t index = 0; allocator != nullptr && index < device_count(); ++index) {
+    if (started_allocator() == nullptr) return 0;
+    const auto [allocator, kept_bytes] = accounts_behind(started_allocator());
+    int64_t bytes = -static_cast<int64_t>(kept_bytes);
+    for (int64_t index = 0; index < device_count(); ++index) {
       bytes += allocator->getDeviceStats(static_cast<c10::DeviceIndex>(index))
                    .allocated_bytes[kAllPools]
                    .current;
     }
-    return bytes;
+    // Another thread may free the kept blocks meanwhile.
+    return std::max<int64_t>(bytes, 0);
   } catch (...) {
     // A broken device is reported by the next call that uses it.
     return 0;

@@ -27,7 +27,7 @@ class Cursor {
 
   template <class Number>
   Number take_number() {
-    Number number;
+    Number number{};
     take_buffered(sizeof number).copy(reinterpret_cast<char*>(&number), sizeof number);
     return number;
   }

@@ -56,7 +56,8 @@ def test_the_context_keeps_its_device_and_stream(lib):
 
 def test_a_freed_block_serves_the_same_request_without_libtorchs_allocator(lib):
     before = statistic(lib, "allocation.all.allocated")
-    assert len({address_of_a_freed_block(lib, 101) for _ in range(5)}) == 1
+    # Garbage collectors ask for the live bytes after each call.
+    assert len({(address_of_a_freed_block(lib, 101), lib.live_bytes()) for _ in range(5)}) == 1
     assert statistic(lib, "allocation.all.allocated") == before + 2
 
 
@@ -78,6 +79,7 @@ def test_live_blocks_never_overlap_and_are_counted_exactly(lib):
     streams = [None, lib.stream_new()]
     lib.cuda_empty_cache()
     before = statistic(lib, "requested_bytes.all.current")
+    elsewhere = lib.live_bytes() - statistic(lib, "allocated_bytes.all.current")
     for step in range(3000):
         if live and numbers.random() < len(live) / 40:
             lib.release(live.pop(numbers.choice(sorted(live))))
@@ -88,7 +90,8 @@ def test_live_blocks_never_overlap_and_are_counted_exactly(lib):
         start = lib.info(tensor)["data"]
         assert all(start + size <= low or high <= start for low, high in live)
         live[start, start + size] = tensor
-        if step % 200 == 0:
+        if step % 50 == 0:
+            assert lib.live_bytes() - elsewhere == statistic(lib, "allocated_bytes.all.current")
             requested = statistic(lib, "requested_bytes.all.current") - before
             assert requested == sum(high - low for low, high in live)
 
