@@ -12,7 +12,7 @@ entries:
   - func: new(str address, int port, int rank, int world_size, str backend="gloo", float timeout=600) -> ProcessGroup
     call: distributed::ProcessGroup::make
     doc: >
-      Waits for all ranks. Rank 0 listens at `address` alone, and each rank only on the interface
+      Waits for all ranks. Rank 0 listens at `address` alone, and Gloo only on the interface
       that leads there. `backend` is "gloo", or "nccl", which leaves only CPU tensors to Gloo. Joining, and each later call,
       fails if a peer does not answer within `timeout` seconds.
   - func: from_environment(str backend="gloo", float timeout=600) -> ProcessGroup

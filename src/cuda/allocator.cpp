@@ -126,8 +126,14 @@ void install_allocator() {
   c10::SetAllocator(c10::kCUDA, allocator, /*priority=*/UINT8_MAX);
 }
 
-Accounts accounts_behind(c10::DeviceAllocator* allocator) {
-  return kept != nullptr ? Accounts{stock, kept->counted_bytes()} : Accounts{allocator, 0};
+std::optional<int64_t> requested_bytes() {
+  if (kept == nullptr) return std::nullopt;
+  constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+  int64_t bytes = -static_cast<int64_t>(kept->requested_bytes());
+  for (c10::DeviceIndex device = 0; device < c10::cuda::device_count(); ++device)
+    bytes += stock->getDeviceStats(device).requested_bytes[kAllPools].current;
+  // Another thread may free the kept blocks meanwhile.
+  return std::max<int64_t>(bytes, 0);
 }
 
 }  // namespace torchc::cuda
@@ -138,7 +144,7 @@ namespace torchc::cuda {
 
 void install_allocator() {}
 
-Accounts accounts_behind(c10::DeviceAllocator* allocator) { return {allocator, 0}; }
+std::optional<int64_t> requested_bytes() { return std::nullopt; }
 
 }  // namespace torchc::cuda
 

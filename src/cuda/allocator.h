@@ -1,18 +1,16 @@
 #pragma once
 
-#include <c10/core/CachingDeviceAllocator.h>
+#include <cstdint>
+#include <optional>
 
 namespace torchc::cuda {
 
-// LibTorch's CUDA allocator takes a third of the host's time in a small call. This puts KeptBlocks
+// LibTorch's CUDA allocator takes about half a microsecond of every call. This puts KeptBlocks
 // in front of it. It does nothing in a build without the CUDA toolkit, and never starts CUDA.
 void install_allocator();
 
-// For a caller that reads statistics so often that no block would stay kept.
-struct Accounts {
-  c10::DeviceAllocator* allocator;
-  size_t kept_bytes;  // which it counts as allocated
-};
-Accounts accounts_behind(c10::DeviceAllocator* allocator);
+// What live tensors asked for, on all devices. Unlike statistics, it leaves the kept blocks alone.
+// Absent if the allocator is not installed. CUDA must have started.
+std::optional<int64_t> requested_bytes();
 
 }  // namespace torchc::cuda

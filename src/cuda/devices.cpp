@@ -122,16 +122,16 @@ void empty_cache() {
 
 int64_t allocated_bytes() noexcept {
   try {
-    if (started_allocator() == nullptr) return 0;
-    const auto [allocator, kept_bytes] = accounts_behind(started_allocator());
-    int64_t bytes = -static_cast<int64_t>(kept_bytes);
+    c10::DeviceAllocator* allocator = started_allocator();
+    if (allocator == nullptr) return 0;
+    if (const std::optional<int64_t> requested = requested_bytes()) return *requested;
+    int64_t bytes = 0;
     for (int64_t index = 0; index < device_count(); ++index) {
       bytes += allocator->getDeviceStats(static_cast<c10::DeviceIndex>(index))
                    .allocated_bytes[kAllPools]
                    .current;
     }
-    // Another thread may free the kept blocks meanwhile.
-    return std::max<int64_t>(bytes, 0);
+    return bytes;
   } catch (...) {
     // A broken device is reported by the next call that uses it.
     return 0;

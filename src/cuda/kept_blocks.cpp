@@ -10,9 +10,6 @@ constexpr size_t kUnit = 512;
 
 size_t room_of(const KeptBlocks::Request& request) { return (request.bytes + kUnit - 1) & -kUnit; }
 
-// LibTorch may have given it a larger block.
-size_t has_slack(const KeptBlocks::Request& request) { return request.bytes > (1 << 20) ? 1 : 0; }
-
 }  // namespace
 
 KeptBlocks::Found KeptBlocks::take(const Request& request) {
@@ -21,7 +18,7 @@ KeptBlocks::Found KeptBlocks::take(const Request& request) {
     void* block = found->second.back();
     found->second.pop_back();
     kept_bytes_ -= room_of(request);
-    kept_with_slack_ -= has_slack(request);
+    requested_bytes_ -= request.bytes;
     return {block, true};
   }
   const size_t hash = Hash()(request);
@@ -49,7 +46,7 @@ void KeptBlocks::put(void* block) {
     if (const auto found = adopted_.find(block); found != adopted_.end()) {
       kept_[found->second].push_back(block);
       kept_bytes_ += room_of(found->second);
-      kept_with_slack_ += has_slack(found->second);
+      requested_bytes_ += found->second.bytes;
       return;
     }
   }
@@ -64,17 +61,16 @@ bool KeptBlocks::clear() {
     for (const auto& pile : std::exchange(kept_, {}))
       blocks.insert(blocks.end(), pile.second.begin(), pile.second.end());
     for (void* block : blocks) adopted_.erase(block);
-    kept_bytes_ = kept_with_slack_ = 0;
+    kept_bytes_ = requested_bytes_ = 0;
   }
   // Unlocked, since LibTorch's allocator can free tensors while it holds its own lock.
   for (void* block : blocks) free_(block);
   return true;
 }
 
-size_t KeptBlocks::counted_bytes() {
-  if (const std::scoped_lock lock(mutex_); kept_with_slack_ == 0) return kept_bytes_;
-  clear();
-  return 0;
+size_t KeptBlocks::requested_bytes() {
+  const std::scoped_lock lock(mutex_);
+  return requested_bytes_;
 }
 
 }  // namespace torchc::cuda

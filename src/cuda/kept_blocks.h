@@ -42,8 +42,8 @@ class KeptBlocks {
   void put(void* block);
   // Frees those that are kept. False if there were none.
   bool clear();
-  // What LibTorch counts for those that are kept. It frees them if that is not known.
-  size_t counted_bytes();
+  // The sum of the requests that the kept ones served.
+  size_t requested_bytes();
 
  private:
   struct Hash {
@@ -56,8 +56,8 @@ class KeptBlocks {
   std::mutex mutex_;
   ska::flat_hash_map<void*, Request> adopted_;
   ska::flat_hash_map<Request, std::vector<void*>, Hash> kept_;
-  size_t kept_bytes_ = 0;
-  size_t kept_with_slack_ = 0;
+  size_t kept_bytes_ = 0;  // as LibTorch rounds them
+  size_t requested_bytes_ = 0;
   std::array<size_t, 512> recent_{};  // requests' hashes
 };
 

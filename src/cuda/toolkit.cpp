@@ -25,6 +25,12 @@ std::string device_name(c10::Device device) {
   return at::cuda::getDeviceProperties(device.index())->name;
 }
 
+namespace {
+
+std::mutex capturing_turn;
+
+}  // namespace
+
 class GraphStreams {
  public:
   GraphStreams() = default;
@@ -69,16 +75,14 @@ class GraphStreams {
 };
 
 std::shared_ptr<const GraphStreams> take_graph_streams() {
-  return std::make_shared<GraphStreams>();
+  const std::scoped_lock lock(capturing_turn);
+  auto streams = std::make_shared<GraphStreams>();
+  // The last replay of their previous graph may still be using the workspaces.
+  c10::cuda::device_synchronize();
+  return streams;
 }
 
 namespace {
-
-// The first use of cuBLAS on a thread allocates, which a capture forbids.
-void start_cublas(c10::cuda::CUDAStream stream) {
-  const c10::cuda::CUDAStreamGuard on_stream(stream);
-  at::cuda::getCurrentCUDABlasHandle();
-}
 
 bool is_broken(cudaStream_t capturing) {
   cudaStreamCaptureStatus status{};
@@ -101,11 +105,10 @@ void abandon(at::cuda::CUDAGraph& graph, cudaStream_t capturing) {
 
 std::function<void()> capture_graph(const std::shared_ptr<const GraphStreams>& streams,
                                     const Launch& launch) {
-  static std::mutex turn;
-  const std::scoped_lock lock(turn);
+  const std::scoped_lock lock(capturing_turn);
   const c10::cuda::CUDAStream main = streams->main;
-  start_cublas(main);
-  start_cublas(streams->side);
+  // A capture cannot make this thread's handle, though it can make a stream's workspace.
+  at::cuda::getCurrentCUDABlasHandle();
   const c10::cuda::CUDAStreamGuard on_stream(main);
 
   // The graph goes first, and only then its streams.
@@ -127,11 +130,11 @@ std::function<void()> capture_graph(const std::shared_ptr<const GraphStreams>& s
 }
 
 c10::intrusive_ptr<c10d::Backend> make_nccl(const c10::intrusive_ptr<c10d::Store>& store, int rank,
-                                            int world_size, std::chrono::milliseconds timeout,
-                                            bool polls) {
+                                            int world_size, std::chrono::milliseconds timeout) {
   const auto options = c10d::ProcessGroupNCCL::Options::create();
   options->timeout = timeout;
-  if (polls) options->config.blocking = 0;
+  // Only in its non-blocking mode can NCCL time out while it connects.
+  if (world_size > 1) options->config.blocking = 0;
   return c10::make_intrusive<c10d::ProcessGroupNCCL>(store, rank, world_size, options);
 }
 
@@ -162,7 +165,7 @@ std::function<void()> capture_graph(const std::shared_ptr<const GraphStreams>& /
 
 c10::intrusive_ptr<c10d::Backend> make_nccl(const c10::intrusive_ptr<c10d::Store>& /*store*/,
                                             int /*rank*/, int /*world_size*/,
-                                            std::chrono::milliseconds /*timeout*/, bool /*polls*/) {
+                                            std::chrono::milliseconds /*timeout*/) {
   fail_without_toolkit("NCCL");
 }
 

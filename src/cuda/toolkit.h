@@ -34,9 +34,7 @@ using Launch = std::function<void(c10::Stream, c10::Stream)>;
 std::function<void()> capture_graph(const std::shared_ptr<const GraphStreams>& streams,
                                     const Launch& launch);
 
-// With `polls`, in NCCL's non-blocking mode.
 c10::intrusive_ptr<c10d::Backend> make_nccl(const c10::intrusive_ptr<c10d::Store>& store, int rank,
-                                            int world_size, std::chrono::milliseconds timeout,
-                                            bool polls);
+                                            int world_size, std::chrono::milliseconds timeout);
 
 }  // namespace torchc::cuda::toolkit

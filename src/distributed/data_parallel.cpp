@@ -105,7 +105,7 @@ class DataParallel final : public nn::Module {
     if (trained_.empty()) fail(ErrorKind::Value, "the module has no parameter that requires grad");
 
     if (init_sync) {
-      reporting_peers(
+      group_->engine()->watch(
           [&] { c10d::verify_params_across_processes(group_->engine(), trained_, std::nullopt); });
       std::ranges::copy(nn::buffers(child("module")), std::back_inserter(state));
       for (at::Tensor& tensor : state) tensor = tensor.detach();
@@ -119,9 +119,8 @@ class DataParallel final : public nn::Module {
     const bool trains = at::GradMode::is_enabled();
     const bool syncs = sync_ && trains;
     if (trains) {
-      group_->require_usable();
       if (syncs) reducer_->prepare_for_forward();
-      reporting_peers([&] { reducer_->rebuild_buckets(); });
+      group_->engine()->watch([&] { reducer_->rebuild_buckets(); });
     }
     if (syncs_buffers_ && buffers_may_differ_) broadcast_buffers();
     buffers_may_differ_ = syncs;
@@ -142,27 +141,29 @@ class DataParallel final : public nn::Module {
   void require_alike(std::string_view settings, const std::vector<bool>& sparse,
                      bool init_sync) const {
     std::vector<std::pair<std::string, at::Tensor>> sent;
-    for (size_t place = 0; place < trained_.size(); ++place) {
-      sent.emplace_back(
-          fmt::format("trained parameter {} ({}strides {})", place, sparse[place] ? "sparse, " : "",
-                      trained_[place].strides().vec()),
-          trained_[place]);
+    auto is_sparse = sparse.begin();
+    for (size_t place = 0; const at::Tensor& parameter : nn::parameters(child("module"))) {
+      if (parameter.requires_grad()) {
+        sent.emplace_back(fmt::format("trained parameter {} ({}strides {})", place,
+                                      *is_sparse++ ? "sparse, " : "", parameter.strides().vec()),
+                          parameter);
+      } else if (init_sync) {
+        sent.emplace_back(fmt::format("frozen parameter {}", place), parameter);
+      }
+      ++place;
     }
-    const auto add = [&](const char* kind, const std::vector<at::Tensor>& tensors) {
-      for (size_t place = 0; place < tensors.size(); ++place)
-        sent.emplace_back(fmt::format("{} {}", kind, place), tensors[place]);
-    };
-    std::vector<at::Tensor> frozen = nn::parameters(child("module"));
-    std::erase_if(frozen, [](const at::Tensor& it) { return it.requires_grad(); });
-    if (init_sync) add("frozen parameter", frozen);
-    if (init_sync || syncs_buffers_) add("buffer", nn::buffers(child("module")));
+    if (init_sync || syncs_buffers_) {
+      for (size_t place = 0; const at::Tensor& buffer : nn::buffers(child("module")))
+        sent.emplace_back(fmt::format("buffer {}", place++), buffer);
+    }
     group_->require_agreement_on_each(settings, sent);
   }
 
   void broadcast(const std::vector<at::Tensor>& tensors) const {
     if (tensors.empty()) return;
     const at::NoGradGuard no_grad;
-    reporting_peers([&] { c10d::broadcast_coalesced(group_->engine(), tensors, kBroadcastBytes); });
+    group_->engine()->watch(
+        [&] { c10d::broadcast_coalesced(group_->engine(), tensors, kBroadcastBytes); });
   }
 
   // Their versions stay, since an earlier forward may have saved them for its backward.

@@ -9,25 +9,30 @@ void Engine::require_usable() const {
     fail(ErrorKind::Distributed,
          "a process group cannot be used in a forked child; make a new one there");
   }
-  if (failed_backward_) throw Error(*failed_backward_);
+  if (failure_) fail(ErrorKind::Distributed, "the process group has failed: {}", failure_->what());
+}
+
+void Engine::watch(c10::function_ref<void()> call) {
+  require_usable();
+  try {
+    reporting_peers(call);
+  } catch (...) {
+    if (Error error = current_error(); error.kind() == ErrorKind::Distributed)
+      failure_ = std::move(error);
+    throw;
+  }
 }
 
 // c10d::Reducer waits only for a work's future, which under NCCL is ready before any peer has
 // answered. So the backward also waits for the work, once nothing is left to overlap with it.
 c10::intrusive_ptr<c10d::Work> Engine::allreduce(std::vector<at::Tensor>& tensors,
                                                  const c10d::AllreduceOptions& options) {
-  require_usable();
-  auto work = reporting_peers([&] { return ProcessGroup::allreduce(tensors, options); });
+  c10::intrusive_ptr<c10d::Work> work;
+  watch([&] { work = ProcessGroup::allreduce(tensors, options); });
   if (torch::autograd::get_current_graph_task_id() < 0) return work;
   const auto self = c10::intrusive_ptr<Engine>::reclaim_copy(this);
-  torch::autograd::Engine::get_default_engine().queue_callback([self, work] {
-    try {
-      reporting_peers([&] { work->wait(); });
-    } catch (...) {
-      self->failed_backward_ = current_error();
-      throw;
-    }
-  });
+  torch::autograd::Engine::get_default_engine().queue_callback(
+      [self, work] { self->watch([&] { work->wait(); }); });
   return work;
 }
 

@@ -29,14 +29,18 @@ class Engine final : public c10d::ProcessGroup {
 
   // A forked child has none of its threads.
   [[nodiscard]] bool is_inherited() const { return getpid() != owner_; }
+  [[nodiscard]] bool has_failed() const { return failure_.has_value(); }
   void require_usable() const;
+
+  // Runs a call on the group. Neither Gloo nor NCCL can go on once it has lost a peer.
+  void watch(c10::function_ref<void()> call);
 
   c10::intrusive_ptr<c10d::Work> allreduce(std::vector<at::Tensor>& tensors,
                                            const c10d::AllreduceOptions& options) override;
 
  private:
   pid_t owner_ = getpid();
-  std::optional<Error> failed_backward_;
+  std::optional<Error> failure_;
 };
 
 }  // namespace torchc::distributed

@@ -8,9 +8,9 @@ namespace torchc::distributed {
 namespace {
 
 template <class Start>
-void complete(const Start& start) {
+void complete(Engine& engine, const Start& start) {
   const at::NoGradGuard no_grad;
-  reporting_peers([&] { start()->wait(); });
+  engine.watch([&] { start()->wait(); });
 }
 
 // The engines treat a tensor as one run of memory.
@@ -84,8 +84,8 @@ ProcessGroup::~ProcessGroup() {
     return;
   }
   try {
-    // NCCL warns if it is dropped without this.
-    if (is_nccl()) group_->shutdown();
+    // NCCL warns if it is dropped without one of these. A shutdown waits for the peers.
+    if (is_nccl()) group_->has_failed() ? group_->abort() : group_->shutdown();
   } catch (...) {  // NOLINT(bugprone-empty-catch)
     // The peers may be gone, and there is no one to tell.
   }
@@ -103,13 +103,6 @@ std::shared_ptr<ProcessGroup> ProcessGroup::from_environment(std::string_view ba
                                                              double timeout) {
   const Rendezvous settings = Rendezvous::from_environment(backend, timeout);
   return std::make_shared<ProcessGroup>(reporting_peers([&] { return join(settings); }));
-}
-
-void ProcessGroup::require_usable() const { group_->require_usable(); }
-
-const c10::intrusive_ptr<Engine>& ProcessGroup::engine() const {
-  require_usable();
-  return group_;
 }
 
 int64_t ProcessGroup::rank() const { return group_->getRank(); }
@@ -154,7 +147,7 @@ void ProcessGroup::require_same_everywhere(const at::Tensor& descriptions) const
   std::vector mine = {descriptions};
   std::vector<std::vector<at::Tensor>> all = {
       at::empty({world_size(), descriptions.size(0), descriptions.size(1)}, at::kByte).unbind()};
-  complete([&] { return engine()->allgather(all, mine); });
+  complete(*group_, [&] { return group_->allgather(all, mine); });
   for (int64_t rank = 0; rank < world_size(); ++rank) {
     if (descriptions.equal(all[0][rank])) continue;
     for (int64_t row = 0; row < descriptions.size(0); ++row)
@@ -181,7 +174,7 @@ void ProcessGroup::all_reduce(const at::Tensor& tensor, std::string_view op) con
   const at::Tensor buffer = plain(tensor);
   std::vector tensors = {reducible(buffer, op)};
   require_agreement(fmt::format("all_reduce {}", op), tensor);
-  complete([&] { return engine()->allreduce(tensors, options); });
+  complete(*group_, [&] { return group_->allreduce(tensors, options); });
   if (op == "avg") buffer.div_(world_size());
   write_back(tensor, buffer);
 }
@@ -192,7 +185,7 @@ void ProcessGroup::broadcast(const at::Tensor& tensor, int64_t source) const {
   const at::Tensor buffer = plain(tensor);
   std::vector tensors = {bytes_of(buffer)};
   require_agreement(fmt::format("broadcast from {}", source), tensor);
-  complete([&] { return engine()->broadcast(tensors, options); });
+  complete(*group_, [&] { return group_->broadcast(tensors, options); });
   write_back(tensor, buffer);
 }
 
@@ -205,7 +198,7 @@ std::vector<at::Tensor> ProcessGroup::all_gather(const at::Tensor& tensor) const
     outputs[0].push_back(bytes_of(gathered.emplace_back(at::empty(mine.sizes(), mine.options()))));
   }
   require_agreement("all_gather", tensor);
-  complete([&] { return engine()->allgather(outputs, inputs); });
+  complete(*group_, [&] { return group_->allgather(outputs, inputs); });
   return gathered;
 }
 
@@ -221,7 +214,7 @@ at::Tensor ProcessGroup::reduce_scatter(at::TensorList tensors, std::string_view
   const at::Tensor result = at::empty_like(plain(tensors[rank()]));
   std::vector outputs = {reducible(result, op)};
   require_agreement(fmt::format("reduce_scatter {}", op), tensors);
-  complete([&] { return engine()->reduce_scatter(outputs, inputs, options); });
+  complete(*group_, [&] { return group_->reduce_scatter(outputs, inputs, options); });
   return op == "avg" ? result.div_(world_size()) : result;
 }
 
@@ -230,21 +223,21 @@ void ProcessGroup::barrier() const {
   options.device = is_nccl() ? cuda::resolve({}) : at::Device(at::kCPU);
   if (is_nccl()) options.device_ids = {options.device->index()};
   require_agreement("barrier", {});
-  complete([&] { return engine()->barrier(options); });
+  complete(*group_, [&] { return group_->barrier(options); });
 }
 
 void ProcessGroup::send(const at::Tensor& tensor, int64_t destination, int64_t tag) const {
   const int peer = checked_peer(destination, "destination");
   std::vector tensors = {sendable(tensor)};
   require_agreement_with(peer, checked_tag(tag), tensor);
-  complete([&] { return engine()->send(tensors, peer, checked_tag(tag)); });
+  complete(*group_, [&] { return group_->send(tensors, peer, checked_tag(tag)); });
 }
 
 void ProcessGroup::receive(const at::Tensor& tensor, int64_t source, int64_t tag) const {
   const int peer = checked_peer(source, "source");
   std::vector tensors = {sendable(tensor)};
   require_agreement_with(peer, checked_tag(tag), tensor);
-  complete([&] { return engine()->recv(tensors, peer, checked_tag(tag)); });
+  complete(*group_, [&] { return group_->recv(tensors, peer, checked_tag(tag)); });
   write_back(tensor, tensors[0]);
 }
 
@@ -252,9 +245,9 @@ void ProcessGroup::require_agreement_with(int peer, int tag, const at::Tensor& t
   if (!compares_calls_) return;
   std::vector mine = {described("a message of", tensor)};
   std::vector theirs = {at::empty_like(mine[0])};
-  complete([&] {
-    auto sending = engine()->send(mine, peer, tag);
-    engine()->recv(theirs, peer, tag)->wait();
+  complete(*group_, [&] {
+    auto sending = group_->send(mine, peer, tag);
+    group_->recv(theirs, peer, tag)->wait();
     return sending;
   });
   require_same(mine[0], theirs[0], peer);

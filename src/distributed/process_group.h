@@ -22,9 +22,7 @@ class ProcessGroup : public Object {
                                             double timeout);
   static std::shared_ptr<ProcessGroup> from_environment(std::string_view backend, double timeout);
 
-  // Both fail in a forked child, and after a backward that lost a peer.
-  void require_usable() const;
-  [[nodiscard]] const c10::intrusive_ptr<Engine>& engine() const;
+  [[nodiscard]] const c10::intrusive_ptr<Engine>& engine() const { return group_; }
   [[nodiscard]] int64_t rank() const;
   [[nodiscard]] int64_t world_size() const;
 

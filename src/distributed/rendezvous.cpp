@@ -132,8 +132,7 @@ Joined join(const Rendezvous& rendezvous) {
   const auto store_for = [&](const char* device) {
     return c10::make_intrusive<c10d::PrefixStore>(device, store);
   };
-  // NCCL meets its peers only at its first call, and without a timeout, so Gloo is always there
-  // too.
+  // NCCL meets its peers only at its first call, and compares nothing, so Gloo is always there.
   c10::intrusive_ptr<c10d::Backend> gloo;
   try {
     gloo = make_gloo(store_for("cpu/"), rank, world_size, master, timeout);
@@ -153,12 +152,9 @@ Joined join(const Rendezvous& rendezvous) {
   group->setBackend(at::kCPU, BackendType::GLOO, gloo);
   if (rendezvous.backend == "nccl") {
     configure_nccl(master, timeout);
-    // Where Gloo cannot first ask whether all ranks live, NCCL's start must be able to time out.
-    const bool polls = !compares_calls;
     group->setDefaultBackend(BackendType::NCCL);
-    group->setBackend(
-        at::kCUDA, BackendType::NCCL,
-        cuda::toolkit::make_nccl(store_for("cuda/"), rank, world_size, timeout, polls));
+    group->setBackend(at::kCUDA, BackendType::NCCL,
+                      cuda::toolkit::make_nccl(store_for("cuda/"), rank, world_size, timeout));
   } else {
     group->setDefaultBackend(BackendType::GLOO);
     group->setBackend(at::kCUDA, BackendType::GLOO, gloo);

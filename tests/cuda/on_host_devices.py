@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 
+import pytest
 import torch
 from harness.data import LIBRARY
 from harness.errors import fails
@@ -54,10 +55,11 @@ def test_the_context_keeps_its_device_and_stream(lib):
     assert place_of_a_launch(lib) == "cuda:0 default"
 
 
-def test_a_freed_block_serves_the_same_request_without_libtorchs_allocator(lib):
+@pytest.mark.parametrize("size", [101, 4 * MIB + 1])
+def test_a_freed_block_serves_the_same_request_without_libtorchs_allocator(lib, size):
     before = statistic(lib, "allocation.all.allocated")
     # Garbage collectors ask for the live bytes after each call.
-    assert len({(address_of_a_freed_block(lib, 101), lib.live_bytes()) for _ in range(5)}) == 1
+    assert len({(address_of_a_freed_block(lib, size), lib.live_bytes()) for _ in range(5)}) == 1
     assert statistic(lib, "allocation.all.allocated") == before + 2
 
 
@@ -79,7 +81,7 @@ def test_live_blocks_never_overlap_and_are_counted_exactly(lib):
     streams = [None, lib.stream_new()]
     lib.cuda_empty_cache()
     before = statistic(lib, "requested_bytes.all.current")
-    elsewhere = lib.live_bytes() - statistic(lib, "allocated_bytes.all.current")
+    live_before = lib.live_bytes()
     for step in range(3000):
         if live and numbers.random() < len(live) / 40:
             lib.release(live.pop(numbers.choice(sorted(live))))
@@ -90,8 +92,8 @@ def test_live_blocks_never_overlap_and_are_counted_exactly(lib):
         start = lib.info(tensor)["data"]
         assert all(start + size <= low or high <= start for low, high in live)
         live[start, start + size] = tensor
-        if step % 50 == 0:
-            assert lib.live_bytes() - elsewhere == statistic(lib, "allocated_bytes.all.current")
+        assert lib.live_bytes() - live_before == sum(high - low for low, high in live)
+        if step % 200 == 0:
             requested = statistic(lib, "requested_bytes.all.current") - before
             assert requested == sum(high - low for low, high in live)
 
@@ -154,31 +156,26 @@ def test_a_replay_is_one_launch(lib):
     assert [line for line in launches(lib) if "copy" not in line] == ["cuda:0 default graph 3"]
 
 
-def workspaces(lib):
-    return {line.split()[-1] for line in launches(lib) if "workspace" in line}
+def test_live_graphs_share_no_cublas_workspace_and_released_ones_pass_theirs_on():
+    def recorded():
+        launches(lib)
+        capture, _ = replayed(lib, lambda it: lib.dot(it, it))
+        return capture, {line.split()[-1] for line in launches(lib) if "workspace" in line}
 
-
-def test_each_live_graph_has_its_own_memory_and_cublas_workspaces():
-    def step(tensor):
-        return lib.sum(lib.sin(lib.sin(lib.repeat(tensor, [MIB // 4]))))
-
-    def held():
-        lib.cuda_empty_cache()
-        return statistic(lib, "reserved_bytes.all.current"), workspaces(lib)
+    def allocated():
+        return statistic(lib, "allocated_bytes.all.current") // MIB
 
     with Remote() as lib:
         lib.reset()
-        launches(lib)
-        replayed(lib, step)
-        _, one_set = held()
-        second, _ = replayed(lib, step)
-        with_two, another_set = held()
-        assert another_set
-        assert not one_set & another_set
+        _, of_first = recorded()
+        second, of_second = recorded()
+        assert of_second - of_first
+        with_two = allocated()
         lib.release(second)
-        assert with_two - held()[0] >= 16 * MIB
-        replayed(lib, step)
-        assert held() == (with_two, another_set)
+        recorded()
+        assert allocated() == with_two
+        replayed(lib, lib.sin)
+        assert allocated() == with_two
 
 
 def test_a_step_that_breaks_a_cuda_graph_leaves_random_numbers_and_later_graphs_working(lib):

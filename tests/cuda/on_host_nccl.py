@@ -45,15 +45,19 @@ def test_nccl_ranks_that_differ_or_die_are_found_before_nccl_waits_for_them():
         lambda lib, group, output: lib.process_group_all_reduce(group, output),
     ],
 )
-def test_a_backward_or_a_call_that_nccl_never_finishes_is_an_error(finish):
+@pytest.mark.parametrize("trouble", [{}, {"STAND_IN_NO_PEER": "1"}])
+def test_a_backward_or_a_call_that_nccl_never_finishes_is_an_error(finish, trouble):
     def run(rank, lib, group):
         layer = lib.nn_Linear(2, 1, options=CUDA)
         parallel = lib.distributed_DistributedDataParallel(layer, group, init_sync=False)
         output = lib.module_forward(parallel, lib.ones([2], options=CUDA))
         with fails("distributed", "time"):
             finish(lib, group, output)
+        with fails("distributed", "group has failed"):
+            lib.module_forward(parallel, output)
+        lib.reset()
 
-    with Remote() as first, Remote() as second:
+    with Remote(**trouble) as first, Remote(**trouble) as second:
         on_both(run, (first, second), join((first, second), 3, "nccl"))
 
 

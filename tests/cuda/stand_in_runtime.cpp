@@ -40,6 +40,7 @@ struct Capture {
 
 thread_local int current_device = 0;
 thread_local Capture capture;
+thread_local cudaStream_t blas_stream = nullptr;
 thread_local Configuration pushed;
 std::atomic<size_t> used = 0;
 std::atomic<bool> awaits_peer = false;
@@ -131,6 +132,10 @@ cudaDeviceProp properties() {
 #define SUCCEEDS(name)                \
   int succeeding_##name() asm(#name); \
   int succeeding_##name() { return 0; }
+
+#define IS_NOTED(name)           \
+  int noted_##name() asm(#name); \
+  int noted_##name() { return note(blas_stream, #name), 0; }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): NVIDIA's names.
 #pragma GCC visibility push(default)
@@ -274,17 +279,20 @@ CUresult cuCtxGetCurrent(CUcontext* context) {
 SUCCEEDS(cublasCreate_v2)
 SUCCEEDS(cublasSetMathMode)
 SUCCEEDS(cublasSetPointerMode_v2)
-SUCCEEDS(cublasSetStream_v2)
+cublasStatus_t cublasSetStream_v2(cublasHandle_t, cudaStream_t stream) {
+  blas_stream = stream;
+  return CUBLAS_STATUS_SUCCESS;
+}
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t, void* workspace, size_t) {
   note(nullptr, "workspace", workspace);
   return CUBLAS_STATUS_SUCCESS;
 }
-SUCCEEDS(cublasSgemm_v2)
-SUCCEEDS(cublasSgemmStridedBatched)
-SUCCEEDS(cublasSgemv_v2)
-SUCCEEDS(cublasSdot_v2)
+IS_NOTED(cublasSgemm_v2)
+IS_NOTED(cublasSgemmStridedBatched)
+IS_NOTED(cublasSgemv_v2)
+IS_NOTED(cublasSdot_v2)
 SUCCEEDS(cublasGetPointerMode_v2)
-SUCCEEDS(cublasLtMatmul)
+IS_NOTED(cublasLtMatmul)
 cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDesc_t,
                                               cublasLtMatrixLayout_t, cublasLtMatrixLayout_t,
                                               cublasLtMatrixLayout_t, cublasLtMatrixLayout_t,

@@ -145,6 +145,10 @@ def test_gradients_that_would_be_laid_out_differently_are_an_error_on_both_ranks
         lib.module_to(layer, memory_format=torch.channels_last if rank else None)
         with fails("distributed", r"strides \[8, 1, 4, 2\]"):
             lib.distributed_DistributedDataParallel(layer, group)
+        layers = [lib.nn_Linear(2, 2, bias=False) for _ in range(2)]
+        lib.module_requires_grad_(layers[rank], False)
+        with fails("distributed", "frozen parameter 0"):
+            lib.distributed_DistributedDataParallel(lib.nn_Sequential(layers), group)
 
     on_both(run, *ranks)
 

@@ -5,7 +5,7 @@ use crate::prelude::*;
 impl ProcessGroup {
     /// `process_group::new(str address, int port, int rank, int world_size, str backend="gloo", float timeout=600) -> ProcessGroup`
     ///
-    /// Waits for all ranks. Rank 0 listens at `address` alone, and each rank only on the interface that
+    /// Waits for all ranks. Rank 0 listens at `address` alone, and Gloo only on the interface that
     /// leads there. `backend` is "gloo", or "nccl", which leaves only CPU tensors to Gloo. Joining, and
     /// each later call, fails if a peer does not answer within `timeout` seconds.
     #[inline]
