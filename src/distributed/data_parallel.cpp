@@ -124,7 +124,7 @@ class DataParallel final : public nn::Module {
     }
     if (syncs_buffers_ && buffers_may_differ_) broadcast_buffers();
     buffers_may_differ_ = syncs;
-    const Value output = child("module")->call(inputs);
+    Value output = child("module")->call(inputs);
     if (!syncs) return output;
     reducer_->prepare_for_backward(find_unused_ ? tensors_in(output) : std::vector<at::Tensor>());
     return find_unused_ ? joined(output) : output;

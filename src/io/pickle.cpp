@@ -1,6 +1,8 @@
 #include "io/pickle.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 
 #include "io/limits.h"
@@ -27,9 +29,9 @@ class Cursor {
 
   template <class Number>
   Number take_number() {
-    Number number{};
-    take_buffered(sizeof number).copy(reinterpret_cast<char*>(&number), sizeof number);
-    return number;
+    std::array<char, sizeof(Number)> bytes{};
+    take_buffered(bytes.size()).copy(bytes.data(), bytes.size());
+    return std::bit_cast<Number>(bytes);
   }
 
   std::string take_line() {
