@@ -1,10 +1,12 @@
 """The suite's cases, with their tensors moved to a GPU."""
 
 from dataclasses import replace
+from functools import cache
 
 from harness.channel import map_leaves
 from harness.data import Enum
 
+from conformance import plan, recorded
 from conformance.cases import Buffer, Made, Seeded, View, leaves
 from conformance.overloads import find
 from conformance.stock import expect
@@ -34,8 +36,14 @@ def can_differentiate(case):
     return is_float and not overload.in_place and not overload.outs
 
 
-def cases_on(device, cases, family):
+@cache
+def seeded_cases():
+    return recorded.record(plan.SEEDED)
+
+
+def cases_on(device, family):
     """Those of the family that work on the CPU, without a gradient and with one."""
+    cases = seeded_cases()
     for name in (name for name in cases if name.split(".")[0].rstrip("_") == family):
         for case in cases[name]:
             if any(isinstance(leaf, Buffer | Made | Seeded) for leaf in leaves(case.arguments)):

@@ -2,7 +2,6 @@
 
 import pytest
 import torch
-from conformance import plan, recorded
 from conformance.cases import SEED
 from conformance.compare import differences
 from conformance.on_gpu import FAMILIES, cases_on
@@ -11,16 +10,11 @@ from conformance.refusals import is_refusal
 from conformance.stock import expect
 
 
-@pytest.fixture(scope="module")
-def cases():
-    return recorded.record(plan.SEEDED)
-
-
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("family", FAMILIES)
-def test_results_and_gradients_equal_pythons(lib, cases, family):
+def test_results_and_gradients_equal_pythons(lib, family):
     compared = 0
-    for case in cases_on("cuda", cases, family):
+    for case in cases_on("cuda", family):
         torch.cuda.manual_seed(SEED)
         expected = expect(case)
         (actual,) = lib.request("run", "conformance.library", "replay", [case])

@@ -1,7 +1,6 @@
 """On the stand-in for CUDA, a call must launch what Python's does, on the same device."""
 
 import pytest
-from conformance import plan, recorded
 from conformance.compare import differences
 from conformance.launches import observe_launches
 from conformance.on_gpu import FAMILIES, cases_on
@@ -14,16 +13,11 @@ NEED_A_DRIVER = {"conv1d", "conv2d", "cumsum", "fft_fft", "linalg_det", "linalg_
 FAMILIES = [*sorted(set(FAMILIES) - NEED_A_DRIVER), "copy", "fill", "zero"]
 
 
-@pytest.fixture(scope="module")
-def cases():
-    return recorded.record(plan.SEEDED)
-
-
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("family", FAMILIES)
-def test_launches_and_results_shapes_equal_pythons(lib, cases, family):
+def test_launches_and_results_shapes_equal_pythons(lib, family):
     compared = 0
-    for case in cases_on("cuda:1", cases, family):
+    for case in cases_on("cuda:1", family):
         expected, launches = observe_launches(Stock(), case)
         actual, our_launches = lib.request("run", "conformance.launches", "replay", case)
         if not expected.error and not is_refusal(find(case.overload), actual):

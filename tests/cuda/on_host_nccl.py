@@ -1,14 +1,12 @@
 """PyTorch's NCCL group, over a stand-in for NCCL whose peers never answer."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 from harness.errors import fails
 from harness.loopback import LOOPBACK, free_port
-from harness.ranks import join, on_both
+from harness.ranks import join, on_both, python_rank
 from harness.remote import Remote
 
 CUDA = {"device": "cuda"}
@@ -61,19 +59,10 @@ def test_a_backward_or_a_call_that_nccl_never_finishes_is_an_error(finish, troub
         on_both(run, (first, second), join((first, second), 3, "nccl"))
 
 
-PYTHON_RANK = """
-import sys, torch.distributed as dist
-address = f"tcp://127.0.0.1:{sys.argv[1]}"
-dist.init_process_group("cpu:gloo,cuda:nccl", init_method=address, rank=1, world_size=2)
-"""
-
-
-def test_a_python_rank_that_joins_and_leaves_is_an_error(monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    port = free_port()
+def test_a_python_rank_that_joins_and_leaves_is_an_error():
     with (
         Remote(STAND_IN_NO_PEER="1") as lib,
-        subprocess.Popen([sys.executable, "-c", PYTHON_RANK, str(port)]) as python,
+        python_rank(backend="cpu:gloo,cuda:nccl") as (port, python),
     ):
         group = lib.process_group_new(LOOPBACK, port, 0, 2, "nccl", 15)
         assert python.wait() == 0

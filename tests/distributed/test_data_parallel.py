@@ -7,7 +7,7 @@ import torch
 from harness.data import BUILD, ROOT
 from harness.errors import fails
 from harness.loopback import LOOPBACK, free_port
-from harness.ranks import join, on_both
+from harness.ranks import join, on_both, python_rank
 from harness.remote import Remote
 from safetensors.torch import load_file
 from torch import nn
@@ -198,9 +198,7 @@ def test_a_peer_that_dies_or_stalls_fails_the_backward_and_later_forwards(dies):
 
 
 PYTHON_RANK = """
-import sys, torch, torch.distributed as dist
 from torch import nn
-dist.init_process_group("gloo", init_method=f"tcp://127.0.0.1:{sys.argv[1]}", rank=1, world_size=2)
 model = nn.Sequential(nn.Linear(3, 3), nn.BatchNorm1d(3), nn.Linear(3, 1))
 parallel = nn.parallel.DistributedDataParallel(model)
 optimizer = torch.optim.SGD(model.parameters(), 0.1)
@@ -212,11 +210,8 @@ print(nn.utils.parameters_to_vector(model.parameters()).tolist())
 """
 
 
-def test_a_python_rank_trains_the_same_model(lib, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    port = free_port()
-    command = [sys.executable, "-c", PYTHON_RANK, str(port)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as python:
+def test_a_python_rank_trains_the_same_model(lib):
+    with python_rank(PYTHON_RANK) as (port, python):
         group = lib.process_group_new(LOOPBACK, port, 0, 2, timeout=120)
         parallel = lib.distributed_DistributedDataParallel(normalized(lib), group)
         optimizer = lib.optim_SGD(lib.module_parameters(parallel), 0.1)

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -7,7 +5,7 @@ import torch
 from harness.data import TorchcError
 from harness.errors import fails
 from harness.loopback import LOOPBACK, free_port
-from harness.ranks import join, on_both
+from harness.ranks import join, on_both, python_rank
 from harness.remote import Remote
 
 
@@ -95,19 +93,14 @@ def test_a_peer_that_dies_or_stalls_is_an_error(dies):
 
 
 PYTHON_RANK = """
-import sys, torch, torch.distributed as dist
-dist.init_process_group("gloo", init_method=f"tcp://127.0.0.1:{sys.argv[1]}", rank=1, world_size=2)
 tensor = torch.tensor([10.0, 20.0])
 dist.all_reduce(tensor)
 print(tensor.tolist())
 """
 
 
-def test_a_python_rank_shares_an_all_reduce(lib, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    port = free_port()
-    command = [sys.executable, "-c", PYTHON_RANK, str(port)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as python:
+def test_a_python_rank_shares_an_all_reduce(lib):
+    with python_rank(PYTHON_RANK) as (port, python):
         group = lib.process_group_new(LOOPBACK, port, 0, 2, timeout=120)
         tensor = lib.handle(torch.tensor([1.0, 2.0]))
         lib.process_group_all_reduce(group, tensor)
