@@ -22,13 +22,13 @@ bool has_tag(const Function& function, std::string_view tag) {
   return std::ranges::count(function.tags, tag) > 0;
 }
 
+bool is_written(const Argument& argument) { return argument.type.written; }
+
 bool writes(const Function& function) {
-  return std::ranges::any_of(function.schema.arguments,
-                             [](const Argument& argument) { return argument.type.written; });
+  return std::ranges::any_of(function.schema.arguments, is_written);
 }
 
 bool writes_only_its_result(const Function& function) {
-  const auto is_written = [](const Argument& argument) { return argument.type.written; };
   const std::vector<Argument>& results = function.schema.returns;
   return std::ranges::count_if(function.schema.arguments, is_written) == 1 && results.size() == 1 &&
          is_written(results[0]) && !has_tag(function, "inplace_view");

@@ -13,8 +13,8 @@ entries:
     call: distributed::ProcessGroup::make
     doc: >
       Waits for all ranks. Rank 0 listens at `address` alone, and Gloo only on the interface
-      that leads there. `backend` is "gloo", or "nccl", which leaves only CPU tensors to Gloo. Joining, and each later call,
-      fails if a peer does not answer within `timeout` seconds.
+      that leads there. `backend` is "gloo", or "nccl", which leaves only CPU tensors to Gloo.
+      Joining, and each later call, fails if a peer does not answer within `timeout` seconds.
   - func: from_environment(str backend="gloo", float timeout=600) -> ProcessGroup
     call: distributed::ProcessGroup::from_environment
     doc: With the MASTER_ADDR, MASTER_PORT, RANK and WORLD_SIZE that torchrun sets.

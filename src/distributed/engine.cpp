@@ -4,16 +4,12 @@
 
 namespace torchc::distributed {
 
-void Engine::require_usable() const {
+void Engine::watch(c10::function_ref<void()> call) {
   if (is_inherited()) {
     fail(ErrorKind::Distributed,
          "a process group cannot be used in a forked child; make a new one there");
   }
   if (failure_) fail(ErrorKind::Distributed, "the process group has failed: {}", failure_->what());
-}
-
-void Engine::watch(c10::function_ref<void()> call) {
-  require_usable();
   try {
     reporting_peers(call);
   } catch (...) {

@@ -30,7 +30,6 @@ class Engine final : public c10d::ProcessGroup {
   // A forked child has none of its threads.
   [[nodiscard]] bool is_inherited() const { return getpid() != owner_; }
   [[nodiscard]] bool has_failed() const { return failure_.has_value(); }
-  void require_usable() const;
 
   // Runs a call on the group. Neither Gloo nor NCCL can go on once it has lost a peer.
   void watch(c10::function_ref<void()> call);

@@ -34,10 +34,7 @@ class ProcessGroup : public Object {
   void send(const at::Tensor& tensor, int64_t destination, int64_t tag) const;
   void receive(const at::Tensor& tensor, int64_t source, int64_t tag) const;
 
-  // Fails on every rank, naming a difference, unless all are making this call with tensors of the
-  // same dtypes and shapes. Gloo would end the process, and NCCL would wait for ever.
-  void require_agreement(std::string_view call, at::TensorList tensors) const;
-  // For many tensors, each with its own words.
+  // As require_agreement, for many tensors, each with its own words.
   void require_agreement_on_each(std::string_view call,
                                  c10::ArrayRef<std::pair<std::string, at::Tensor>> named) const;
 
@@ -49,6 +46,9 @@ class ProcessGroup : public Object {
 
   [[nodiscard]] at::Tensor described(std::string_view call, at::TensorList tensors) const;
   void require_same_everywhere(const at::Tensor& descriptions) const;
+  // Fails on every rank, naming a difference, unless all are making this call with tensors of the
+  // same dtypes and shapes. Gloo would end the process, and NCCL would wait for ever.
+  void require_agreement(std::string_view call, at::TensorList tensors) const;
   void require_agreement_with(int peer, int tag, const at::Tensor& tensor) const;
 
   c10::intrusive_ptr<Engine> group_;

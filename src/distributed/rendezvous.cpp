@@ -96,7 +96,7 @@ c10::intrusive_ptr<c10d::Backend> make_gloo(const c10::intrusive_ptr<c10d::Store
   return c10::make_intrusive<ProcessGroupGloo>(store, rank, world_size, options);
 }
 
-// NCCL is configured through the environment alone. The user's own settings stay.
+// These have no setting but the environment. The user's own values stay.
 void configure_nccl(const Endpoint& master, milliseconds timeout) {
   if (master.is_loopback()) setenv("NCCL_SOCKET_IFNAME", "lo", 0);
   // Otherwise a failed peer ends the process, or goes unreported, in place of failing the call.
