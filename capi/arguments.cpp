@@ -35,6 +35,7 @@ BorrowedTensor::BorrowedTensor(torchc_tensor handle, const char* argument) : pin
   if (!pin_ || !handles::has_kind(handle.id, HandleKind::Tensor)) {
     fail_on_handle(handle.id, "tensor", argument);
   }
+  recording::note_use(get());
 }
 
 WrittenTensor::WrittenTensor(torchc_tensor handle, const char* argument)
@@ -50,7 +51,10 @@ std::shared_ptr<Object> object_in(uint64_t id, std::string_view expected, const 
   const Pin pin(id);
   if (!pin || !handles::has_kind(id, HandleKind::Object)) fail_on_handle(id, expected, argument);
   auto object = std::static_pointer_cast<Object>(pin->payload.object);
-  recording::check_use(object->type_name());
+  if (recording::is_active()) {
+    recording::check_use(object->type_name());
+    object->note_use();
+  }
   return object;
 }
 

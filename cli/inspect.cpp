@@ -63,7 +63,7 @@ class Listing {
   std::string count_tensor(torchc_tensor tensor) {
     const torchc_context ctx = context();
     torchc_tensor_info info;
-    torchc_tensor_get_info(ctx, tensor, &info);
+    torchc_tensor_describe(ctx, tensor, &info);
     check();
     ++tensors_;
     elements_ += info.numel;

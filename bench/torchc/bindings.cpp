@@ -37,7 +37,7 @@ const Registration kItem("item", "micro", [] {
 const Registration kShape("shape", "micro", [] {
   const auto last_size = [x = randn({2, 3, 4, 5})] {
     torchc_tensor_info info;
-    require(torchc_tensor_get_info(context(), x, &info));
+    require(torchc_tensor_describe(context(), x, &info));
     return static_cast<double>(info.shape[3]);
   };
   return Case{last_size, {last_size()}};

@@ -30,9 +30,7 @@ void describe(const at::Tensor& tensor, torchc_tensor_info& info) {
   info.numel = tensor.numel();
   info.element_size = tensor.element_size();
   info.storage_offset = strided ? tensor.storage_offset() : 0;
-  info.data = strided && tensor.has_storage() && tensor.storage().data() != nullptr
-                  ? tensor.data_ptr()
-                  : nullptr;
+  info.data = nullptr;
   info.requires_grad = tensor.requires_grad();
   info.is_leaf = tensor.is_leaf();
   info.is_contiguous = strided && tensor.is_contiguous();
@@ -47,10 +45,19 @@ void describe(const at::Tensor& tensor, torchc_tensor_info& info) {
 
 }  // namespace
 
-bool torchc_tensor_get_info(torchc_context ctx, torchc_tensor self, torchc_tensor_info* info_out) {
+bool torchc_tensor_describe(torchc_context ctx, torchc_tensor self, torchc_tensor_info* info_out) {
   return guarded(ctx, [&](Context&) {
     require_pointer(info_out, "info_out");
     describe(BorrowedTensor(self, "self").get(), *info_out);
+  });
+}
+
+bool torchc_tensor_get_info(torchc_context ctx, torchc_tensor self, torchc_tensor_info* info_out) {
+  return guarded(ctx, [&](Context&) {
+    require_pointer(info_out, "info_out");
+    const BorrowedTensor borrowed(self, "self");
+    describe(borrowed.get(), *info_out);
+    info_out->data = tensor::lend_memory(borrowed.get());
   });
 }
 

@@ -21,8 +21,8 @@ entries:
     call: .run
     doc: >
       Takes the step once, with a tuple of arguments; the results carry no gradients. New shapes,
-      modes or other arguments, and changes to modules, record it again. On a GPU a replay is a
-      CUDA graph.
+      strides, modes or other arguments, and changes to the modules that it uses, record it again.
+      On a GPU a replay is a CUDA graph.
   - func: try_replay(Capture self, Tensor[] arguments) -> Tensor?
     call: .try_replay
     doc: >

@@ -28,7 +28,12 @@ typedef struct torchc_tensor_info {
   int64_t strides[64];
 } torchc_tensor_info;
 
-/* Fails for a tensor of more than TORCHC_MAX_RANK dimensions. */
+/* Leaves `data` NULL. Fails for a tensor of more than TORCHC_MAX_RANK dimensions. */
+TORCHC_API bool torchc_tensor_describe(torchc_context ctx, torchc_tensor self,
+                                       torchc_tensor_info* info_out);
+
+/* The same, with `data`. The library cannot see what is done through that pointer, so a model no
+ * longer folds a weight in this memory, and a captured step that calls this is not replayed. */
 TORCHC_API bool torchc_tensor_get_info(torchc_context ctx, torchc_tensor self,
                                        torchc_tensor_info* info_out);
 

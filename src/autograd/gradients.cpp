@@ -99,7 +99,7 @@ void tensor_backward(const at::Tensor& self, const std::optional<at::Tensor>& gr
 
 at::Tensor tensor_grad(const at::Tensor& self) {
   // The plain accessor warns about a tensor that is not a leaf, as Python does.
-  return self.is_leaf() && self.requires_grad() ? recording::gradient_of(self) : self.grad();
+  return self.is_leaf() ? recording::gradient_of(self) : self.grad();
 }
 
 void set_grad(const at::Tensor& self, const std::optional<at::Tensor>& grad) {

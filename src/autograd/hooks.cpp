@@ -10,26 +10,36 @@ namespace torchc::autograd {
 namespace {
 
 // A callback that can be switched off, even while a backward pass runs.
-class Switchable {
+class Switchable : public std::enable_shared_from_this<Switchable> {
  public:
   explicit Switchable(std::shared_ptr<Callback> callback) : callback_(std::move(callback)) {}
 
   // None once it is off.
   Value call(const at::Tensor& tensor) const {
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<Callback> callback = callback_;
-    lock.unlock();
-    return callback ? callback->call({tensor}) : Value();
+    const std::shared_ptr<Callback> callback = current();
+    if (!callback) return {};
+    if (recording::is_active() && !recording::Listener::current().was_made_by_step(serial_)) {
+      recording::Listener::current().depend_on("a hook", [self = weak_from_this()] {
+        const auto hook = self.lock();
+        return hook && hook->current();
+      });
+    }
+    return callback->call({tensor});
   }
 
   void switch_off() {
-    recording::invalidate();
     std::shared_ptr<Callback> removed;  // outlives the lock, since its destructor is the host's
     const std::lock_guard lock(mutex_);
     removed.swap(callback_);
   }
 
  private:
+  std::shared_ptr<Callback> current() const {
+    const std::lock_guard lock(mutex_);
+    return callback_;
+  }
+
+  int64_t serial_ = recording::next_serial();
   mutable std::mutex mutex_;
   std::shared_ptr<Callback> callback_;
 };
@@ -58,8 +68,15 @@ void require_grad(const at::Tensor& tensor) {
 
 }  // namespace
 
+size_t hooks_ever_registered(const at::Tensor& tensor) {
+  const torch::autograd::AutogradMeta* meta = torch::autograd::impl::get_autograd_meta(tensor);
+  if (meta == nullptr) return 0;
+  const auto* after = dynamic_cast<const AfterAccumulation*>(meta->post_acc_grad_hooks_.get());
+  return (meta->cpp_hooks_list_ ? meta->cpp_hooks_list_->size() : 0) +
+         (after != nullptr ? after->hooks.size() : 0);
+}
+
 std::shared_ptr<Hook> register_hook(const at::Tensor& self, std::shared_ptr<Callback> callback) {
-  if (self.is_leaf()) recording::invalidate();
   require_grad(self);
   auto hook = std::make_shared<Switchable>(std::move(callback));
   self.register_hook([hook](const at::Tensor& grad) -> at::Tensor {
@@ -74,7 +91,6 @@ std::shared_ptr<Hook> register_hook(const at::Tensor& self, std::shared_ptr<Call
 
 std::shared_ptr<Hook> register_post_accumulate_grad_hook(const at::Tensor& self,
                                                          std::shared_ptr<Callback> callback) {
-  recording::invalidate();
   require_grad(self);
   if (!self.is_leaf()) fail(ErrorKind::Runtime, "only a leaf accumulates gradients");
   if (!torch::autograd::impl::post_acc_grad_hooks(self)) {

@@ -7,6 +7,8 @@
 
 namespace torchc::capture {
 
+class Signature;
+
 // A step of host code that is recorded, and then replayed without the host.
 class Capture : public Object {
  public:
@@ -31,16 +33,14 @@ class Capture : public Object {
   struct Recording;
   struct Variant;
 
-  Variant* find_variant(const Value& signature);
+  Variant* find_variant(const Signature& signature);
   Variant& variant_for(const Value& arguments);
   Value record_step(Variant& variant, const Value& arguments);
-  std::vector<at::Tensor> replay(const Variant& variant, Recording& recording,
-                                 const std::vector<at::Tensor>& arguments);
+  std::vector<at::Tensor> replay(Recording& recording, at::TensorList arguments);
 
   Step step_;
   std::mutex mutex_;
   std::list<Variant> variants_;  // the latest used first
-  uint64_t epoch_ = 0;
   int64_t recordings_ = 0;
   int64_t replays_ = 0;
   int64_t cuda_graph_replays_ = 0;

@@ -14,13 +14,20 @@ using graph::Node;
 using graph::Operand;
 
 // A CUDA graph would miss work on the CPU, and would fix the value of a CPU tensor for ever.
-std::optional<at::Device> only_gpu(const Trace& trace) {
+std::optional<at::Device> only_gpu(const Trace& trace, const graph::Stack& inputs) {
   std::optional<at::Device> gpu;
   bool elsewhere = trace.uses_cpu;
-  for (const External& external : trace.externals) {
-    if (external.tensor.unsafeGetTensorImpl()->is_wrapped_number()) continue;
-    if (!gpu) gpu = external.tensor.device();
-    elsewhere |= !external.tensor.is_cuda() || external.tensor.device() != *gpu;
+  const auto note = [&](const at::Tensor& tensor) {
+    if (!gpu) gpu = tensor.device();
+    elsewhere |= !tensor.is_cuda() || tensor.device() != *gpu;
+  };
+  for (const c10::IValue& input : inputs) {
+    if (input.isTensor()) note(input.toTensor());
+  }
+  for (const External& external : trace.dependencies.tensors()) {
+    if (external.is_operand && !external.tensor.unsafeGetTensorImpl()->is_wrapped_number()) {
+      note(external.tensor);
+    }
   }
   return elsewhere ? std::nullopt : gpu;
 }
@@ -41,7 +48,7 @@ size_t uses_of(const c10::IValue& value) {
 }  // namespace
 
 std::unique_ptr<CudaReplay> CudaReplay::build(const Trace& trace, const graph::Stack& inputs) {
-  const std::optional<at::Device> gpu = only_gpu(trace);
+  const std::optional<at::Device> gpu = only_gpu(trace, inputs);
   if (!gpu || !cuda::toolkit::is_built()) return nullptr;
   const graph::Graph& graph = trace.graph;
   auto replay = std::make_unique<CudaReplay>();

@@ -17,6 +17,9 @@ class CudaReplay {
 
   // Replaces the graph's inputs with its outputs, which the next run overwrites.
   void run(graph::Stack& stack);
+  [[nodiscard]] const at::Tensor& copy_of_input(size_t place) const {
+    return inputs_[place].toTensor();
+  }
 
  private:
   std::vector<c10::IValue> inputs_;

@@ -5,9 +5,6 @@
 
 namespace torchc::capture {
 
-// Above autograd, where composite operators are still whole, and unused by LibTorch's C++.
-inline constexpr c10::DispatchKey kCompositeKey = c10::DispatchKey::DeferredInit;
-
 template <class Visit>
 void for_each_tensor(const c10::IValue& value, const Visit& visit) {
   if (value.isTensor() && value.toTensor().defined()) visit(value.toTensor());
@@ -16,11 +13,15 @@ void for_each_tensor(const c10::IValue& value, const Visit& visit) {
 }
 
 // Refuses an operator whose result on the host, or whose result's shape, depends on tensors'
-// values.
-void check_replayable(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> arguments);
+// values. `sparsity_varies` if the step has made a sparse tensor whose entries depend on values.
+void check_replayable(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> arguments,
+                      bool sparsity_varies);
 
-// Has kCompositeKey refuse the composite operators that read values through a pointer. The recorder
-// would see only the calls that those values led to.
-void refuse_composite_readers();
+// Whether its sparse results have as many entries as its arguments' shapes alone say.
+bool keeps_sparsity(const c10::OperatorHandle& op);
+
+// Whether it is a composite operator that reads values through a pointer. The recorder would see
+// only the calls that those values led to.
+bool reads_through_pointer(const c10::OperatorHandle& op);
 
 }  // namespace torchc::capture

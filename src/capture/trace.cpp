@@ -1,31 +1,26 @@
 #include "capture/trace.h"
 
 namespace torchc::capture {
-namespace {
 
-const void* address_of(const at::Tensor& tensor) {
-  return tensor.has_storage() ? tensor.const_data_ptr() : nullptr;
+Trace::Gradient::Gradient(const at::Tensor& gradient) : keys(gradient.key_set()) {
+  if (is_strided(gradient)) strides = at::DimVector(gradient.strides());
 }
 
-}  // namespace
-
-External::External(const at::Tensor& used)
-    : tensor(used),
-      sizes(used.sizes().vec()),
-      strides(used.strides().vec()),
-      dtype(used.dtype()),
-      data(address_of(used)),
-      requires_grad(used.requires_grad()) {}
-
-bool External::is_unchanged() const {
-  return address_of(tensor) == data && tensor.requires_grad() == requires_grad &&
-         tensor.dtype() == dtype && tensor.sizes() == sizes && tensor.strides() == strides;
+std::vector<at::Tensor> Trace::inputs_for(at::TensorList arguments) const {
+  std::vector<at::Tensor> inputs;
+  inputs.reserve(leaves.size() + arguments.size());
+  for (const at::Tensor& leaf : leaves) inputs.push_back(leaf.grad());
+  inputs.insert(inputs.end(), arguments.begin(), arguments.end());
+  return inputs;
 }
 
-bool Trace::writes(const at::Tensor& external) const {
-  return std::ranges::any_of(externals, [&](const External& known) {
-    return known.written && known.tensor.is_alias_of(external);
-  });
+bool Trace::fits(at::TensorList arguments) const {
+  const auto is_as_before = [](const at::Tensor& leaf, const Gradient& before) {
+    return Gradient(leaf.grad()) == before;
+  };
+  const auto offset_of = [](const at::Tensor& input) { return Geometry(input).offset(); };
+  return std::ranges::equal(leaves, gradients, is_as_before) &&
+         (offsets.empty() || std::ranges::equal(offsets, inputs_for(arguments), {}, {}, offset_of));
 }
 
 }  // namespace torchc::capture

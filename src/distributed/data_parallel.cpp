@@ -10,7 +10,6 @@
 #include "distributed/engine.h"
 #include "nn/tree.h"
 #include "runtime/recording.h"
-#include "runtime/untracked.h"
 #include "runtime/value_tree.h"
 
 namespace torchc::distributed {
@@ -169,10 +168,7 @@ class DataParallel final : public nn::Module {
   // Their versions stay, since an earlier forward may have saved them for its backward.
   void broadcast_buffers() const {
     std::vector<at::Tensor> buffers = nn::buffers(child("module"));
-    for (at::Tensor& buffer : buffers) {
-      untracked::note(buffer);
-      buffer = buffer.variable_data();
-    }
+    for (at::Tensor& buffer : buffers) buffer = buffer.variable_data();
     broadcast(buffers);
   }
 

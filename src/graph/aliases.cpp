@@ -6,29 +6,74 @@
 namespace torchc::graph {
 namespace {
 
-// A composite may return its argument without saying so, as dropout does.
+// A schema can hide that an operator returns its argument, as dropout's and dequantize's do. So a
+// result counts as new only if its kernel is of a kind, or has a name, that always makes one.
 bool makes_new_tensors(const Node& node) {
-  static const std::unordered_set<std::string_view> kHonestComposites = {
-      "aten::adaptive_avg_pool2d",
-      "aten::batch_norm",
-      "aten::conv1d",
-      "aten::conv2d",
-      "aten::group_norm",
-      "aten::item",
-      "aten::layer_norm",
-      "aten::linear",
-      "aten::matmul",
-      "aten::max_pool2d",
-      "aten::relu6",
-      "aten::scaled_dot_product_attention",
-      "aten::softmax",
-      "aten::sym_size"};
+  static const std::unordered_set<std::string_view> kAllocating = {
+      "_adaptive_avg_pool2d",
+      "_native_batch_norm_legit",
+      "_native_batch_norm_legit_functional",
+      "_native_batch_norm_legit_no_training",
+      "_scaled_dot_product_flash_attention_for_cpu",
+      "_to_copy",
+      "adaptive_avg_pool2d",
+      "batch_norm",
+      "constant_pad_nd",
+      "conv1d",
+      "conv2d",
+      "conv3d",
+      "conv_transpose1d",
+      "conv_transpose2d",
+      "convolution",
+      "embedding",
+      "empty_like",
+      "full_like",
+      "group_norm",
+      "hardswish",
+      "hardtanh",
+      "index_select",
+      "instance_norm",
+      "item",
+      "layer_norm",
+      "linear",
+      "log_softmax",
+      "masked_fill",
+      "matmul",
+      "max_pool2d",
+      "mean",
+      "native_group_norm",
+      "native_layer_norm",
+      "new_empty",
+      "new_full",
+      "new_ones",
+      "new_zeros",
+      "ones_like",
+      "relu6",
+      "repeat",
+      "roll",
+      "scaled_dot_product_attention",
+      "softmax",
+      "stack",
+      "sum",
+      "sym_size",
+      "upsample_bilinear2d",
+      "upsample_nearest2d",
+      "zeros_like"};
+  constexpr std::string_view kPrefix = "aten::";
   if (!node.op) return node.bodies.empty();
-  if (kHonestComposites.contains(node.name)) return true;
   const auto is_alias = [](const c10::Argument& result) { return result.alias_info() != nullptr; };
-  return node.name.starts_with("aten::") && node.name.find("unsafe") == std::string::npos &&
-         !node.op->hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd) &&
-         std::ranges::none_of(node.op->schema().returns(), is_alias);
+  if (!node.name.starts_with(kPrefix) ||
+      std::ranges::any_of(node.op->schema().returns(), is_alias)) {
+    return false;
+  }
+  const auto has_kernel = [&](c10::DispatchKey key) {
+    return node.op->hasKernelForDispatchKey(key);
+  };
+  // Structured kernels, whose results generated code allocates, are registered under this key.
+  return has_kernel(c10::DispatchKey::CompositeExplicitAutogradNonFunctional) ||
+         (node.op->hasTag(at::Tag::pointwise) &&
+          !has_kernel(c10::DispatchKey::CompositeImplicitAutograd)) ||
+         kAllocating.contains(std::string_view(node.name).substr(kPrefix.size()));
 }
 
 const Operand* find_training_flag(const Node& node) {
@@ -42,14 +87,28 @@ bool may_be_true(const Operand* flag) {
   return flag != nullptr && (!flag->constant.isBool() || flag->constant.toBool());
 }
 
+// These put one argument over another's memory.
+bool rebinds(const Node& node) {
+  return node.name == "aten::set_" || node.name == "aten::set_data";
+}
+
 // `relu_(self)` and its like, which return the one argument that they change.
 std::optional<Slot> changed_and_returned(const Node& node, const std::vector<Slot>& written) {
   const bool fits = node.op && node.result() && written.size() == 1 && node.name.ends_with('_') &&
-                    node.operands[0].is_slot() && node.operands[0].slot == written[0];
+                    !rebinds(node) && node.operands[0].is_slot() &&
+                    node.operands[0].slot == written[0];
   return fits ? std::optional(written[0]) : std::nullopt;
 }
 
 }  // namespace
+
+bool may_write(const Node& node, size_t index) {
+  const c10::Argument& argument = node.op->schema().arguments()[index];
+  // No schema says that batch norm updates its statistics.
+  const bool is_updated = argument.name().starts_with("running_") &&
+                          (may_be_true(find_training_flag(node)) || node.name.ends_with("stats"));
+  return is_updated || (argument.alias_info() != nullptr && argument.alias_info()->isWrite());
+}
 
 std::vector<Slot> written_slots(const Node& node) {
   std::vector<Slot> slots;
@@ -66,13 +125,7 @@ std::vector<Slot> written_slots(const Node& node) {
     }
   }
   for (size_t index = 0; node.op && index < node.operands.size(); ++index) {
-    const c10::Argument& argument = node.op->schema().arguments()[index];
-    // No schema says that batch norm updates its statistics.
-    const bool is_updated = argument.name().starts_with("running_") &&
-                            (may_be_true(find_training_flag(node)) || node.name.ends_with("stats"));
-    if (is_updated || (argument.alias_info() != nullptr && argument.alias_info()->isWrite())) {
-      add(node.operands[index]);
-    }
+    if (may_write(node, index)) add(node.operands[index]);
   }
   return slots;
 }
@@ -130,7 +183,8 @@ Aliases::Aliases(const Graph& graph)
         if (!makes_new) share(slot);
       }
     }
-    if (shared && !self) for_each_read(node.operands, [&](const Operand& in) { share(in.slot); });
+    if ((shared && !self) || rebinds(node))
+      for_each_read(node.operands, [&](const Operand& in) { share(in.slot); });
   }
 
   for (Slot slot = 0; slot < groups_.size(); ++slot) groups_[slot] = group_of(slot);

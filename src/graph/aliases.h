@@ -28,6 +28,9 @@ class Aliases {
   std::vector<bool> returned_;
 };
 
+// Whether a call of an operator may change that operand in place.
+bool may_write(const Node& node, size_t index);
+
 // The slots that a node may change in place.
 std::vector<Slot> written_slots(const Node& node);
 

@@ -1,5 +1,7 @@
 #include "graph/executor.h"
 
+#include <fmt/ranges.h>
+
 #include "profiler/span.h"
 #include "runtime/error.h"
 #include "tensor/properties.h"
@@ -18,6 +20,19 @@ void store(c10::IValue value, const Result& result, std::vector<c10::IValue>& va
          result.slots.size());
   }
   for (size_t index = 0; index < items.size(); ++index) values[result.slots[index]] = items[index];
+}
+
+void check_sizes(const Graph& graph, const Node& node, const std::vector<c10::IValue>& values) {
+  for (const Result& result : node.results) {
+    for (const Slot slot : result.slots) {
+      const std::optional<at::DimVector>& expected = graph.types[slot].sizes;
+      if (!expected || values[slot].toTensor().sizes() == at::IntArrayRef(*expected)) continue;
+      fail(ErrorKind::Runtime,
+           "it cannot be captured, since the shape of its result depends on values: it was [{}], "
+           "and is now [{}]",
+           fmt::join(*expected, ", "), fmt::join(values[slot].toTensor().sizes(), ", "));
+    }
+  }
 }
 
 }  // namespace
@@ -83,6 +98,7 @@ void run(const Graph& graph, Stack& stack) {
   for (const Node& node : graph.nodes) {
     try {
       run_node(node, values, stack);
+      check_sizes(graph, node, values);
     } catch (...) {
       const Error error = current_error();
       throw Error(error.kind(), fmt::format("{}: {}", node.name, error.what()), error.tag());

@@ -94,6 +94,8 @@ struct SlotType {
   int64_t rank = 0;
   // Of the strides, as long as the inputs' strides are in the order of their own types.
   Order order = Order::Other;
+  // If the nodes after it were made for just these sizes. A run that meets others fails.
+  std::optional<at::DimVector> sizes;
 };
 
 struct Graph {

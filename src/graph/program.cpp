@@ -9,7 +9,6 @@
 #include "graph/rewrites.h"
 #include "graph/stamp.h"
 #include "runtime/recording.h"
-#include "runtime/untracked.h"
 #include "tuning/tuning.h"
 
 namespace torchc::graph {
@@ -34,6 +33,15 @@ at::Device device_of(const Stack& inputs) {
   return first == inputs.end() ? at::Device(at::kCPU) : first->toTensor().device();
 }
 
+// The rewrites take inputs to be apart, so they would miss a write that reaches one by another.
+bool shares_memory(const Stack& inputs, size_t index) {
+  const c10::IValue& written = inputs[index];
+  return written.isTensor() && std::ranges::any_of(inputs, [&](const c10::IValue& other) {
+           return &other != &written && other.isTensor() &&
+                  overlap(other.toTensor(), written.toTensor());
+         });
+}
+
 bool depends_on_values(const Node& node) {
   return !node.bodies.empty() || (node.op && (node.op->hasTag(at::Tag::data_dependent_output) ||
                                               node.op->hasTag(at::Tag::dynamic_output_shape)));
@@ -55,6 +63,7 @@ void make_views_lenient(Graph& graph, const Aliases& aliases) {
 struct Program::Plan {
   Graph graph;
   std::vector<bool> is_steady;  // for each input: a weight that the graph does not change
+  std::vector<size_t> written_inputs;
   bool writes_weights = false;
   bool is_replayable_whole = false;
 };
@@ -67,27 +76,33 @@ struct Program::Rewritten {
     const at::NoGradGuard no_grad;
     Weights weights;
     for (size_t index = 0; index < inputs.size(); ++index) {
-      const bool is_untracked =
-          inputs[index].isTensor() && untracked::may_change(inputs[index].toTensor());
-      if (is_steady[index] && !is_untracked) weights.add(graph.inputs[index], inputs[index]);
+      if (!is_steady[index]) continue;
+      if (!inputs[index].isTensor()) {
+        weights.add(graph.inputs[index], inputs[index]);
+      } else if (std::optional<Stamp> stamp = Stamp::of(inputs[index].toTensor())) {
+        weights.add(graph.inputs[index], stamp->values());
+        stamps.emplace_back(index, std::move(*stamp));
+      }
     }
     remove_dead_nodes(graph);
     fold_constants(graph, weights);
     if (device.is_cuda() || at::hasMKLDNN()) fuse_convolutions(graph, weights);
     if (device.is_cpu() && tuning::processor_prefers_onednn()) fuse_linear_layers(graph);
     plan_lifetimes(graph);
-    for (size_t index = 0; index < inputs.size(); ++index) {
-      if (!inputs[index].isTensor() || !weights.is_relied_on(graph.inputs[index])) continue;
-      stamps.emplace_back(index, inputs[index].toTensor());
-    }
+    std::erase_if(
+        stamps, [&](const auto& each) { return !weights.is_relied_on(graph.inputs[each.first]); });
     // Later calls may come on other streams.
     if (device.is_cuda()) cuda::synchronize(device);
   }
 
+  [[nodiscard]] bool has_weights(const Stack& inputs) const {
+    return std::ranges::all_of(stamps, [&](const auto& each) {
+      return each.second.matches(inputs[each.first].toTensor());
+    });
+  }
+
   [[nodiscard]] bool holds_for(const Stack& inputs) const {
-    return device == device_of(inputs) && std::ranges::all_of(stamps, [&](const auto& each) {
-             return each.second.matches(inputs[each.first].toTensor());
-           });
+    return device == device_of(inputs) && has_weights(inputs);
   }
 
   Graph graph;
@@ -102,6 +117,7 @@ Program::Program(Graph graph, std::vector<bool> is_weight) {
   plan->is_replayable_whole = std::ranges::none_of(plan->graph.nodes, depends_on_values);
   for (size_t index = 0; index < plan->is_steady.size(); ++index) {
     if (!aliases.is_written(plan->graph.inputs[index])) continue;
+    plan->written_inputs.push_back(index);
     plan->is_replayable_whole = false;
     plan->writes_weights = plan->writes_weights || plan->is_steady[index];
     plan->is_steady[index] = false;
@@ -127,14 +143,13 @@ bool Program::suits_rewrites(const Stack& inputs) const {
     if (inputs[index].isDevice() && inputs[index].toDevice().type() != device.type()) return false;
     if (!inputs[index].isTensor()) continue;
     const at::Tensor& tensor = inputs[index].toTensor();
-    // An inference tensor does not count the writes to it.
     if (!is_as_declared(tensor, plan_->graph.types[plan_->graph.inputs[index]], device) ||
-        (records && tensor.requires_grad()) || tensor._fw_grad(0).defined() ||
-        (plan_->is_steady[index] && tensor.is_inference())) {
+        (records && tensor.requires_grad()) || tensor._fw_grad(0).defined()) {
       return false;
     }
   }
-  return true;
+  return std::ranges::none_of(plan_->written_inputs,
+                              [&](size_t index) { return shares_memory(inputs, index); });
 }
 
 std::shared_ptr<const Program::Rewritten> Program::rewritten_for(const Stack& inputs) {
@@ -152,9 +167,14 @@ bool Program::run_recorded(Stack& stack) {
   recording::Listener& listener = recording::Listener::current();
   const c10::impl::ExcludeDispatchKeyGuard unrecorded(recording::kKey);
   const std::shared_ptr<const Rewritten> rewritten = rewritten_for(stack);
-  return listener.call_whole(
-      stack, [rewritten](Stack& inputs) { graph::run(rewritten->graph, inputs); },
-      [rewritten, inputs = stack] { return rewritten->holds_for(inputs); });
+  // The step may write a weight through an argument that was apart from it when it was recorded.
+  const auto run = [rewritten, plan = plan_](Stack& inputs) {
+    graph::run(rewritten->holds_for(inputs) ? rewritten->graph : plan->graph, inputs);
+  };
+  Stack weights(stack.size());
+  for (const auto& [index, stamp] : rewritten->stamps) weights[index] = stack[index];
+  return listener.call_whole(stack, run,
+                             [rewritten, weights] { return rewritten->has_weights(weights); });
 }
 
 void Program::run(Stack& stack) {

@@ -74,9 +74,7 @@ size_t new_bytes(const c10::IValue& value) {
 
 }  // namespace
 
-void Weights::add(Slot slot, const c10::IValue& value) {
-  values_[slot] = value.isTensor() ? c10::IValue(value.toTensor().detach()) : value;
-}
+void Weights::add(Slot slot, const c10::IValue& value) { values_[slot] = value; }
 
 bool Weights::knows(const Operand& operand) const {
   if (operand.is_slot()) return values_.contains(operand.slot);

@@ -2,38 +2,23 @@
 
 #include <ATen/ATen.h>
 
-#include "runtime/untracked.h"
-
 namespace torchc::graph {
-namespace {
 
-constexpr size_t kWholeBytes = 8192;
-constexpr size_t kSamples = 32;
-constexpr size_t kSampleBytes = 64;
-
-std::string samples_of(const at::Tensor& tensor) {
-  if (!tensor.is_cpu()) return {};
-  const std::string_view bytes(
-      static_cast<const char*>(tensor.const_data_ptr()),
-      at::detail::computeStorageNbytes(tensor.sizes(), tensor.strides(), tensor.itemsize()));
-  if (bytes.size() <= kWholeBytes) return std::string(bytes);
-  std::string samples;
-  for (size_t index = 0; index < kSamples; ++index) {
-    samples += bytes.substr((bytes.size() - kSampleBytes) * index / (kSamples - 1), kSampleBytes);
+std::optional<Stamp> Stamp::of(const at::Tensor& tensor) {
+  if (!is_strided(tensor) || tensor.is_quantized() || tensor.is_conj() || tensor.is_neg() ||
+      tensor._is_zerotensor()) {
+    return std::nullopt;
   }
-  return samples;
+  std::optional<StorageWatch> watch = StorageWatch::start(tensor.storage());
+  if (!watch) return std::nullopt;
+  return Stamp(tensor, std::move(*watch));
 }
 
-}  // namespace
-
-Stamp::Stamp(const at::Tensor& tensor)
-    : alias_(tensor.detach()), version_(tensor._version()), samples_(samples_of(tensor)) {}
-
-bool Stamp::matches(const at::Tensor& tensor) const {
-  return !untracked::may_change(tensor) && tensor._version() == version_ &&
-         alias_._version() == version_ && tensor.const_data_ptr() == alias_.const_data_ptr() &&
-         tensor.sizes() == alias_.sizes() && tensor.strides() == alias_.strides() &&
-         samples_of(tensor) == samples_;
-}
+Stamp::Stamp(const at::Tensor& tensor, StorageWatch watch)
+    : watch_(std::move(watch)),
+      geometry_(tensor),
+      values_(at::empty({0}, tensor.options())
+                  .set_(watch_.unwatched(), tensor.storage_offset(), tensor.sizes(),
+                        tensor.strides())) {}
 
 }  // namespace torchc::graph

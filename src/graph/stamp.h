@@ -1,21 +1,28 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
+#include "runtime/geometry.h"
+#include "runtime/storage_watch.h"
 
 namespace torchc::graph {
 
-// Tells whether a strided tensor has changed. Writes through a pointer, as some optimizer
-// kernels make, leave its version as it was, so on the CPU some of its bytes are compared too.
+// Tells whether a tensor still has the values that it had.
 class Stamp {
  public:
-  explicit Stamp(const at::Tensor& tensor);
+  // Absent for a tensor that could change unseen.
+  static std::optional<Stamp> of(const at::Tensor& tensor);
 
-  [[nodiscard]] bool matches(const at::Tensor& tensor) const;
+  [[nodiscard]] bool matches(const at::Tensor& tensor) const {
+    return watch_.is_untouched() && geometry_.matches(tensor);
+  }
+  // The values, for as long as the tensor matches. No way of reading them counts as a change.
+  [[nodiscard]] const at::Tensor& values() const { return values_; }
 
  private:
-  at::Tensor alias_;
-  int64_t version_;
-  std::string samples_;
+  Stamp(const at::Tensor& tensor, StorageWatch watch);
+
+  StorageWatch watch_;
+  Geometry geometry_;
+  at::Tensor values_;
 };
 
 }  // namespace torchc::graph

@@ -8,6 +8,7 @@
 #include "model/interface.h"
 #include "model/model.h"
 #include "model/package.h"
+#include "model/parts.h"
 
 namespace torchc::model {
 namespace {
@@ -31,6 +32,7 @@ struct Definition {
   std::vector<Feed> feeds;
   Interface interface;
   std::optional<bool> training;  // absent if the mode makes no difference
+  Parts parts;
 };
 
 class ExportedModel final : public Model {
@@ -41,6 +43,7 @@ class ExportedModel final : public Model {
   }
 
   Value run(nn::Inputs inputs) override {
+    definition_->parts.require_unchanged(*this);
     const std::vector<Feed>& feeds = definition_->feeds;
     graph::Stack stack(feeds.size() + 1);
     Placement placement{.home = definition_->home};
@@ -173,6 +176,17 @@ std::vector<Choice> read_outputs(const Value& graph, const Value::Items& specs,
   return results;
 }
 
+Parts read_parts(const Value& module, const std::unordered_map<std::string, size_t>& tensors,
+                 const GraphReader::Shared& shared) {
+  Parts parts;
+  for (const Value& entry : module.at("module_call_graph").items()) {
+    parts.add(entry.at("fqn").to_string(), false);
+  }
+  for (const auto& [path, place] : tensors) parts.add(path, false);
+  for (const std::string& path : shared.modules_with_modes) parts.add(path, true);
+  return parts;
+}
+
 }  // namespace
 
 nn::ModulePtr read_exported(const io::ZipReader& zip, at::Device device) {
@@ -194,7 +208,8 @@ nn::ModulePtr read_exported(const io::ZipReader& zip, at::Device device) {
   const auto training = shared.modes.empty() ? std::nullopt : std::optional(*shared.modes.rbegin());
   const auto definition = std::make_shared<Definition>(
       Definition{sources.home, device, std::move(sources.feeds),
-                 Interface(package.program(), sources.arguments, results), training});
+                 Interface(package.program(), sources.arguments, results), training,
+                 read_parts(package.program().at("graph_module"), sources.held_places, shared)});
 
   std::vector<bool> is_weight = {true};  // the device
   for (const Feed& feed : definition->feeds) is_weight.push_back(!feed.path.empty());

@@ -65,10 +65,25 @@ GraphReader::GraphReader(const Value& json, Shared& shared) : json_(json), share
   for (const Value& node : json.at("nodes").items()) {
     const std::string& target = node.at("target").to_string();
     try {
+      const size_t place = graph_.nodes.size();
       read_node(target, node.at("inputs").items(), node.at("outputs").items());
+      if (place < graph_.nodes.size()) note_mode(graph_.nodes[place], node.at("metadata"));
     } catch (const Error& error) {
       fail(error.kind(), "{:.100}: {}", target, error.what());
     }
+  }
+}
+
+void GraphReader::note_mode(const Node& node, const Value& metadata) {
+  const std::optional<bool> mode = graph::training_mode(node);
+  if (!mode) return;
+  shared_.modes.insert(*mode);
+  const Value* stack = metadata.find("nn_module_stack");
+  if (stack == nullptr) return;
+  // The modules that were being called, as "key,path,class;key,path,class".
+  for (const std::string_view frame : c10::split(stack->to_string(), ';')) {
+    const std::vector<std::string_view> fields = c10::split(frame, ',');
+    if (fields.size() > 1) shared_.modules_with_modes.emplace(fields[1]);
   }
 }
 
@@ -172,7 +187,6 @@ std::optional<Node> GraphReader::operator_node(std::string_view name, Arguments 
     }
     node.operands.push_back(given[place] ? std::move(*given[place]) : Operand::of(*fallback));
   }
-  if (const std::optional<bool> mode = graph::training_mode(node)) shared_.modes.insert(*mode);
   return node;
 }
 

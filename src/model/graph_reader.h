@@ -20,6 +20,8 @@ class GraphReader {
     std::set<std::string> missing;
     // Those of dropout, batch norm and the like: true for training.
     std::set<bool> modes;
+    // The paths of the modules that those belong to.
+    std::set<std::string> modules_with_modes;
   };
 
   // Reads the inputs and the nodes.
@@ -41,6 +43,7 @@ class GraphReader {
   // The device, then the arguments with their lists spread out.
   graph::Operands body_operands(Arguments arguments);
 
+  void note_mode(const graph::Node& node, const Value& metadata);
   void read_node(std::string_view target, Arguments inputs, Arguments outputs);
   std::optional<graph::Node> operator_node(std::string_view name, Arguments inputs);
   std::optional<graph::Node> control_node(std::string_view name, Arguments inputs);

@@ -114,7 +114,7 @@ class ScriptedModel final : public Model {
       fail(ErrorKind::Key, "{} has no plain attribute '{}' to set", class_name(), name);
     }
     const std::lock_guard turn(*lock_);
-    recording::invalidate();
+    note_change();
     script_.setattr(std::string(name), dispatch::to_ivalue(value, type));
   }
 
@@ -158,6 +158,12 @@ class ScriptedModel final : public Model {
     if (scripted == nullptr || scripted->script_.type() != type.getAttribute(slot)) {
       fail(ErrorKind::Type, "{} is compiled, so its child '{}' cannot be replaced", class_name(),
            name);
+    }
+    if (!scripted->is_plain()) {
+      fail(ErrorKind::NotImplemented,
+           "{} is compiled, so it cannot run the hook, override or computed weight of its child "
+           "'{}'",
+           class_name(), name);
     }
     scripted->push();
     return scripted->script_._ivalue();

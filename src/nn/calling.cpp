@@ -31,6 +31,7 @@ Value Module::call_method(std::string_view name, Inputs /*inputs*/) {
 
 Value Module::call(Inputs inputs) {
   const profiler::Span span("module", class_name_);
+  if (recording::is_active()) note_use();
   return is_plain() ? run(inputs) : call_with_host(inputs);
 }
 
@@ -77,12 +78,12 @@ Value Module::call_with_host(Inputs inputs) {
 }
 
 void Module::set_forward(std::shared_ptr<Callback> forward) {
-  recording::invalidate();
+  if (forward != forward_) note_change();
   forward_ = std::move(forward);
 }
 
 int64_t Module::add_hook(std::shared_ptr<Callback> callback, bool before, bool prepend) {
-  recording::invalidate();
+  note_change();
   const int64_t id = Id().number;
   hooks_.insert(prepend ? hooks_.begin() : hooks_.end(), {id, before, std::move(callback)});
   return id;
@@ -97,7 +98,7 @@ int64_t Module::register_forward_hook(std::shared_ptr<Callback> hook, bool prepe
 }
 
 void Module::remove_hook(int64_t id) {
-  recording::invalidate();
+  note_change();
   std::erase_if(hooks_, [id](const Hook& hook) { return hook.id == id; });
 }
 

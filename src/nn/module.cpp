@@ -1,7 +1,5 @@
 #include "nn/module.h"
 
-#include <atomic>
-
 #include "runtime/recording.h"
 
 namespace torchc::nn {
@@ -35,10 +33,7 @@ std::string_view take_step(std::string_view& path) {
 
 }  // namespace
 
-Module::Id::Id() {
-  static std::atomic<int64_t> last = 0;
-  number = ++last;
-}
+Module::Id::Id() : number(recording::next_serial()) {}
 
 Module::Module(Arguments options)
     : Object(kTypeName), class_name_(options.constructor()), options_(std::move(options)) {}
@@ -53,17 +48,34 @@ ModulePtr Module::clone() const {
 std::string Module::extra_repr(const print::Spelling& /*spelling*/) const { return {}; }
 
 void Module::train(bool mode) {
-  if (mode != training_) recording::invalidate();
   training_ = mode;
   for (const auto& [name, module] : children_) module->train(mode);
 }
 
+// A forward may read anything below it without calling it, so the whole tree counts as used.
+void Module::note_use() const {
+  recording::Listener& listener = recording::Listener::current();
+  if (!listener.is_first_use(id())) return;
+  if (!listener.was_made_by_step(id())) {
+    listener.depend_on(
+        fmt::format("the mode, options, tensors, children or hooks of a {}", class_name_),
+        [self = weak_from_this(), revision = revision_, training = training_] {
+          const auto module = self.lock();
+          return module && module->revision_ == revision && module->training_ == training;
+        });
+  }
+  for (const Named<Held>* group : {&parameters_, &buffers_}) {
+    for (const auto& [name, held] : *group) listener.note_use(held.tensor);
+  }
+  for (const auto& [name, module] : children_) module->note_use();
+}
+
 void Module::set_option(std::string_view name, const Value& value) {
-  recording::invalidate();
   Arguments changed = options_;
   changed.set(name, value.is_sequence() ? Value::tuple(value.items()) : value);
   check_options(changed);
   options_ = std::move(changed);
+  note_change();
 }
 
 std::optional<Value> Module::find_attribute(std::string_view name) const {
@@ -122,22 +134,29 @@ void Module::require_free(std::string_view name, const void* except) const {
   check(computed_, "computed weight");
 }
 
+void Module::hold(Named<Held>& group, std::string_view name, Held held) {
+  const Held* before = group.find(name);
+  if (before == nullptr || !before->tensor.is_same(held.tensor) ||
+      before->persistent != held.persistent) {
+    note_change();
+  }
+  group.set(name, std::move(held));
+}
+
 void Module::register_parameter(std::string_view path, const std::optional<at::Tensor>& tensor) {
-  recording::invalidate();
   if (tensor && tensor->defined() && !tensor->is_leaf()) {
     fail(ErrorKind::Value, "the parameter '{}' must be a leaf tensor; detach it first", path);
   }
   Module& owner = make_owner_of(path);
   owner.require_free(path, &owner.parameters_);
-  owner.parameters_.set(path, {tensor.value_or(at::Tensor())});
+  owner.hold(owner.parameters_, path, {tensor.value_or(at::Tensor())});
 }
 
 void Module::register_buffer(std::string_view path, const std::optional<at::Tensor>& tensor,
                              bool persistent) {
-  recording::invalidate();
   Module& owner = make_owner_of(path);
   owner.require_free(path, &owner.buffers_);
-  owner.buffers_.set(path, {tensor.value_or(at::Tensor()), persistent});
+  owner.hold(owner.buffers_, path, {tensor.value_or(at::Tensor()), persistent});
 }
 
 // Only what would lie deeper than before is visited, and a cycle leads back to the parent.
@@ -156,43 +175,46 @@ void Module::adopt(Module& module) {
 }
 
 void Module::add_module(std::string_view path, const ModulePtr& module) {
-  recording::invalidate();
   Module& owner = make_owner_of(path);
   owner.require_free(path, &owner.children_);
   owner.adopt(*module);
+  const ModulePtr* before = owner.children_.find(path);
+  if (before == nullptr || *before != module) owner.note_change();
   owner.children_.set(path, module);
 }
 
 void Module::set_children(Named<ModulePtr> children) {
-  recording::invalidate();
   for (const auto& [name, module] : children) {
     require_free(name, &children_);
     adopt(*module);
   }
   children_ = std::move(children);
+  note_change();
 }
 
 void Module::reparametrize(std::string_view name, std::shared_ptr<const Reparametrization> how) {
-  recording::invalidate();
   require_free(name, &parameters_);
   parameters_.erase(name);
   computed_.set(name, std::move(how));
+  note_change();
 }
 
 void Module::remove(std::string_view name) {
-  recording::invalidate();
   if (!parameters_.erase(name) && !buffers_.erase(name) && !children_.erase(name) &&
       !computed_.erase(name)) {
     fail(ErrorKind::Key, "{} has no parameter, buffer or child '{}'", class_name_, name);
   }
+  note_change();
 }
 
 void Module::replace_tensors(c10::function_ref<at::Tensor(const at::Tensor&, bool)> replace) {
-  recording::invalidate();
   for (Named<Held>* group : {&parameters_, &buffers_}) {
     for (size_t place = 0; place < group->size(); ++place) {
       at::Tensor& tensor = group->item(place).tensor;
-      if (tensor.defined()) tensor = replace(tensor, group == &parameters_);
+      if (!tensor.defined()) continue;
+      at::Tensor replacement = replace(tensor, group == &parameters_);
+      if (!replacement.is_same(tensor)) note_change();
+      tensor = std::move(replacement);
     }
   }
   tensors_replaced();

@@ -78,6 +78,7 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
   [[nodiscard]] int64_t id() const { return id_.number; }
   [[nodiscard]] bool is_training() const { return training_; }
   virtual void train(bool mode);
+  void note_use() const override;
 
   [[nodiscard]] const Arguments& options() const { return options_; }
   virtual void set_option(std::string_view name, const Value& value);
@@ -115,6 +116,8 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
  protected:
   // Checks options that are about to replace the present ones, and puts them in normal form.
   virtual void check_options(Arguments& /*options*/) const {}
+  // Call when anything changes, but for the mode, that decides which operators a call runs.
+  void note_change() { ++revision_; }
 
  private:
   // Never repeated, not even by a copy.
@@ -137,6 +140,7 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
   const Module& owner_of(std::string_view& path) const;
   Module& make_owner_of(std::string_view& path);
   void require_free(std::string_view name, const void* except) const;
+  void hold(Named<Held>& group, std::string_view name, Held held);
   void adopt(Module& module);
   void find_depths(int depth, const Module& parent, Depths& deeper);
 
@@ -145,6 +149,7 @@ class Module : public Object, public std::enable_shared_from_this<Module> {
   std::optional<std::string> description_;
   Arguments options_;
   bool training_ = true;
+  uint64_t revision_ = 0;
   int depth_ = 0;  // more than that of any parent
   Named<Held> parameters_;
   Named<Held> buffers_;

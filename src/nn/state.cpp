@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "nn/tree.h"
+#include "runtime/geometry.h"
 
 namespace torchc::nn {
 namespace {
@@ -52,16 +53,12 @@ at::Tensor checked_source(const at::Tensor& target, const Value& given, bool ass
   return source;
 }
 
-const void* memory_of(const at::Tensor& tensor) {
-  return tensor.has_storage() ? tensor.storage().unsafeGetStorageImpl() : nullptr;
-}
-
 void copy_all(std::vector<Assignment>& assignments) {
   std::unordered_set<const void*> written;
-  for (const Assignment& each : assignments) written.insert(memory_of(each.target));
+  for (const Assignment& each : assignments) written.insert(storage_of(each.target));
   // The state may be the module's own, rearranged.
   for (Assignment& each : assignments) {
-    if (written.contains(memory_of(each.source))) each.source = each.source.clone();
+    if (written.contains(storage_of(each.source))) each.source = each.source.clone();
   }
   for (const Assignment& each : assignments) each.target.copy_(each.source);
 }

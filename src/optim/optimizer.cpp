@@ -109,7 +109,7 @@ void Optimizer::check_parameter(const at::Tensor& parameter) const {
 }
 
 void Optimizer::add_param_group(const Value& description) {
-  recording::invalidate();
+  recording::decline("it makes an optimizer, or adds parameters to one");
   if (traits_.only_one_group && !groups_.empty()) {
     fail(ErrorKind::Value, "{} takes only one parameter group", name());
   }
@@ -233,7 +233,29 @@ std::vector<at::Tensor> Optimizer::parameters() const {
 
 Value Optimizer::defaults() const { return Value::dict(entries_of(defaults_)); }
 
+// A replay steps with the options of the moment, but not if the step's own code has read them.
+template <class Read>
+Value Optimizer::depended_on(std::string_view subject, Read read) const {
+  Value value = read(*this);
+  if (recording::is_active()) {
+    recording::Listener::current().depend_on(fmt::format("{} of {}", subject, name()),
+                                             [self = weak_from_this(), read, value] {
+                                               const auto optimizer = self.lock();
+                                               return optimizer && read(*optimizer) == value;
+                                             });
+  }
+  return value;
+}
+
+void Optimizer::note_use() const {
+  depended_on("the groups", [](const Optimizer& self) { return Value(self.groups_.size()); });
+}
+
 Value Optimizer::param_groups() const {
+  return depended_on("the groups", [](const Optimizer& self) { return self.described_groups(); });
+}
+
+Value Optimizer::described_groups() const {
   Value::Items groups;
   for (const Group& group : groups_) {
     Value::Items tensors;
@@ -252,7 +274,12 @@ size_t Optimizer::group_index(int64_t group) const {
 }
 
 Value Optimizer::option(std::string_view name, int64_t group) const {
-  return groups_[group_index(group)].options[name];
+  const size_t index = group_index(group);
+  std::ignore = groups_[index].options[name];
+  return depended_on("an option", [option = std::string(name), index](const Optimizer& self) {
+    const Value* value = self.groups_[index].options.find(option);
+    return value != nullptr ? *value : Value();
+  });
 }
 
 void Optimizer::set_option(std::string_view name, const Value& value,
@@ -278,6 +305,7 @@ void Optimizer::set_option(std::string_view name, const Value& value,
 }
 
 Value Optimizer::state_dict() const {
+  recording::decline("it reads an optimizer's state");
   Value::Entries states;
   Value::Items groups;
   int64_t number = 0;

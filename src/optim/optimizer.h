@@ -44,6 +44,7 @@ class Optimizer : public Object, public std::enable_shared_from_this<Optimizer> 
   // Whether a step was taken, or skipped by a gradient scaler.
   [[nodiscard]] bool has_stepped() const { return has_stepped_; }
   void skip_step() { has_stepped_ = true; }
+  void note_use() const override;
 
  protected:
   // Calls the user's closure; null if there is none.
@@ -63,6 +64,9 @@ class Optimizer : public Object, public std::enable_shared_from_this<Optimizer> 
  private:
   void check_parameter(const at::Tensor& parameter) const;
   void check_gradient(const Arguments& options, const Parameter& parameter) const;
+  template <class Read>
+  Value depended_on(std::string_view subject, Read read) const;
+  [[nodiscard]] Value described_groups() const;
   [[nodiscard]] size_t group_index(int64_t group) const;
   [[nodiscard]] Arguments loaded_options(const Group& group, const Value& saved) const;
 

@@ -16,7 +16,6 @@ void are_modest(Call call);
 void are_positive(Call call);
 void sums_fit(Call call);
 void made_contiguous(Call call);
-void noted_as_untracked(Call call);
 
 // arithmetic_checks.cpp
 void quotient_fits(Call call);

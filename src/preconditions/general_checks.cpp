@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "preconditions/checks.h"
-#include "runtime/untracked.h"
 
 namespace torchc::preconditions {
 namespace {
@@ -86,8 +85,6 @@ void are_positive(Call call) { require_numbers_between(call, 1, std::numeric_lim
 void sums_fit(Call call) { require_numbers_between(call, -(int64_t{1} << 60), int64_t{1} << 60); }
 
 // For a kernel that ignores strides.
-void noted_as_untracked(Call call) { untracked::note(call[0].tensor()); }
-
 void made_contiguous(Call call) {
   for (const Argument& argument : call) {
     if (is_readable(argument.tensor())) argument.replace(argument.tensor().contiguous());

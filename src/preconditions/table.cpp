@@ -37,10 +37,6 @@ std::vector<Row> table() {
       {"choose_qparams_optimized", "input", are_finite},
       {"linalg_eigvals _linalg_eigvals", "self", are_finite},
 
-      // Writes that a rewritten graph would not notice in its weights.
-      {"=data", "self", noted_as_untracked},
-      {"=set_data", "new_data", noted_as_untracked},
-
       // Memory that a kernel takes to be there.
       {"median nanmedian", "self dim", median_input_is_dense},
       {"_ctc_loss _ctc_loss_backward", "targets", made_contiguous},

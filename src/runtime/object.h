@@ -19,6 +19,8 @@ class Object {
   [[nodiscard]] std::string_view type_name() const { return type_name_; }
   // Equal for two Objects that stand for the same thing.
   [[nodiscard]] virtual const void* identity() const { return this; }
+  // While a step is recorded: makes the recording depend on what the step can learn from this.
+  virtual void note_use() const {}
 
  private:
   std::string_view type_name_;

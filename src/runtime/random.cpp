@@ -10,6 +10,7 @@
 namespace torchc::random {
 
 at::Generator make(at::Device device) {
+  recording::decline("it makes a generator");
   if (device.is_cpu()) return at::detail::createCPUGenerator();
   at::globalContext().lazyInitDevice(device.type());
   return at::globalContext()
@@ -39,11 +40,13 @@ int64_t seed(at::Generator self) {
 }
 
 int64_t initial_seed(at::Generator self) {
+  recording::decline("it reads a generator's state");
   const std::scoped_lock lock(self.mutex());
   return static_cast<int64_t>(self.current_seed());
 }
 
 at::Tensor get_state(at::Generator self) {
+  recording::decline("it reads a generator's state");
   const std::scoped_lock lock(self.mutex());
   return self.get_state();
 }

@@ -7,11 +7,6 @@
 #include "runtime/error.h"
 
 namespace torchc::recording {
-namespace {
-
-std::atomic<uint64_t> changes = 0;
-
-}  // namespace
 
 void forbid(std::string_view action) {
   if (is_active()) {
@@ -20,16 +15,20 @@ void forbid(std::string_view action) {
   }
 }
 
+void decline(std::string_view reason) {
+  if (is_active()) Listener::current().decline(reason);
+}
+
 void check_use(std::string_view type_name) {
   constexpr std::array kReplayable = {"module",   "optimizer",        "options", "generator",
                                       "callback", "function context", "spelling"};
-  if (is_active() && std::ranges::count(kReplayable, type_name) == 0)
-    forbid(fmt::format("using a {}", type_name));
+  if (std::ranges::count(kReplayable, type_name) == 0) forbid(fmt::format("using a {}", type_name));
 }
 
-void invalidate() { changes.fetch_add(1, std::memory_order_relaxed); }
-
-uint64_t epoch() { return changes.load(std::memory_order_relaxed); }
+int64_t next_serial() {
+  static std::atomic<int64_t> last = 0;
+  return ++last;
+}
 
 Listener& Listener::current() {
   auto* listener = dynamic_cast<Listener*>(c10::ThreadLocalDebugInfo::get(kind()));

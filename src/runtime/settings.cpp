@@ -6,6 +6,7 @@
 #include <torch/version.h>
 
 #include "runtime/names.h"
+#include "runtime/recording.h"
 #include "tuning/tuning.h"
 
 namespace torchc::settings {
@@ -45,12 +46,14 @@ void set_default_dtype(at::ScalarType dtype) {
     fail(ErrorKind::Type, "the default dtype must be float16, bfloat16, float32 or float64, not {}",
          name_of(dtype));
   }
+  recording::decline("it sets the default dtype");
   at::set_default_dtype(c10::scalarTypeToTypeMeta(dtype));
 }
 
 bool is_deterministic() { return at::globalContext().deterministicAlgorithms(); }
 
 void set_deterministic(bool enabled, bool warn_only) {
+  recording::decline("it sets whether algorithms are deterministic");
   at::globalContext().setDeterministicAlgorithms(enabled, warn_only);
 }
 
@@ -59,6 +62,7 @@ bool is_matmul_tf32_allowed() { return at::globalContext().allowTF32CuBLAS(); }
 bool is_cudnn_tf32_allowed() { return at::globalContext().allowTF32CuDNN(); }
 
 void set_tf32_allowed(bool matmul, bool cudnn) {
+  recording::decline("it sets whether TF32 is allowed");
   at::globalContext().setAllowTF32CuBLAS(matmul);
   at::globalContext().setAllowTF32CuDNN(cudnn);
 }

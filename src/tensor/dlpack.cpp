@@ -4,6 +4,7 @@
 
 #include "runtime/error.h"
 #include "runtime/recording.h"
+#include "runtime/storage_watch.h"
 
 namespace torchc::tensor {
 
@@ -18,6 +19,7 @@ DLManagedTensorVersioned* to_dlpack(const at::Tensor& tensor) {
   }
   if (tensor.layout() != at::kStrided)
     fail(ErrorKind::Value, "only a strided tensor can be exported");
+  if (tensor.has_storage()) note_lent(tensor.storage());
   return at::toDLPackVersioned(tensor);
 }
 

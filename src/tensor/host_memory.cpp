@@ -9,6 +9,7 @@
 #include "runtime/error.h"
 #include "runtime/names.h"
 #include "runtime/recording.h"
+#include "runtime/storage_watch.h"
 #include "tensor/properties.h"
 
 namespace torchc::tensor {
@@ -92,6 +93,17 @@ at::Tensor wrap_memory(std::span<std::byte> memory, at::ScalarType dtype, at::In
       .options(at::dtype(dtype))
       .target_device(at::Device(at::kCPU))
       .make_tensor();
+}
+
+void* lend_memory(const at::Tensor& tensor) {
+  if (tensor.layout() != at::kStrided || !tensor.has_storage() ||
+      tensor.storage().data() == nullptr) {
+    return nullptr;
+  }
+  recording::decline(
+      "it takes a pointer to a tensor's data; torchc_tensor_describe gives the shape without one");
+  note_lent(tensor.storage());
+  return tensor.data_ptr();
 }
 
 void copy_to_memory(const at::Tensor& tensor, at::ScalarType dtype, std::span<std::byte> memory) {

@@ -17,4 +17,7 @@ at::Tensor wrap_memory(std::span<std::byte> memory, at::ScalarType dtype, at::In
 
 void copy_to_memory(const at::Tensor& tensor, at::ScalarType dtype, std::span<std::byte> memory);
 
+// The first element, which the host may read and write from now on. Null if there is none.
+void* lend_memory(const at::Tensor& tensor);
+
 }  // namespace torchc::tensor

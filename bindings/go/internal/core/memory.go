@@ -17,7 +17,7 @@ package core
 // /* Returns the rank, or -1. */
 // static int64_t read_shape(torchc_context ctx, torchc_tensor self, int64_t* sizes) {
 //   torchc_tensor_info info;
-//   if (!torchc_tensor_get_info(ctx, self, &info)) return -1;
+//   if (!torchc_tensor_describe(ctx, self, &info)) return -1;
 //   for (int64_t dim = 0; dim < info.rank; dim++) sizes[dim] = info.shape[dim];
 //   return info.rank;
 // }

@@ -104,7 +104,7 @@ impl Tensor {
         let info = room.as_mut_ptr();
         // SAFETY: on success the library has written the rank, and that many sizes.
         unsafe {
-            b::check(ctx, sys::torchc_tensor_get_info(ctx, self.raw(), info))?;
+            b::check(ctx, sys::torchc_tensor_describe(ctx, self.raw(), info))?;
             Ok(slice::from_raw_parts((&raw const (*info).shape).cast(), (*info).rank as _).to_vec())
         }
     }

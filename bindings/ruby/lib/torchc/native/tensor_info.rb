@@ -29,7 +29,7 @@ module Torch
         def read(tensor)
           context = Thread.current[Context::KEY] || Context.current
           info = context.scratch
-          done = C.tensor_get_info(context.id, tensor.torchc_id, info) || context.check(false)
+          done = C.tensor_describe(context.id, tensor.torchc_id, info) || context.check(false)
           info
         ensure
           context.recover unless done
