@@ -1,5 +1,6 @@
 """tests/cuda runs these again with DEVICE set to a GPU."""
 
+import math
 import os
 
 import pytest
@@ -167,13 +168,124 @@ def test_state_made_on_first_use_is_kept(lib):
     lib.release(state[0])
 
 
-def test_a_write_to_an_argument_that_is_passed_twice_is_refused(lib):
-    capture, x = (
-        lib.capture_new(lambda a, b: lib.mul_Tensor(lib.neg_(a), b)),
-        put(lib, torch.ones(1)),
-    )
-    with pytest.raises(TorchcError, match="an argument shares"):
-        lib.capture_run(capture, (x, x))
+def test_a_write_to_an_argument_reaches_what_shares_its_memory(lib):
+    capture = lib.capture_new(lambda a, b: lib.mul_Tensor(lib.neg_(a), b))
+    apart = [put(lib, torch.ones(1)) for _ in range(6)]
+    shared = [put(lib, torch.ones(1)), put(lib, torch.ones(1))]
+    calls = [*zip(apart[:3], apart[3:], strict=True), (shared[0], lib.alias(shared[0]))]
+    calls += [(shared[1], shared[1])]
+    assert [lib.item(lib.capture_run(capture, call)) for call in calls] == [-1, -1, -1, 1, 1]
+    assert lib.capture_stats(capture)["replays"] == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(0.0, -0.0), (1, 1.0), (1, True), (0j, -0j), ([1], (1,)), ({1: 2}, {1.0: 2}), ("a", b"a")],
+)
+def test_arguments_that_only_compare_equal_are_recorded_apart(lib, first, second):
+    capture = lib.capture_new(lambda given: repr(given))
+    results = [lib.capture_run(capture, (given,)) for given in [first] * 3 + [second] * 3]
+    assert results == [repr(first)] * 3 + [repr(second)] * 3
+    assert lib.capture_stats(capture)["replays"] == 2
+
+
+def test_nan_is_the_same_argument_each_time(lib):
+    capture = lib.capture_new(lambda number: lib.full([1], number))
+    assert all(lib.read(lib.capture_run(capture, (math.nan,))).isnan() for _ in range(3))
+    assert lib.capture_stats(capture)["replays"] == 1
+
+
+def test_a_new_default_dtype_is_followed(lib):
+    capture = lib.capture_new(lambda: lib.tensor_dtype(lib.ones([1])))
+    assert [lib.capture_run(capture) for _ in range(3)] == [torch.float32] * 3
+    lib.runtime_set_default_dtype(torch.float64)
+    try:
+        assert lib.capture_run(capture) == torch.float64
+    finally:
+        lib.runtime_set_default_dtype(torch.float32)
+
+
+def test_changes_to_what_a_step_does_not_use_keep_its_recording(lib):
+    model, _, step = trainer(lib, "SGD")
+    capture = lib.capture_new(step)
+    for batch in batches(lib, [5] * 5):
+        other, optimizer, _ = trainer(lib, "Adam")
+        lib.module_eval(other)
+        lib.module_set_at(other, 2, lib.nn_Tanh())
+        lib.hook_remove(lib.tensor_register_hook(lib.module_parameters(other)[0], lambda _: None))
+        lib.optimizer_add_param_group(optimizer, {"params": [lib.requires_grad_(lib.ones([1]))]})
+        lib.module_eval(model)
+        lib.module_train(model)
+        lib.capture_run(capture, batch)
+    require_replays(lib, capture, 3)
+
+
+def test_a_layer_that_is_made_in_the_step_is_replayed(lib):
+    capture = lib.capture_new(lambda x: lib.module_forward(lib.nn_Softsign(), x))
+    inputs = [put(lib, torch.tensor([float(n)])) for n in (0, 1, 3)]
+    assert [lib.item(lib.capture_run(capture, (x,))) for x in inputs] == [0, 0.5, 0.75]
+    require_replays(lib, capture, 1)
+
+
+def test_a_removed_hook_and_a_new_group_are_followed(lib):
+    first, second = (lib.requires_grad_(put(lib, torch.zeros(1))) for _ in range(2))
+    optimizer = lib.optim_SGD([first], lr=1.0)
+    hook = lib.tensor_register_hook(first, lambda gradient: lib.mul_Scalar(gradient, 10))
+
+    def step():
+        lib.optimizer_zero_grad(optimizer)
+        lib.tensor_set_grad(second, None)
+        lib.tensor_backward(lib.add_Tensor(first, second))
+        lib.optimizer_step(optimizer)
+
+    capture = lib.capture_new(step)
+    for change in (
+        lambda: lib.hook_remove(hook),
+        lambda: lib.optimizer_add_param_group(optimizer, {"params": [second]}),
+        lambda: None,
+    ):
+        for _ in range(3):
+            lib.capture_run(capture)
+        change()
+    assert [lib.item(first), lib.item(second)] == [-36, -3]
+    assert lib.capture_stats(capture)["replays"] == 3
+
+
+def step_over_an_outer_graph(lib):
+    leaf = lib.requires_grad_(lib.ones([1]))
+    doubled = lib.mul_Scalar(leaf, 2)
+    return lambda x: lib.tensor_backward(lib.mul_Tensor(doubled, x), None, True)
+
+
+def step_that_counts_in_data(lib):
+    count = lib.zeros([1])
+    return lambda x: lib.set_data(count, lib.add_Tensor(count, x))
+
+
+def step_that_replaces_a_buffer(lib):
+    module = lib.module_new("Running")
+    return lambda x: lib.module_register_buffer(module, "last", x)
+
+
+@pytest.mark.parametrize(
+    ("make_step", "cause"),
+    [
+        (step_over_an_outer_graph, "computed outside it"),
+        (step_that_counts_in_data, "`data`"),
+        (step_that_replaces_a_buffer, "tensors, children or hooks of a Running"),
+        (lambda lib: lambda x: lib.info(x)["rank"], "pointer"),
+        (lambda lib: lambda x: lib.rand_generator([1], lib.generator_new()), "makes a generator"),
+        (lambda lib: lambda x: lib.values(lib.to_sparse(x)), "sparse tensor"),
+    ],
+)
+def test_a_step_that_no_replay_would_equal_is_run_and_says_why(lib, make_step, cause):
+    capture, warnings = lib.capture_new(make_step(lib)), []
+    lib.warning_set_handler(lib.handle(warnings.append))
+    for _ in range(5):
+        lib.capture_run(capture, (lib.ones([1]),))
+    assert lib.capture_stats(capture) == {"recordings": 5, "replays": 0, "cuda_graph_replays": 0}
+    [warning] = (warning for warning in warnings if "not replayed" in warning)
+    assert cause in warning
 
 
 @pytest.mark.parametrize(
@@ -185,6 +297,11 @@ def test_a_write_to_an_argument_that_is_passed_twice_is_refused(lib):
         (lambda lib, x: lib.equal(x, x), "on the host"),
         (lambda lib, x: lib.tensor_split_tensor_indices_or_sections(x, lib.argsort(x)), "host"),
         (lambda lib, x: lib.unsqueeze_(x, 0), "argument's shape"),
+        (lambda lib, x: lib.set_data(x, lib.neg(x)), "argument's shape, `data`"),
+        (lambda lib, x: lib.requires_grad_(x), "argument's .* requires_grad"),
+        (lambda lib, x: lib.quantile_scalar(x, 0.5), "on the host"),
+        (lambda lib, x: lib.is_set_to(x, x), "on the host"),
+        (lambda lib, x: lib.where(x), "depends on values"),
         (lambda lib, x: lib.nonzero(x), "depends on values"),
         (lambda lib, x: lib.get_item(x, lib.gt_Scalar(x, 0)), "depends on values"),
         (lambda lib, x: lib.add_Tensor(x, torch.ones(1)), "host data"),
@@ -192,7 +309,9 @@ def test_a_write_to_an_argument_that_is_passed_twice_is_refused(lib):
         (lambda lib, x: lib.sampler_next(lib.data_Sampler(3)), "using a sampler"),
     ],
 )
-def test_what_a_replay_would_get_wrong_is_refused(lib, step, cause):
+@pytest.mark.parametrize("inference", [False, True])
+def test_what_a_replay_would_get_wrong_is_refused(lib, step, cause, inference):
+    lib.context_set_inference_mode(inference)
     capture = lib.capture_new(lambda x: step(lib, x))
     with pytest.raises(TorchcError, match=cause):
         lib.capture_run(capture, (put(lib, torch.ones(3)),))

@@ -250,9 +250,9 @@ class Binding:
             tensor = self.view(self.storage(dense.data), dense.dtype, *layout)
         return self.call("requires_grad_", tensor) if dense.requires_grad else tensor
 
-    def info(self, tensor):
+    def info(self, tensor, function="tensor_get_info"):
         info = self.c.ctype("torchc_tensor_info")()
-        self.call("tensor_get_info", tensor, byref(info))
+        self.call(function, tensor, byref(info))
         fields = {name: getattr(info, name) for name, _ in info._fields_}
         return fields | {
             "dtype": self.enum_name("ScalarType", info.dtype),
@@ -263,7 +263,7 @@ class Binding:
         }
 
     def read(self, tensor, info=None):
-        info = info or self.info(tensor)
+        info = info or self.info(tensor, "tensor_describe")
         buffer = ctypes.create_string_buffer(info["numel"] * info["element_size"])
         dtype = self.c.types["ScalarType"]["values"][info["dtype"]]
         self.call("tensor_read", tensor, dtype, buffer, len(buffer))
