@@ -3,7 +3,6 @@
 #include <torch/library.h>
 
 #include <mutex>
-#include <unordered_set>
 
 #include "capture/refusals.h"
 #include "runtime/no_warnings.h"
@@ -59,20 +58,40 @@ void follow_data(const c10::OperatorHandle& op, DispatchKeySet keys, Stack* stac
   if (recording::is_active()) listener().note_alias(tensor, stack->back().toTensor());
 }
 
+// The dispatcher is locked while it tells of an operator, so the kernel is registered later.
+class NewOperators final : public c10::OpRegistrationListener {
+ public:
+  void onOperatorRegistered(const c10::OperatorHandle& op) override {
+    const std::scoped_lock lock(mutex_);
+    names_.push_back(op.operator_name());
+  }
+  void onOperatorDeregistered(const c10::OperatorHandle& /*op*/) override {}
+
+  std::vector<c10::OperatorName> take() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(names_, {});
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<c10::OperatorName> names_;
+};
+
 class Registrations {
  public:
-  Registrations() { library_.fallback(torch::CppFunction::makeFallthrough()); }
+  Registrations() {
+    library_.fallback(torch::CppFunction::makeFallthrough());
+    auto listener = std::make_unique<NewOperators>();
+    new_operators_ = listener.get();
+    handles_.push_back(c10::Dispatcher::singleton().addRegistrationListener(std::move(listener)));
+  }
 
   void add_new_operators() {
     const std::scoped_lock lock(mutex_);
     // LibTorch warns when a kernel is replaced.
     const NoWarnings quiet;
-    c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
-    const std::vector<c10::OperatorName> names = dispatcher.getAllOpNames();
-    if (names.size() == std::exchange(count_, names.size())) return;
-    for (const c10::OperatorName& name : names) {
-      const std::optional<c10::OperatorHandle> op = dispatcher.findSchema(name);
-      if (op && known_.insert(name).second) add(*op);
+    for (const c10::OperatorName& name : new_operators_->take()) {
+      if (const auto op = c10::Dispatcher::singleton().findSchema(name)) add(*op);
     }
   }
 
@@ -93,8 +112,7 @@ class Registrations {
 
   torch::Library library_{torch::Library::IMPL, "_", kCompositeKey, __FILE__, __LINE__};
   std::mutex mutex_;
-  size_t count_ = 0;
-  std::unordered_set<c10::OperatorName> known_;
+  NewOperators* new_operators_;
   std::vector<c10::RegistrationHandleRAII> handles_;
 };
 

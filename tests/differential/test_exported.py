@@ -1,4 +1,4 @@
-"""A rewritten graph gives what the module gives in Python, whatever aliases and writes its memory."""
+"""A rewritten graph gives what Python does, whatever aliases and writes its memory."""
 
 import json
 import random
