@@ -148,3 +148,15 @@ def test_a_packed_weight_follows_each_way_to_write_it(lib, route, tmp_path):
     check_call(lib, model, original, tmp_path)
     # A call that finds nothing changed folds nothing again.
     assert "aten::exp" not in check_call(lib, model, original, tmp_path)
+
+
+@pytest.mark.parametrize("source", ["constant", "zeros", "lone buffer", "whole buffer"])
+@pytest.mark.parametrize("alias", ["idle dropout", "dequantize", "type_as", "unsafe_chunk", "view"])
+def test_a_write_through_a_hidden_alias_reaches_no_folded_value(lib, source, alias, tmp_path):
+    original = Program(random.Random(0))
+    original.steps = [(source, 0, 0), (alias, 2, 0), ("write", 3, 0)]
+    original.steps += [("from the lone buffer", 0, 0), ("from the shared buffer", 0, 0)]
+    model = load(lib, original, tmp_path)
+    for _ in range(2):
+        ran = check_call(lib, model, original, tmp_path)
+    assert ("packed_conv2d" in ran) == (source != "whole buffer")
