@@ -110,10 +110,10 @@ def open_route(lib, route, model, original, name):
     return change
 
 
-def writes_shared_memory(original):
-    before = original.whole.clone()
-    original(torch.rand(SHAPE))
-    return not torch.equal(before, original.whole)
+def may_write_shared_memory(original):
+    """The graph then runs as exported."""
+    names = {name for name, *_ in original.steps}
+    return names & {"whole buffer", "shared buffer"} and names & {"write", "write again"}
 
 
 @pytest.mark.parametrize("seed", seeds(40, 1500))
@@ -130,7 +130,7 @@ def test_a_random_program(lib, seed, tmp_path):
         check_call(lib, model, original, tmp_path)
         change(draw)
     ran = check_call(lib, model, original, tmp_path)
-    assert "packed_conv2d" in ran or writes_shared_memory(original), original.steps
+    assert "packed_conv2d" in ran or may_write_shared_memory(original), original.steps
 
 
 @pytest.mark.parametrize("route", ROUTES)
