@@ -15,15 +15,13 @@ constexpr size_t kMaxVariants = 16;
 // One run can be special, as when it makes state or follows a change. Two in a row are the rule.
 constexpr int kObstaclesToWarn = 2;
 
-// Whether any were new.
-bool add_new(std::vector<at::Tensor>& known, const std::vector<at::Tensor>& tensors) {
-  std::unordered_set<const void*> seen;
+using Identities = std::unordered_set<const c10::TensorImpl*>;
+
+bool are_among(const std::vector<at::Tensor>& tensors, const std::vector<at::Tensor>& known) {
+  Identities seen;
   for (const at::Tensor& tensor : known) seen.insert(tensor.unsafeGetTensorImpl());
-  const size_t before = known.size();
-  std::ranges::copy_if(tensors, std::back_inserter(known), [&](const at::Tensor& tensor) {
-    return !seen.contains(tensor.unsafeGetTensorImpl());
-  });
-  return known.size() > before;
+  return std::ranges::all_of(
+      tensors, [&](const at::Tensor& each) { return seen.contains(each.unsafeGetTensorImpl()); });
 }
 
 }  // namespace
@@ -38,6 +36,7 @@ struct Capture::Variant {
   Signature signature;
   // Of the latest run of the host's code, unless one of them has changed since.
   std::optional<Dependencies> last_run;
+  std::vector<Trace::Gradient> last_gradients;
   std::vector<at::Tensor> leaves;
   // One for each pattern of the leaves' gradients on entry.
   std::list<Recording> recordings;
@@ -54,12 +53,30 @@ struct Capture::Variant {
     return nullptr;
   }
 
+  // A variable of the host's can hold a gradient only if the run before met that tensor too.
+  void pin_gradients(std::vector<Trace::Gradient>& gradients) {
+    Identities met;
+    for (const Trace::Gradient& each : last_gradients) met.insert(each.tensor._unsafe_get_target());
+    if (last_run) {
+      for (const External& each : last_run->tensors())
+        met.insert(each.tensor.unsafeGetTensorImpl());
+    }
+    std::unordered_map<const c10::TensorImpl*, int> owners;
+    for (const Trace::Gradient& each : gradients) ++owners[each.tensor._unsafe_get_target()];
+    for (Trace::Gradient& each : gradients) {
+      const c10::TensorImpl* identity = each.tensor._unsafe_get_target();
+      each.is_pinned = met.contains(identity) || owners[identity] > 1;
+    }
+    last_gradients = gradients;
+  }
+
   // A run is kept if the one before it took the same from outside. A first run may make state, such
   // as an accumulator, that later ones only use. A step that hands a new tensor on to its next run
   // never repeats.
   bool should_keep(Recorded& run) {
-    if (!last_run) leaves.clear();
-    const bool has_new_leaves = add_new(leaves, run.leaves);
+    const bool has_new_leaves = !are_among(run.leaves, leaves);
+    leaves = std::move(run.leaves);
+    pin_gradients(run.trace.gradients);
     const Dependencies& dependencies = run.trace.dependencies;
     if (last_run && run.obstacle.empty() && dependencies.has_tensor_beyond(*last_run)) {
       run.obstacle =

@@ -44,7 +44,7 @@ std::string_view Dependencies::first_change() const {
 
 bool Dependencies::has_tensor_beyond(const Dependencies& earlier) const {
   return std::ranges::any_of(tensors_, [&](const External& used) {
-    return !used.is_number && !earlier.contains(used.tensor);
+    return (!used.is_number || used.written) && !earlier.contains(used.tensor);
   });
 }
 

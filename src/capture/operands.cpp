@@ -1,5 +1,7 @@
 #include "capture/operands.h"
 
+#include <torch/csrc/autograd/graph_task.h>
+
 #include "runtime/error.h"
 
 namespace torchc::capture {
@@ -10,6 +12,8 @@ using graph::Operand;
 using graph::Slot;
 
 }  // namespace
+
+bool is_in_backward() { return torch::autograd::get_current_graph_task_id() != -1; }
 
 void Operands::add_input(const at::Tensor& tensor) {
   const Slot slot = trace_.graph.inputs.emplace_back(trace_.graph.add_slot());
@@ -22,18 +26,28 @@ const Operands::Made* Operands::find_made(const at::Tensor& tensor) const {
   return found != made_.end() && found->second.geometry.matches(tensor) ? &found->second : nullptr;
 }
 
+// Autograd gives back what it saved as a new tensor over the same bytes.
+std::optional<Slot> Operands::find_twin(const at::Tensor& tensor) const {
+  if (!is_in_backward()) return std::nullopt;
+  const auto [first, last] = views_.equal_range(storage_of(tensor));
+  const auto found = std::find_if(
+      first, last, [&](const auto& view) { return view.second.first.matches(tensor); });
+  return found == last ? std::nullopt : std::optional(found->second.second);
+}
+
 Operands::Memory* Operands::find_memory(const at::Tensor& tensor) {
   const auto found = memories_.find(storage_of(tensor));
   return found == memories_.end() ? nullptr : &found->second;
 }
 
 void Operands::define(const at::Tensor& tensor, Slot slot, bool is_set) {
-  if (trace_.dependencies.contains(tensor)) return;
-  made_.insert_or_assign(
-      tensor.unsafeGetTensorImpl(),
-      Made{decltype(Made::reserved)(tensor.getIntrusivePtr()), Geometry(tensor), slot});
   const c10::StorageImpl* storage = storage_of(tensor);
-  if (storage == nullptr || of_inputs_.contains(storage) || of_externals_.contains(storage)) return;
+  const bool is_given = of_inputs_.contains(storage) || of_externals_.contains(storage);
+  if (is_given) views_.emplace(storage, std::pair(Geometry(tensor), slot));
+  if (trace_.dependencies.contains(tensor)) return;
+  made_.insert_or_assign(tensor.unsafeGetTensorImpl(),
+                         Made{WeakTensor(tensor.getIntrusivePtr()), Geometry(tensor), slot});
+  if (storage == nullptr || is_given) return;
   const Memory memory{tensor.storage().getWeakStorageImpl(), slot, tensor.dtype(), 0, is_set};
   memories_.try_emplace(storage, memory).first->second.bytes = storage->nbytes();
 }
@@ -52,9 +66,13 @@ graph::Result Operands::result_for(const c10::IValue& value, bool is_set) {
 }
 
 External* Operands::find_external(const at::Tensor& tensor) {
-  if (find_made(tensor) != nullptr || find_memory(tensor) != nullptr) return nullptr;
-  if (tensor.has_storage()) of_externals_.insert(storage_of(tensor));
-  return &trace_.dependencies.add(tensor);
+  if (!trace_.dependencies.contains(tensor)) {
+    if (find_made(tensor) != nullptr || find_memory(tensor) != nullptr) return nullptr;
+    if (tensor.has_storage()) of_externals_.insert(storage_of(tensor));
+  }
+  External& external = trace_.dependencies.add(tensor);
+  has_moved_external_ |= !external.geometry.matches(tensor);
+  return &external;
 }
 
 // Autograd makes new tensors over what it saved, and some composite operators resize their
@@ -82,11 +100,15 @@ Slot Operands::add_view(const at::Tensor& tensor, const Memory& memory) {
 
 Operand Operands::operand_for(const at::Tensor& tensor) {
   if (!tensor.defined()) return Operand::of(tensor);
-  if (const Made* made = find_made(tensor)) return Operand::in(made->slot);
-  if (const Memory* memory = find_memory(tensor)) {
-    const Slot slot = add_view(tensor, *memory);
-    define(tensor, slot, true);
-    return Operand::in(slot);
+  const bool is_known = trace_.dependencies.contains(tensor);
+  if (!is_known) {
+    if (const Made* made = find_made(tensor)) return Operand::in(made->slot);
+    if (const std::optional<Slot> twin = find_twin(tensor)) return Operand::in(*twin);
+    if (const Memory* memory = find_memory(tensor)) {
+      const Slot slot = add_view(tensor, *memory);
+      define(tensor, slot, true);
+      return Operand::in(slot);
+    }
   }
   if (tensor.layout() != at::kStrided || tensor.is_nested()) {
     fail(ErrorKind::Runtime,
@@ -94,8 +116,8 @@ Operand Operands::operand_for(const at::Tensor& tensor) {
   }
   // LibTorch makes tensors of one number without the dispatcher. Those that the host names are
   // known by now.
-  const bool is_number = !trace_.dependencies.contains(tensor) && tensor.dim() == 0 &&
-                         !is_over_input(tensor) && !of_externals_.contains(storage_of(tensor));
+  const bool is_number = !is_known && tensor.dim() == 0 && !is_over_input(tensor) &&
+                         !of_externals_.contains(storage_of(tensor));
   External& external = *find_external(tensor);
   external.is_number |= is_number;
   external.is_operand = true;

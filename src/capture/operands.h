@@ -6,6 +6,8 @@
 
 namespace torchc::capture {
 
+bool is_in_backward();
+
 // Knows, while a step is recorded, where a replay finds each tensor that the step can name.
 class Operands {
  public:
@@ -29,15 +31,15 @@ class Operands {
   void require_set(const at::Tensor& tensor);
   // Call before an operator gives the tensor another storage.
   void forget_memory(const at::Tensor& tensor);
+  // Whether an external tensor was used while it lay elsewhere than at first.
+  [[nodiscard]] bool has_moved_external() const { return has_moved_external_; }
   [[nodiscard]] bool is_over_input(const at::Tensor& tensor) const;
 
  private:
   using Storages = std::unordered_set<const c10::StorageImpl*>;
 
-  // A weak reference keeps its address from being reused. A strong one would change what
-  // autograd does, which counts references to decide whether to copy a gradient.
   struct Made {
-    c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl> reserved;
+    WeakTensor reserved;
     Geometry geometry;  // which assigning to `data` changes unseen
     graph::Slot slot;
   };
@@ -50,6 +52,7 @@ class Operands {
   };
 
   [[nodiscard]] const Made* find_made(const at::Tensor& tensor) const;
+  [[nodiscard]] std::optional<graph::Slot> find_twin(const at::Tensor& tensor) const;
   Memory* find_memory(const at::Tensor& tensor);
   void define(const at::Tensor& tensor, graph::Slot slot, bool is_set);
   graph::Operand operand_for(const at::Tensor& tensor);
@@ -58,9 +61,12 @@ class Operands {
   Trace& trace_;
   std::unordered_map<const c10::TensorImpl*, Made> made_;
   std::unordered_map<const c10::StorageImpl*, Memory> memories_;
+  // The tensors that the step has had over memory that it did not make.
+  std::unordered_multimap<const c10::StorageImpl*, std::pair<Geometry, graph::Slot>> views_;
   Storages of_inputs_;
   Storages of_externals_;
   Storages written_;
+  bool has_moved_external_ = false;
 };
 
 }  // namespace torchc::capture

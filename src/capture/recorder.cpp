@@ -1,7 +1,5 @@
 #include "capture/recorder.h"
 
-#include <torch/csrc/autograd/graph_task.h>
-
 #include <mutex>
 
 #include "capture/interception.h"
@@ -53,19 +51,28 @@ class Recorder final : public CallListener {
     for (const at::Tensor& leaf : leaves) trace_.gradients.emplace_back(leaf.grad());
     for (const at::Tensor& input : trace_.inputs_for(arguments)) {
       operands_.add_input(input);
-      inputs_.push_back({decltype(Input::tensor)(input.getIntrusivePtr()), Geometry(input)});
+      inputs_.push_back({WeakTensor(input.getIntrusivePtr()), Geometry(input)});
       trace_.uses_cpu |= input.defined() && input.is_cpu();
     }
   }
 
   void call(const c10::OperatorHandle& op, c10::DispatchKeySet keys, Stack& stack) override {
-    const c10::FunctionSchema& schema = op.schema();
-    const auto arguments = torch::jit::last(stack, schema.arguments().size());
     // Backward can run on another thread.
     const std::scoped_lock lock(mutex_);
+    try {
+      record_call(op, keys, stack);
+    } catch (...) {
+      decline(fmt::format("it goes on after an error in {}", op.schema().name()));
+      throw;
+    }
+  }
+
+  void record_call(const c10::OperatorHandle& op, c10::DispatchKeySet keys, Stack& stack) {
+    const c10::FunctionSchema& schema = op.schema();
+    const auto arguments = torch::jit::last(stack, schema.arguments().size());
     check_replayable(op, arguments, sparsity_varies_);
     const c10::impl::ExcludeDispatchKeyGuard unrecorded(recording::kKey);
-    runs_backward_ |= torch::autograd::get_current_graph_task_id() != -1;
+    runs_backward_ |= is_in_backward();
 
     Node node{.name = schema.name(), .op = op};
     for (const c10::IValue& argument : arguments) node.operands.push_back(operand_for(argument));
@@ -165,7 +172,7 @@ class Recorder final : public CallListener {
     add_results(node, stack);
     node.kernel = std::move(kernel);
     trace_.graph.nodes.push_back(std::move(node));
-    depend_on("the weights of an exported model after calling it", std::move(holds));
+    preferences_.push_back(std::move(holds));
     return true;
   }
 
@@ -179,6 +186,12 @@ class Recorder final : public CallListener {
     for (External& used : trace_.dependencies.tensors()) {
       used.written = operands_.is_written(used.geometry.storage());
     }
+    for (recording::Condition& holds : preferences_) {
+      if (holds()) depend_on("an exported model's weights", std::move(holds));
+    }
+    if (operands_.has_moved_external()) {
+      decline("it changes the `data` or shape of a tensor that it did not make");
+    }
     // The leaves at that graph's far end get gradients that no operator shows.
     if (runs_backward_ && uses_outer_graph_) {
       decline("it differentiates a tensor that was computed outside it");
@@ -191,9 +204,8 @@ class Recorder final : public CallListener {
   }
 
  private:
-  // It holds no reference that autograd would count.
   struct Input {
-    c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl> tensor;
+    WeakTensor tensor;
     Geometry geometry;
   };
 
@@ -251,6 +263,7 @@ class Recorder final : public CallListener {
   std::vector<at::Tensor> leaves_;
   std::unordered_set<const c10::TensorImpl*> known_leaves_;
   std::unordered_set<int64_t> used_objects_;
+  std::vector<recording::Condition> preferences_;
   std::string obstacle_;
   bool sparsity_varies_ = false;
   bool names_offsets_ = false;

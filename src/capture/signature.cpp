@@ -1,5 +1,7 @@
 #include "capture/signature.h"
 
+#include <torch/csrc/autograd/anomaly_mode.h>
+
 #include <bit>
 
 #include "runtime/geometry.h"
@@ -29,6 +31,7 @@ Signature::Signature(c10::ArrayRef<Value> arguments) {
               settings::is_deterministic(),
               settings::is_matmul_tf32_allowed(),
               settings::is_cudnn_tf32_allowed(),
+              torch::autograd::AnomalyMode::is_enabled(),
               tuning::enabled()};
   Seen tensors;
   for (const Value& argument : arguments) add(argument, tensors);

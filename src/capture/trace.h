@@ -5,17 +5,25 @@
 
 namespace torchc::capture {
 
+// It keeps the tensor's address from being reused. A strong reference would change what autograd
+// does, which counts them to decide whether to copy a gradient.
+using WeakTensor = c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
+
 // One run of a step, as a graph. Its inputs are the gradients that `leaves` had before the step,
 // None where they had none, and then the arguments. Its outputs are those gradients after it, and
 // then the step's tensors.
 struct Trace {
-  // How a leaf's gradient lay before the step.
+  // How a leaf's gradient was before the step.
   struct Gradient {
     explicit Gradient(const at::Tensor& gradient);
-    bool operator==(const Gradient& other) const = default;
 
+    [[nodiscard]] bool fits(const at::Tensor& gradient) const;
+
+    WeakTensor tensor;
     c10::DispatchKeySet keys;  // empty if there was none
     at::DimVector strides;
+    // The step may also know it by another name, so no other tensor can stand in for it.
+    bool is_pinned = false;
   };
 
   graph::Graph graph;

@@ -88,11 +88,36 @@ struct Program::Rewritten {
     fold_constants(graph, weights);
     if (device.is_cuda() || at::hasMKLDNN()) fuse_convolutions(graph, weights);
     if (device.is_cpu() && tuning::processor_prefers_onednn()) fuse_linear_layers(graph);
+    keep_needed_stamps(weights);
+    read_weights_unwatched();
     plan_lifetimes(graph);
-    std::erase_if(
-        stamps, [&](const auto& each) { return !weights.is_relied_on(graph.inputs[each.first]); });
     // Later calls may come on other streams.
     if (device.is_cuda()) cuda::synchronize(device);
+  }
+
+  void keep_needed_stamps(const Weights& weights) {
+    std::unordered_set<const c10::StorageImpl*> needed;
+    for (const auto& [index, stamp] : stamps) {
+      if (weights.is_relied_on(graph.inputs[index])) needed.insert(stamp.storage());
+    }
+    std::erase_if(stamps,
+                  [&](const auto& each) { return !needed.contains(each.second.storage()); });
+  }
+
+  // Some kernels ask for a mutable pointer to what they only read, which would end the watch in
+  // every call. A custom operator may mean it.
+  void read_weights_unwatched() {
+    const Aliases aliases(graph);
+    std::unordered_map<Slot, at::Tensor> values;
+    for (const auto& [index, stamp] : stamps) {
+      if (!aliases.is_returned(graph.inputs[index])) values[graph.inputs[index]] = stamp.values();
+    }
+    for (Node& node : graph.nodes) {
+      if (node.op && !node.name.starts_with("aten::")) continue;
+      for_each_read(node.operands, [&](Operand& read) {
+        if (values.contains(read.slot)) read = Operand::of(values[read.slot]);
+      });
+    }
   }
 
   [[nodiscard]] bool has_weights(const Stack& inputs) const {

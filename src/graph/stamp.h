@@ -14,6 +14,7 @@ class Stamp {
   [[nodiscard]] bool matches(const at::Tensor& tensor) const {
     return watch_.is_untouched() && geometry_.matches(tensor);
   }
+  [[nodiscard]] const c10::StorageImpl* storage() const { return geometry_.storage(); }
   // The values, for as long as the tensor matches. No way of reading them counts as a change.
   [[nodiscard]] const at::Tensor& values() const { return values_; }
 

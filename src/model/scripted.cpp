@@ -3,6 +3,7 @@
 #include <c10/util/ScopeExit.h>
 #include <caffe2/serialize/read_adapter_interface.h>
 #include <fmt/ranges.h>
+#include <torch/csrc/jit/api/function_impl.h>
 #include <torch/csrc/jit/serialization/import.h>
 
 #include "dispatch/call.h"
@@ -28,14 +29,32 @@ class SourceAdapter final : public caffe2::serialize::ReadAdapterInterface {
   const io::Source& source_;
 };
 
-bool assigns_attributes(const jit::Block& block) {
-  for (const jit::Node* node : block.nodes()) {
-    if (node->kind() == c10::prim::SetAttr) return true;
-    for (const jit::Block* inner : node->blocks()) {
-      if (assigns_attributes(*inner)) return true;
-    }
+bool any_node(const jit::Block& block, bool (*test)(const jit::Node&)) {
+  return std::any_of(block.nodes().begin(), block.nodes().end(), [&](const jit::Node* node) {
+    return test(*node) || std::ranges::any_of(node->blocks(), [&](const jit::Block* inner) {
+             return any_node(*inner, test);
+           });
+  });
+}
+
+// It assigns to one, or changes the list or dict that one holds.
+bool changes_attribute(const jit::Node& node) {
+  if (node.kind() == c10::prim::SetAttr) return true;
+  const c10::FunctionSchema* schema = node.maybeSchema();
+  if (schema == nullptr || !schema->is_mutable() || node.inputs().empty()) return false;
+  const jit::Value* changed = node.input(0);
+  const c10::TypeKind kind = changed->type()->kind();
+  if (kind != c10::TypeKind::ListType && kind != c10::TypeKind::DictType) return false;
+  while (changed->node()->kind() == c10::aten::__getitem__ ||
+         changed->node()->kind() == c10::prim::unchecked_cast) {
+    changed = changed->node()->input(0);
   }
-  return false;
+  return changed->node()->kind() == c10::prim::GetAttr;
+}
+
+bool is_hidden_from_capture(const jit::Node& node) {
+  return changes_attribute(node) || node.kind() == c10::prim::tolist ||
+         node.kind() == c10::prim::fork || node.kind() == c10::prim::Print;
 }
 
 // The tree of modules is what callers see and change. LibTorch's own tree of objects is brought
@@ -51,7 +70,7 @@ class ScriptedModel final : public Model {
     if (depth >= kMaxDepth) fail(ErrorKind::Value, "modules nest at most {} deep", kMaxDepth);
     train(script_.is_training());
     for (const jit::Method& method : script_.get_methods()) {
-      assigns_ = assigns_ || assigns_attributes(*method.graph()->block());
+      assigns_ = assigns_ || any_node(*method.graph()->block(), changes_attribute);
     }
     pull_tensors();
     for (const auto& [name, script] : script_.named_children()) {
@@ -80,6 +99,12 @@ class ScriptedModel final : public Model {
     stack.erase(stack.begin());
 
     if (assigns_) recording::forbid("a TorchScript model that assigns to its attributes");
+    // That graph has the code of the functions that the method calls.
+    if (recording::is_active() &&
+        any_node(*jit::toGraphFunction(method->function()).optimized_graph()->block(),
+                 is_hidden_from_capture)) {
+      recording::decline("its TorchScript uses tolist, fork or print, or changes an object");
+    }
     // Calls that assign to attributes take turns.
     std::unique_lock turn(*lock_);
     push();

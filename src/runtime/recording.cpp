@@ -10,6 +10,7 @@ namespace torchc::recording {
 
 void forbid(std::string_view action) {
   if (is_active()) {
+    decline(fmt::format("it goes on after {} was refused", action));
     fail(ErrorKind::Runtime,
          "{} cannot be captured, since a replay would skip it; do it outside the step", action);
   }

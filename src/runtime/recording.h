@@ -61,8 +61,9 @@ class Listener : public c10::DebugInfoBase {
   virtual void depend_on(std::string subject, Condition holds) = 0;
   virtual void decline(std::string_view reason) = 0;
 
-  // Runs `kernel`, which writes none of its arguments, and records it as one call that is valid
-  // while `holds`. Returns false, having done nothing, if the step has written an outside argument.
+  // Runs `kernel`, which writes none of its arguments, and records it as one call. It is at its
+  // fastest while `holds`, so the step is recorded again when that ends, unless the step ended it.
+  // Returns false, having done nothing, if the step has written an outside argument.
   using Stack = std::vector<c10::IValue>;
   virtual bool call_whole(Stack& stack, std::function<void(Stack&)> kernel, Condition holds) = 0;
 };

@@ -1,5 +1,6 @@
 """tests/cuda runs these again with DEVICE set to a GPU."""
 
+import contextlib
 import math
 import os
 
@@ -251,10 +252,38 @@ def test_a_removed_hook_and_a_new_group_are_followed(lib):
     assert lib.capture_stats(capture)["replays"] == 3
 
 
+def test_a_step_that_hands_on_a_leaf_keeps_only_the_latest(lib):
+    leaves = [lib.requires_grad_(lib.ones([1000]))]
+    lib.scope_detach(leaves[0])
+
+    def step():
+        lib.tensor_backward(lib.sum(leaves[0]))
+        moved = lib.add_Tensor(lib.detach(leaves[0]), lib.tensor_grad(leaves[0]))
+        lib.release(leaves.pop())
+        leaves.append(lib.requires_grad_(moved))
+        lib.scope_detach(moved)
+
+    capture, live = lib.capture_new(step), []
+    for _ in range(8):
+        lib.capture_run(capture)
+        live.append(lib.live_bytes())
+    assert lib.read(leaves[0])[0] == 9
+    assert live[-1] == live[3]
+    lib.release(leaves[0])
+
+
 def step_over_an_outer_graph(lib):
     leaf = lib.requires_grad_(lib.ones([1]))
     doubled = lib.mul_Scalar(leaf, 2)
     return lambda x: lib.tensor_backward(lib.mul_Tensor(doubled, x), None, True)
+
+
+def step_that_catches_an_error(lib):
+    def step(x):
+        with contextlib.suppress(TorchcError):
+            lib.linalg_cholesky(lib.view(lib.neg(x), [1, 1]))
+
+    return step
 
 
 def step_that_counts_in_data(lib):
@@ -271,6 +300,7 @@ def step_that_replaces_a_buffer(lib):
     ("make_step", "cause"),
     [
         (step_over_an_outer_graph, "computed outside it"),
+        (step_that_catches_an_error, "after an error in aten::"),
         (step_that_counts_in_data, "`data`"),
         (step_that_replaces_a_buffer, "tensors, children or hooks of a Running"),
         (lambda lib: lambda x: lib.info(x)["rank"], "pointer"),

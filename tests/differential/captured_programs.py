@@ -22,7 +22,7 @@ class World:
         self.module_register_buffer(self.model, "average", self.fresh())
         self.weight = self.module_get_parameter(self.layer, "weight")
         self.optimizer = self.optim_SGD(self.module_parameters(self.model), lr=0.1, momentum=0.5)
-        self.carried = self.fresh()
+        self.carried, self.gradient_buffer = self.fresh(), self.fresh()
         self.kept = []
 
     def __getattr__(self, name):
@@ -44,7 +44,7 @@ class World:
         parameters = self.module_parameters(self.model)
         gradients = map(self.tensor_grad, parameters)
         everything = [*tensors, self.block, *self.state, self.average(), self.carried]
-        everything += [*parameters, *gradients]
+        everything += [self.gradient_buffer, *parameters, *gradients]
         return [tensor and self.binding.read(tensor).data for tensor in everything]
 
 
@@ -88,6 +88,25 @@ def assign_data(w, a):
     return w.state[1]
 
 
+def swap_weight(w, a, rebind):
+    """As when an average of the weights is tried, and the weights are then put back."""
+    saved = w.data(w.state[0])
+    rebind(w.state[0], w.clone(a))
+    result = w.neg(w.state[0])
+    rebind(w.state[0], saved)
+    return result
+
+
+def add_to_a_number(w, a):
+    total = w.add__Tensor(w.tensor_from_number(0.0), w.sum(a))
+    return w.mul_Tensor(a, total)
+
+
+def clear_into_buffer(w, a):
+    w.tensor_set_grad(w.weight, w.zero_(w.gradient_buffer))
+    return accumulate(w, a)
+
+
 def predict(w, a):
     return w.detach(w.module_forward(w.model, a))
 
@@ -123,6 +142,7 @@ REPLAYABLE = {
     "predict": lambda w, a, b, n: predict(w, a),
     "predict in eval mode": lambda w, a, b, n: predict_in_eval_mode(w, a),
     "accumulate": lambda w, a, b, n: accumulate(w, a),
+    "clear into a buffer": lambda w, a, b, n: clear_into_buffer(w, a),
     "train": lambda w, a, b, n: train(w, a, lambda gradient: None),
     "train and clip": lambda w, a, b, n: train(
         w, a, lambda gradient: w.set_data(gradient, w.clamp(w.data(gradient), -0.1, 0.1))
@@ -133,6 +153,9 @@ UNREPLAYABLE = {
     "carry": lambda w, a, b, n: carry(w, a),
     "replace the buffer": lambda w, a, b, n: replace_buffer(w, a),
     "assign to data": lambda w, a, b, n: assign_data(w, a),
+    "swap by data": lambda w, a, b, n: swap_weight(w, a, w.set_data),
+    "swap by set_": lambda w, a, b, n: swap_weight(w, a, w.set__source_Tensor),
+    "add to a number": lambda w, a, b, n: add_to_a_number(w, a),
 }
 INSTRUCTIONS = REPLAYABLE | UNREPLAYABLE
 
@@ -146,6 +169,7 @@ CHANGES = {
     "option": lambda w: w.module_set_option(w.module_at(w.model, 1), "p", 0.6),
     "hook": lambda w: w.tensor_register_hook(w.weight, w.neg),
     "rate": lambda w: w.optimizer_set_option(w.optimizer, "lr", 0.02),
+    "another gradient": lambda w: w.tensor_set_grad(w.weight, w.fresh()),
     "no gradients": lambda w: w.module_zero_grad(w.model),
 }
 

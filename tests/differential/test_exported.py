@@ -160,3 +160,20 @@ def test_a_write_through_a_hidden_alias_reaches_no_folded_value(lib, source, ali
     for _ in range(2):
         ran = check_call(lib, model, original, tmp_path)
     assert ("packed_conv2d" in ran) == (source != "whole buffer")
+
+
+def test_a_kernel_that_only_reads_a_folded_weight_leaves_it_folded(lib, tmp_path):
+    class Recurrent(nn.Module):
+        steps = ()
+
+        def __init__(self):
+            super().__init__()
+            self.lstm = nn.LSTM(4, 4)
+
+        def forward(self, x):
+            return self.lstm(x[0])[0] * self.lstm.weight_hh_l0.sum().exp()
+
+    original = Recurrent().requires_grad_(False)
+    model = load(lib, original, tmp_path)
+    ran = ["aten::exp" in check_call(lib, model, original, tmp_path) for _ in range(3)]
+    assert ran == [True, False, False]
