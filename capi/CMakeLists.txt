@@ -65,6 +65,8 @@ target_link_options(torchc PRIVATE LINKER:--as-needed)
 # nodelete: LibTorch keeps pointers to our allocator and kernels, so we must never be unloaded.
 target_link_options(torchc PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+# Nor are our static objects ever destroyed: see src/runtime/lifetimes.h.
+target_link_options(torchc PRIVATE LINKER:--wrap=__cxa_atexit)
 set_target_properties(torchc PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}

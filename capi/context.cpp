@@ -1,9 +1,10 @@
 #include "context.h"
 
 #include <algorithm>
+#include <future>
 
 #include "cuda/devices.h"
-#include "runtime/fork.h"
+#include "runtime/gate.h"
 #include "runtime/recording.h"
 #include "runtime/threads.h"
 
@@ -22,10 +23,21 @@ void deliver_warnings(Context& context) noexcept {
   const std::vector<std::string> warnings = std::exchange(context.warnings, {});
   for (const std::string& warning : warnings) {
     try {
+      const InsideLibrary inside;
       std::ignore = context.warning_handler->call({warning});
     } catch (...) {  // NOLINT(bugprone-empty-catch): the call that warned has already succeeded.
     }
   }
+}
+
+void run_in_modes(Context& context, c10::function_ref<void(Context&)> body) {
+  if (context.is_recorded && !recording::is_active()) {
+    fail(ErrorKind::Runtime, "a step that is being captured must stay on its thread");
+  }
+  const c10::WarningUtils::WarningHandlerGuard warnings(&context);
+  const TeamGuard team;
+  const ModesGuard modes(context.modes);
+  body(context);
 }
 
 }  // namespace
@@ -70,15 +82,13 @@ bool run_guarded(torchc_context ctx, c10::function_ref<void(Context&)> body) noe
   const Entry entry(ctx);
   Context* context = entry.get();
   if (context == nullptr || context->error) return false;
-  const c10::WarningUtils::WarningHandlerGuard warnings(context);
   try {
     const InsideLibrary inside;
-    if (context->is_recorded && !recording::is_active()) {
-      fail(ErrorKind::Runtime, "a step that is being captured must stay on its thread");
+    if (can_thread_compute()) [[likely]] {
+      run_in_modes(*context, body);
+    } else {
+      std::async(std::launch::async, [&] { run_in_modes(*context, body); }).get();
     }
-    apply_thread_count();
-    const ModesGuard modes(context->modes);
-    body(*context);
   } catch (...) {
     context->record_current_error();
   }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "runtime/error.h"
+#include "runtime/gate.h"
 #include "runtime/striped.h"
 
 namespace torchc::capi {
@@ -112,6 +113,13 @@ Payload recycle(Slot& slot, uint64_t state, Stripe stripe) noexcept {
   return payload;
 }
 
+// A payload that outlasts LibTorch is left to the system.
+void destroy(Payload&& payload) noexcept {
+  if (run_unless_exiting([&] { payload = {}; })) return;
+  alignas(Payload) std::array<std::byte, sizeof(Payload)> never_destroyed{};
+  new (never_destroyed.data()) Payload(std::move(payload));
+}
+
 }  // namespace
 
 Pin::Pin(uint64_t id, Sharing sharing) noexcept {
@@ -127,7 +135,7 @@ Pin::Pin(uint64_t id, Sharing sharing) noexcept {
 Pin::~Pin() {
   if (slot_ == nullptr) return;
   const uint64_t state = slot_->state.fetch_sub(1, std::memory_order_acq_rel) - 1;
-  if ((state & kIndexMask) == 0) recycle(*slot_, state, Stripe::own());
+  if ((state & kIndexMask) == 0) destroy(recycle(*slot_, state, Stripe::own()));
 }
 
 namespace handles {
@@ -164,7 +172,9 @@ bool release(uint64_t id, Payload& left) noexcept {
 
 bool release(uint64_t id) noexcept {
   Payload left;
-  return release(id, left);
+  if (!release(id, left)) return false;
+  destroy(std::move(left));
+  return true;
 }
 
 bool is_in_scope(uint64_t id, uint64_t scope) noexcept {

@@ -2,6 +2,7 @@
 
 #include "boundary.h"
 #include "host_data.h"
+#include "runtime/gate.h"
 #include "runtime/recording.h"
 #include "torchc/callback.h"
 
@@ -27,7 +28,10 @@ class HostCallback final : public Callback {
     tuple.id = handles::insert(
         HandleKind::Value, {.object = std::make_shared<Value>(Value::tuple(std::move(arguments)))});
 
-    returned = function_(ctx, tuple, data_.get());
+    {
+      const InsideCallback in_host;
+      returned = function_(ctx, tuple, data_.get());
+    }
 
     const Entry entry(ctx);
     const Context* context = entry.get();

@@ -2,6 +2,7 @@
 
 #include "boundary.h"
 #include "cuda/devices.h"
+#include "runtime/gate.h"
 #include "tuning/allocator.h"
 #include "tuning/prefetch.h"
 
@@ -45,12 +46,15 @@ bool torchc_release(uint64_t id) { return handles::release(id); }
 int64_t torchc_release_many(const uint64_t* ids, int64_t ids_len) {
   if (ids == nullptr || !std::in_range<uint32_t>(ids_len)) return 0;
   int64_t released = 0;
-  for (std::span rest(ids, ids_len); !rest.empty();) {
-    const size_t count = std::min(rest.size(), kReleasedTogether);
-    released += release_together(rest.first(count));
-    rest = rest.subspan(count);
-  }
-  return released;
+  std::span rest(ids, ids_len);
+  run_unless_exiting([&] {
+    while (!rest.empty()) {
+      const size_t count = std::min(rest.size(), kReleasedTogether);
+      released += release_together(rest.first(count));
+      rest = rest.subspan(count);
+    }
+  });
+  return released + std::ranges::count_if(rest, torchc_release);
 }
 
 bool torchc_is_live(uint64_t id) { return handles::is_live(id); }
@@ -82,7 +86,11 @@ uint64_t torchc_newest_handle(torchc_context ctx) {
 
 int64_t torchc_live_handles() { return handles::live_count(); }
 
-int64_t torchc_live_bytes() { return tuning::allocated_bytes() + cuda::allocated_bytes(); }
+int64_t torchc_live_bytes() {
+  int64_t on_gpus = 0;
+  run_unless_exiting([&] { on_gpus = cuda::allocated_bytes(); });
+  return tuning::allocated_bytes() + on_gpus;
+}
 
 bool torchc_scope_open(torchc_context ctx) {
   return run_always(ctx, [](Context& context) { context.scopes.open(); });

@@ -3,6 +3,8 @@
 #include <c10/util/ScopeExit.h>
 #include <torch/csrc/autograd/custom_function.h>
 
+#include "runtime/gate.h"
+
 namespace torchc::autograd {
 namespace {
 
@@ -74,6 +76,7 @@ struct CustomFunction : torch::autograd::Function<CustomFunction> {
   }
 
   static variable_list backward(AutogradContext* context, const variable_list& output_grads) {
+    const LockedAcrossCallbacks by_node;
     const auto application = c10::static_intrusive_pointer_cast<Application>(
         context->saved_data["application"].toCapsule());
     const Places& inputs = application->inputs;

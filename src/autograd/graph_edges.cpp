@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <variant>
 
-#include "runtime/fork.h"
+#include "runtime/gate.h"
 
 namespace torchc::autograd {
 namespace {

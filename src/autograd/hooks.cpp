@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "runtime/gate.h"
 #include "runtime/recording.h"
 
 namespace torchc::autograd {
@@ -43,6 +44,7 @@ std::shared_ptr<Hook> removable(const std::weak_ptr<Switchable>& registered) {
 // A tensor has room for one such hook, so this one runs all of ours.
 struct AfterAccumulation final : torch::autograd::PostAccumulateGradHook {
   void operator()(const at::Tensor& tensor) override {
+    const LockedAcrossCallbacks by_accumulator;
     // A copy, because a hook may register another.
     for (const auto& hook : std::vector(hooks)) hook->call(tensor);
   }

@@ -3,6 +3,7 @@
 #include "capture/recorder.h"
 #include "capture/replay.h"
 #include "profiler/span.h"
+#include "runtime/gate.h"
 #include "runtime/modes.h"
 #include "runtime/recording.h"
 #include "runtime/value_tree.h"
@@ -160,6 +161,7 @@ std::vector<at::Tensor> Capture::replay(const Variant& variant, Recording& recor
 
 Value Capture::run(const std::optional<Value>& arguments) {
   const std::scoped_lock lock(mutex_);
+  const LockedAcrossCallbacks locked;
   const Value given = arguments && !arguments->is_none() ? *arguments : Value::tuple({});
   Variant& variant = variant_for(given);
   Recording* recording = variant.fitting_recording();

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <thread>
 
-#include "runtime/fork.h"
+#include "runtime/gate.h"
 
 namespace torchc {
 namespace {
@@ -26,7 +26,7 @@ void wait_and_run(void (*chore)()) noexcept {
   try {
     const InsideLibrary inside;
     chore();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): a child that cannot use torchc has no chores.
+  } catch (...) {  // NOLINT(bugprone-empty-catch): where torchc is unusable, nothing is due.
   }
 }
 

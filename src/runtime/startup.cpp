@@ -5,10 +5,13 @@
 
 #include <mutex>
 
-#include "cuda/allocator.h"
 #include "preconditions/table.h"
+#include "runtime/exit.h"
 #include "runtime/fork.h"
+#include "runtime/gate.h"
 #include "runtime/no_warnings.h"
+#include "runtime/openmp.h"
+#include "runtime/threads.h"
 #include "tuning/tuning.h"
 
 namespace torchc {
@@ -25,12 +28,18 @@ void silence_libtorch() {
   }
 }
 
+void watch_process() {
+  watch_exit();
+  openmp::start();
+  watch_forks();
+  watch_libtorch_threads();
+}
+
 void install() {
   silence_libtorch();
   // LibTorch warns when a kernel is replaced.
   const NoWarnings quiet;
   tuning::install();
-  cuda::install_allocator();
   preconditions::install();
 }
 
@@ -41,8 +50,8 @@ void start_library() {
   static std::once_flag installed;
   static std::atomic<bool> started = false;
   if (started) return;
-  std::call_once(watching, watch_forks);
   const InsideLibrary inside;
+  std::call_once(watching, watch_process);
   std::call_once(installed, install);
   started = true;
 }

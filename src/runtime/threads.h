@@ -1,7 +1,8 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
+
+#include "runtime/openmp.h"
 
 namespace torchc {
 
@@ -9,24 +10,25 @@ namespace torchc {
 int64_t thread_count();
 void set_thread_count(int64_t count);
 
-// What the two functions below use. They are inline since they nearly always have nothing to do.
-namespace team {
-inline std::atomic<int> requested = 0;  // 0: LibTorch's default
-inline constinit thread_local int applied = 0;
-inline constinit thread_local bool is_resident = false;
-void resize();
-void share();
-}  // namespace team
+// LibTorch also computes on threads of its own, such as for TorchScript's fork. Call once, so that
+// these too get the teams that they ask for.
+void watch_libtorch_threads();
 
-// OpenMP keeps its count for each calling thread, so every call starts with this.
-inline void apply_thread_count() {
-  if (team::requested.load(std::memory_order_relaxed) != team::applied) team::resize();
-}
+// False in the late destructors of a thread that is ending.
+bool can_thread_compute();
 
-// OpenMP also keeps a team of workers for each calling thread, so every call ends with this.
-inline void share_team() {
-  if (!team::is_resident) team::share();
-}
+// OpenMP keeps its settings, and a team of workers, for each calling thread. So every call has one
+// of these, which applies the thread count and afterwards lets other callers have the workers.
+class TeamGuard {
+ public:
+  TeamGuard();
+  TeamGuard(const TeamGuard&) = delete;
+  TeamGuard& operator=(const TeamGuard&) = delete;
+  ~TeamGuard();
+
+ private:
+  openmp::ExactTeam team_;
+};
 
 // For the thread that forked, in the child. Without `team_allowed` it computes alone from then on.
 void restart_threads(int default_count, bool team_allowed);

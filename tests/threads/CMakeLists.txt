@@ -13,10 +13,23 @@ foreach(release new old)
 endforeach()
 target_compile_definitions(torchc_test_gnu_new PRIVATE CAN_PAUSE)
 
+# Programs that end, or that limit OpenMP, in the ways that the Python tests name. Each is linked to
+# the library, and can also be opened by a program that is not.
+add_library(threads-scenes MODULE scenes.cpp)
+add_executable(threads-linked scenes.cpp scenes_host.c)
+add_executable(threads-opening scenes_host.c)
+foreach(target threads-scenes threads-linked)
+  target_link_libraries(${target} PRIVATE torchc torchc_warnings Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+target_link_libraries(threads-opening PRIVATE torchc_warnings ${CMAKE_DL_LIBS})
+target_compile_definitions(threads-opening PRIVATE SCENES="$<TARGET_FILE:threads-scenes>")
+set_target_properties(threads-opening PROPERTIES POSITION_INDEPENDENT_CODE ON LINK_OPTIONS -pie)
+
 # For `make sanitize`. It needs only the table and the scopes, built with ThreadSanitizer.
 add_executable(race-handles EXCLUDE_FROM_ALL race_handles.cpp ${PROJECT_SOURCE_DIR}/capi/scopes.cpp
   ${PROJECT_SOURCE_DIR}/capi/handle_table.cpp ${PROJECT_SOURCE_DIR}/src/runtime/error.cpp
-  ${PROJECT_SOURCE_DIR}/src/runtime/striped.cpp)
+  ${PROJECT_SOURCE_DIR}/src/runtime/gate.cpp ${PROJECT_SOURCE_DIR}/src/runtime/striped.cpp)
 target_include_directories(race-handles PRIVATE ${PROJECT_SOURCE_DIR}/capi ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(race-handles PRIVATE torchc_libtorch torchc_warnings fmt::fmt Threads::Threads)
 target_compile_options(race-handles PRIVATE -O1 -g1 -fsanitize=thread)

@@ -36,6 +36,48 @@ bool draws(int64_t count) {
   return caller.sum(torchc_rand(caller.ctx, TORCHC_INTS(count), TORCHC_NO_OPTIONS)) > 0;
 }
 
+bool runs_backward(torchc_tensor weight) {
+  const Caller caller;
+  return torchc_tensor_backward(caller.ctx, torchc_dot(caller.ctx, weight, weight),
+                                TORCHC_NO_TENSOR, nullptr, false, TORCHC_NONE_LIST);
+}
+
+bool is_refused_as_forked() {
+  const Caller caller;
+  return !caller.computes() &&
+         std::string_view(torchc_error_message(caller.ctx)).find("was forked while") !=
+             std::string_view::npos;
+}
+
+// Holds another thread in a callback.
+struct Meeting {
+  static void attend(void* meeting) {
+    static_cast<Meeting*>(meeting)->entered.count_down();
+    static_cast<Meeting*>(meeting)->over.wait();
+  }
+
+  torchc_callback callback(torchc_context ctx) {
+    const auto wait = [](torchc_context, torchc_value, void* data) {
+      attend(data);
+      return torchc_value{};
+    };
+    return torchc_callback_new(ctx, wait, this, nullptr);
+  }
+
+  void during(const std::function<bool()>& call, const std::function<void()>& meanwhile) {
+    bool succeeded = false;
+    std::thread calling([&] { succeeded = call(); });
+    entered.wait();
+    meanwhile();
+    over.count_down();
+    calling.join();
+    CHECK(succeeded);
+  }
+
+  std::latch entered{1};
+  std::latch over{1};
+};
+
 struct Forking : Fixture {
   Forking() {
     torchc_runtime_set_thread_count(ctx, 2);
@@ -90,30 +132,47 @@ TEST_CASE_METHOD(Forking, "a child draws though another thread was drawing", "[f
   for (int round = 0; round < 5; ++round) CHECK(in_child([] { return draws(100); }) == 0);
 }
 
-TEST_CASE_METHOD(Forking, "a child forked during a call that will not end gets errors", "[fork]") {
-  struct Meeting {
-    std::latch entered{1};
-    std::latch forked{1};
-  } meeting;
-  const auto wait_for_the_fork = [](torchc_context, torchc_value, void* data) {
-    static_cast<Meeting*>(data)->entered.count_down();
-    static_cast<Meeting*>(data)->forked.wait();
-    return torchc_value{};
-  };
-  const torchc_module stuck = torchc_module_new(
-      ctx, nullptr, torchc_callback_new(ctx, wait_for_the_fork, &meeting, nullptr));
-  {
-    const std::jthread calling([&] { torchc_module_call(Caller().ctx, stuck, {}, {}); });
-    meeting.entered.wait();
-    CHECK(in_child([] {
-            const Caller caller;
-            return !caller.computes() &&
-                   std::string_view(torchc_error_message(caller.ctx)).find("was forked while") !=
-                       std::string_view::npos;
-          }) == 0);
-    meeting.forked.count_down();
+TEST_CASE_METHOD(Forking, "a child works though another thread waits in a hook", "[fork]") {
+  Meeting meeting;
+  const torchc_tensor weight = torchc_requires_grad_(ctx, tensor({1, 2}), true);
+  const torchc_hook hook = torchc_tensor_register_hook(ctx, weight, meeting.callback(ctx));
+  meeting.during([&] { return runs_backward(weight); },
+                 [&] {
+                   CHECK(in_child([&] {
+                           return torchc_hook_remove(Caller().ctx, hook) && runs_backward(weight) &&
+                                  Caller().computes();
+                         }) == 0);
+                 });
+}
+
+TEST_CASE_METHOD(Forking, "a child gets errors if a callback was waiting under a lock", "[fork]") {
+  Meeting meeting;
+  const torchc_callback waiting = meeting.callback(ctx);
+  const auto is_refused = [] { CHECK(in_child(is_refused_as_forked) == 0); };
+  SECTION("of a gradient") {
+    const torchc_tensor weight = torchc_requires_grad_(ctx, tensor({1, 2}), true);
+    torchc_tensor_register_post_accumulate_grad_hook(ctx, weight, waiting);
+    meeting.during([&] { return runs_backward(weight); }, is_refused);
+  }
+  SECTION("of a capture") {
+    const torchc_capture capture = torchc_capture_new(ctx, waiting);
+    meeting.during([&] { return torchc_capture_run(Caller().ctx, capture, {}).id != 0; },
+                   is_refused);
   }
   CHECK(in_child([] { return Caller().computes(); }) == 0);
+}
+
+TEST_CASE_METHOD(Forking, "a child forked during a call that will not end gets errors", "[fork]") {
+  Meeting meeting;
+  const torchc_callback callback = torchc_callback_new(
+      ctx, [](torchc_context, torchc_value, void*) { return torchc_value{}; }, &meeting,
+      Meeting::attend);
+  const torchc_hook hook =
+      torchc_tensor_register_hook(ctx, torchc_requires_grad_(ctx, tensor({1}), true), callback);
+  torchc_release(callback.id);
+  // The callback's destructor runs inside this call.
+  meeting.during([&] { return torchc_hook_remove(Caller().ctx, hook); },
+                 [] { CHECK(in_child(is_refused_as_forked) == 0); });
 }
 
 TEST_CASE_METHOD(Forking, "a callback can fork", "[fork]") {

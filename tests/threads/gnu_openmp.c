@@ -15,6 +15,10 @@ EXPORTED int omp_get_num_threads(void) { return NEXT(omp_get_num_threads)(); }
 EXPORTED int omp_get_thread_num(void) { return NEXT(omp_get_thread_num)(); }
 EXPORTED int omp_in_parallel(void) { return NEXT(omp_in_parallel)(); }
 EXPORTED void omp_set_num_threads(int count) { NEXT(omp_set_num_threads)(count); }
+EXPORTED int omp_get_dynamic(void) { return NEXT(omp_get_dynamic)(); }
+EXPORTED void omp_set_dynamic(int dynamic) { NEXT(omp_set_dynamic)(dynamic); }
+EXPORTED int omp_get_thread_limit(void) { return NEXT(omp_get_thread_limit)(); }
+EXPORTED int omp_get_max_active_levels(void) { return NEXT(omp_get_max_active_levels)(); }
 
 #ifdef CAN_PAUSE
 EXPORTED int omp_pause_resource_all(int kind) { return NEXT(omp_pause_resource_all)(kind); }
