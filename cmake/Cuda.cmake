@@ -1,30 +1,3 @@
-# Writes the virtual methods of this LibTorch's CUDA allocator, for src/cuda/allocator.cpp.
-function(torchc_list_allocator_methods)
-  set(names "")
-  foreach(place "core/Allocator.h;C10_API Allocator " "core/CachingDeviceAllocator.h;DeviceAllocator :"
-      "cuda/CUDACachingAllocator.h;class CUDAAllocator :")
-    list(POP_FRONT place header start)
-    file(READ ${TORCHC_LIBTORCH_INCLUDE}/c10/${header} text)
-    string(FIND "${text}" "${start}" at)
-    string(SUBSTRING "${text}" ${at} -1 text)
-    string(FIND "${text}" "\n};" at)
-    string(SUBSTRING "${text}" 0 ${at} text)
-    string(REGEX MATCHALL "\n  virtual [^(~]+" methods "${text}")
-    list(TRANSFORM methods REPLACE ".*[ \n]" "")
-    list(APPEND names ${methods})
-  endforeach()
-  list(REMOVE_DUPLICATES names)
-  list(REMOVE_ITEM names "" recordStream) # which is overloaded
-  set(base CUDAAllocator)
-  set(calls "")
-  foreach(name ${names})
-    string(APPEND calls " X(${name}, ${base})")
-    set(base Through_${name})
-  endforeach()
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/cuda_allocator_methods.h CONTENT
-    "#define TORCHC_CUDA_ALLOCATOR_METHODS(X)${calls}\n#define TORCHC_CUDA_ALLOCATOR_PASSING ${base}\n")
-endfunction()
-
 # With a CUDA LibTorch, links its back end into `objects` and `library`.
 function(torchc_use_cuda objects library)
   if(NOT EXISTS ${TORCHC_LIBTORCH_LIB}/libtorch_cuda.so)
@@ -44,7 +17,6 @@ function(torchc_use_cuda objects library)
       "GPUs' names are left out. Set CUDAToolkit_ROOT and TORCHC_NCCL_INCLUDE to have them.")
     return()
   endif()
-  torchc_list_allocator_methods()
   target_compile_definitions(${objects} PRIVATE TORCHC_CUDA_TOOLKIT)
   target_include_directories(${objects} SYSTEM PRIVATE ${TORCHC_NCCL_INCLUDE})
   target_link_libraries(${objects} PUBLIC CUDA::cudart)

@@ -5,7 +5,6 @@
 #include <c10/core/impl/VirtualGuardImpl.h>
 #include <torch/version.h>
 
-#include "cuda/allocator.h"
 #include "cuda/toolkit.h"
 #include "runtime/random.h"
 
@@ -124,7 +123,6 @@ int64_t allocated_bytes() noexcept {
   try {
     c10::DeviceAllocator* allocator = started_allocator();
     if (allocator == nullptr) return 0;
-    if (const std::optional<int64_t> requested = requested_bytes()) return *requested;
     int64_t bytes = 0;
     for (int64_t index = 0; index < device_count(); ++index) {
       bytes += allocator->getDeviceStats(static_cast<c10::DeviceIndex>(index))

@@ -53,10 +53,7 @@ struct ModesGuard::RareModes {
   bool autocasting = false;
 };
 
-void ModesGuard::enter_stream(const c10::Stream& stream) {
-  const auto* backend = c10::impl::getDeviceGuardImpl(stream.device_type());
-  if (backend->getStream(backend->getDevice()) != stream) stream_.reset_stream(stream);
-}
+void ModesGuard::enter_stream(const c10::Stream& stream) { stream_.reset_stream(stream); }
 
 void ModesGuard::enter_rare_modes(const Modes& modes) {
   rare_.reset(new RareModes(modes));

@@ -10,12 +10,11 @@ namespace torchc::tuning {
 namespace {
 
 using Key = c10::DispatchKey;
-constexpr c10::DispatchKeySet kBackends({Key::CPU, Key::CUDA});
+constexpr c10::DispatchKeySet kCpu(Key::CPU);
 constexpr c10::DispatchKeySet kAutocast({Key::AutocastCPU, Key::AutocastCUDA});
 constexpr c10::DispatchKeySet kOrdinary =
-    kBackends | kAutocast |
-    c10::DispatchKeySet(
-        {Key::AutogradCPU, Key::AutogradCUDA, Key::ADInplaceOrView, Key::BackendSelect});
+    kCpu | kAutocast |
+    c10::DispatchKeySet({Key::AutogradCPU, Key::ADInplaceOrView, Key::BackendSelect});
 
 // Whether it needs a gradient, or carries a tangent.
 bool is_differentiated(const at::Tensor& tensor) {
@@ -45,7 +44,8 @@ void Route::note_tensor(const at::Tensor& tensor) {
 }
 
 c10::DispatchKeySet Route::skip(c10::DispatchKeySet keys) {
-  if (needs_autograd_ || !enabled()) return {};
+  if (needs_autograd_ || !enabled() || tensors_keys_.has_backend(c10::BackendComponent::CUDABit))
+    return {};
   thread_ = &c10::impl::raw_local_dispatch_key_set;
   excluded_before_ = thread_->excluded();
   // That layer is absent for inference tensors, and in inference mode.
@@ -54,7 +54,7 @@ c10::DispatchKeySet Route::skip(c10::DispatchKeySet keys) {
     thread_->set_excluded(excluded_before_ | keys);
   const bool is_direct =
       is_unwatched(tensors_keys_ | thread_->included()) && !is_thread_autocasting();
-  return is_direct ? tensors_keys_ & kBackends : c10::DispatchKeySet();
+  return is_direct ? tensors_keys_ & kCpu : c10::DispatchKeySet();
 }
 
 bool Route::take_over_versions() {

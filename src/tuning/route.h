@@ -10,7 +10,8 @@
 
 namespace torchc::tuning {
 
-// Any further dispatch key, on a tensor or the thread, gives an operator a meaning of its own.
+// Those of a plain CPU tensor. Any further dispatch key, on a tensor or the thread, gives an
+// operator a meaning of its own.
 bool are_ordinary(c10::DispatchKeySet keys);
 
 // Whether operators do no more to this tensor than their kernels do: no gradient is recorded, and

@@ -1,12 +1,6 @@
 """`make test-cuda-host` runs these on the stand-in for CUDA, which has two devices of 2 GiB."""
 
-import random
-import subprocess
-import sys
-
-import pytest
 import torch
-from harness.data import LIBRARY
 from harness.errors import fails
 from harness.remote import Remote
 
@@ -29,16 +23,6 @@ def allocate(lib, size, device="cuda"):
     return lib.empty_memory_format([size], options={"device": device, "dtype": torch.uint8})
 
 
-def address_of_a_freed_block(lib, size, device="cuda", before_release=lambda _: None):
-    # A request must recur for its block to be kept.
-    lib.release(allocate(lib, size, device))
-    tensor = allocate(lib, size, device)
-    address = lib.info(tensor)["data"]
-    before_release(tensor)
-    lib.release(tensor)
-    return address
-
-
 def statistic(lib, name):
     return lib.cuda_memory_stats()[name]
 
@@ -55,58 +39,24 @@ def test_the_context_keeps_its_device_and_stream(lib):
     assert place_of_a_launch(lib) == "cuda:0 default"
 
 
-@pytest.mark.parametrize("size", [101, 4 * MIB + 1])
-def test_a_freed_block_serves_the_same_request_without_libtorchs_allocator(lib, size):
-    before = statistic(lib, "allocation.all.allocated")
-    # Garbage collectors ask for the live bytes after each call.
-    assert len({(address_of_a_freed_block(lib, size), lib.live_bytes()) for _ in range(5)}) == 1
-    assert statistic(lib, "allocation.all.allocated") == before + 2
-
-
-def test_a_freed_block_stays_with_its_stream_and_device(lib):
-    addresses = [address_of_a_freed_block(lib, 100), address_of_a_freed_block(lib, 100, "cuda:1")]
-    lib.context_set_stream(lib.stream_new())
-    assert len({*addresses, address_of_a_freed_block(lib, 100)}) == 3
-
-
-def test_a_block_that_another_stream_uses_is_left_to_libtorch(lib):
-    side = lib.stream_new()
+def test_a_block_that_another_stream_uses_waits_for_it(lib):
+    side, tensor = lib.stream_new(), allocate(lib, 100)
     launches(lib)
-    address_of_a_freed_block(lib, 100, before_release=lambda it: lib.record_stream(it, side))
+    lib.record_stream(tensor, side)
+    lib.release(tensor)
     assert launches(lib) == ["cuda:0 side event"]
 
 
-def test_live_blocks_never_overlap_and_are_counted_exactly(lib):
-    numbers, live = random.Random(0), {}
-    streams = [None, lib.stream_new()]
-    lib.cuda_empty_cache()
-    before = statistic(lib, "requested_bytes.all.current")
-    live_before = lib.live_bytes()
-    for step in range(3000):
-        if live and numbers.random() < len(live) / 40:
-            lib.release(live.pop(numbers.choice(sorted(live))))
-            continue
-        size = numbers.choice([1, 512, 513, 70_000, MIB, 5 * MIB, 16 * MIB, 17 * MIB])
-        lib.context_set_stream(numbers.choice(streams))
-        tensor = allocate(lib, size)
-        start = lib.info(tensor)["data"]
-        assert all(start + size <= low or high <= start for low, high in live)
-        live[start, start + size] = tensor
-        assert lib.live_bytes() - live_before == sum(high - low for low, high in live)
-        if step % 200 == 0:
-            requested = statistic(lib, "requested_bytes.all.current") - before
-            assert requested == sum(high - low for low, high in live)
+def test_live_bytes_count_every_device(lib):
+    before = lib.live_bytes()
+    tensors = [allocate(lib, MIB, device) for device in ("cuda:0", "cuda:1")]
+    assert lib.live_bytes() - before == 2 * MIB
+    for tensor in tensors:
+        lib.release(tensor)
+    assert lib.live_bytes() == before
 
 
-def test_kept_blocks_add_little_to_the_peak(lib):
-    lib.cuda_reset_peak_memory_stats()
-    before = statistic(lib, "requested_bytes.all.current")
-    for size in range(MIB, MIB + 200):
-        address_of_a_freed_block(lib, size)
-    assert statistic(lib, "requested_bytes.all.peak") - before <= 18 * MIB
-
-
-def test_kept_blocks_are_given_back_before_memory_runs_out():
+def test_memory_can_be_used_again_after_running_out():
     with Remote() as lib:
         lib.reset()
         blocks = []
@@ -119,27 +69,6 @@ def test_kept_blocks_are_given_back_before_memory_runs_out():
             lib.release(block)
         lib.cuda_empty_cache()
         assert statistic(lib, "reserved_bytes.all.current") == 0
-
-
-BESIDE_PYTHON = """
-import ctypes, sys, torch
-ctypes.CDLL(sys.argv[1]).torchc_context_new()
-def block():
-    tensor = torch.empty(100, device="cuda")
-    assert torch._C._has_Standard_Deleter(tensor.untyped_storage()._cdata)
-    return tensor.data_ptr()
-with torch.cuda.stream(torch.cuda.Stream()):
-    graph = torch.cuda.CUDAGraph()
-    before = {block() for _ in range(3)}
-    graph.capture_begin()
-    inside = {block() for _ in range(3)}
-    graph.capture_end()
-    assert not inside & (before | {block()})
-"""
-
-
-def test_another_user_of_libtorch_keeps_its_graphs_memory_apart():
-    subprocess.run([sys.executable, "-W", "ignore", "-c", BESIDE_PYTHON, LIBRARY], check=True)
 
 
 def replayed(lib, step):
