@@ -3,7 +3,7 @@ GO := env PKG_CONFIG_PATH="$(CURDIR)/build/lib/pkgconfig" go
 GO_MODULES := bindings/go examples/go bench/go
 GO_COMMITTED := find bindings/go -name '*_generated.go'
 
-.PHONY: go-wrappers go-bindings lint-go format-go bench-go test-go-resnet
+.PHONY: go-wrappers go-bindings lint-go format-go bench-go bench-go-crowd test-go-resnet
 
 go-wrappers: wrappers
 	gofmt -w build/wrappers/go
@@ -26,6 +26,11 @@ format-go:
 bench: bench-go
 bench-go: library
 	$(GO) -C bench/go build -o "$(CURDIR)/build/bin/bench-go" .
+
+# The memory and threads of 500 goroutines, with a pool and without. CROWD=-help shows the options.
+bench-go-crowd: library
+	$(GO) -C bench/go build -o "$(CURDIR)/build/bin/bench-go-crowd" ./crowd
+	build/bin/bench-go-crowd $(CROWD)
 
 # The service with the real ResNet-18, under 200 clients for a minute.
 test-models: test-go-resnet

@@ -1,21 +1,18 @@
 package torchc
 
-import (
-	"runtime"
-
-	"torchc/internal/core"
-)
+import "torchc/internal/core"
 
 // Context holds the first error, the warnings, the modes and the open scopes. It serves one
 // goroutine at a time, on whichever threads that runs.
 type Context core.Context
 
 // NewContext returns a context with gradients on and no scope open.
-func NewContext() *Context { return (*Context)(core.NewContext()) }
+func NewContext() *Context { return (*Context)(core.NewContext(false)) }
 
 // Run calls f in a scope of a new context. It returns f's error, or else the context's.
-func Run(f func(c *Context) error) error {
-	c := NewContext()
+func Run(f func(c *Context) error) error { return NewContext().runOnce(f) }
+
+func (c *Context) runOnce(f func(c *Context) error) error {
 	defer c.Close()
 	return c.Scope(func() error { return f(c) })
 }
@@ -40,11 +37,7 @@ func (c *Context) Scope(f func() error) error {
 	if !c.core().OpenScope() {
 		return c.Err()
 	}
-	defer c.core().CloseScope()
-	// Only for speed: a goroutine that moves on leaves its thread's OpenMP workers spinning.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	c.core().YieldIfDue()
+	defer c.core().EndWork(c.core().BeginWork())
 	return c.call(f)
 }
 

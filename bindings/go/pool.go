@@ -4,11 +4,12 @@ import (
 	"context"
 	"runtime"
 	"sync"
+
+	"torchc/internal/core"
 )
 
-// Pool runs jobs on a fixed set of threads, which is what a server wants. Go starts a thread for
-// each goroutine that is inside a C call, and LibTorch keeps workers and caches for each thread
-// that has ever called it.
+// Pool runs whole jobs on a fixed set of threads. Without one, goroutines take turns call by call.
+// With one, you choose how many jobs run at once, and a job that still waits can be cancelled.
 type Pool struct {
 	jobs    chan func()
 	closed  chan struct{}
@@ -56,7 +57,7 @@ func (p *Pool) Run(ctx context.Context, f func(c *Context) error) error {
 	panicked := make(chan any, 1)
 	job := func() {
 		defer func() { panicked <- recover() }()
-		err = Run(f)
+		err = (*Context)(core.NewContext(true)).runOnce(f)
 	}
 	select {
 	case p.jobs <- job:

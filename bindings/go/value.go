@@ -101,7 +101,7 @@ func encodeByKind(c *Context, data reflect.Value, depth int) Value {
 }
 
 // sequence makes a list or a tuple. Their wrappers would convert each item a second time.
-func sequence(c *Context, join func(uint64, unsafe.Pointer, int) uint64, list reflect.Value, depth int) Value {
+func sequence(c *Context, join func(abi.Context, unsafe.Pointer, int) uint64, list reflect.Value, depth int) Value {
 	items := make([]Value, list.Len())
 	for i := range items {
 		items[i] = encode(c, list.Index(i).Interface(), depth+1)

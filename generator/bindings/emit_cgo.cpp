@@ -55,7 +55,7 @@ struct Shape {
 };
 
 std::string c_prototype(const Shape& shape) {
-  return fmt::format("{} {}(int which, {})", shape.result.c_type, shape.name(),
+  return fmt::format("{} {}(int which, bool has_turn, {})", shape.result.c_type, shape.name(),
                      shape.each([](const Word& word, const std::string& name, size_t) {
                        return fmt::format("{} {}", word.c_type, name);
                      }));
@@ -73,22 +73,29 @@ std::string c_definition(const Shape& shape) {
     cases += fmt::format("    case {}: return {}({}){};\n", which, function.symbol,
                          shape.each(argument), shape.result.letter == 'h' ? ".id" : "");
   }
-  return fmt::format("\n{} {{\n  switch (which) {{\n{}  }}\n  return 0;\n}}\n", c_prototype(shape),
-                     cases);
+  return fmt::format(
+      "\n{} {{\n  TORCHC_GO_CALL(has_turn);\n  switch (which) {{\n{}  }}\n  return 0;\n}}\n",
+      c_prototype(shape), cases);
 }
 
 std::string go_definitions(const Shape& shape) {
-  const std::string parameters = shape.each(
-      [](const Word& word, const std::string& name, size_t) { return name + " " + word.go_type; });
-  const std::string converted = shape.each([](const Word& word, const std::string& name, size_t) {
-    return word.letter == 'p' ? fmt::format("(*C.char)({})", name)
-                              : fmt::format("C.{}({})", word.c_type, name);
-  });
+  // The first is the context, which also says when the call may begin.
+  const std::string parameters =
+      shape.each([](const Word& word, const std::string& name, size_t place) {
+        return name + " " + (place == 0 ? "Context" : word.go_type);
+      });
+  const std::string converted =
+      shape.each([](const Word& word, const std::string& name, size_t place) {
+        if (place == 0) return fmt::format("C.uint64_t({}.ID)", name);
+        return word.letter == 'p' ? fmt::format("(*C.char)({})", name)
+                                  : fmt::format("C.{}({})", word.c_type, name);
+      });
   const std::string passed =
       shape.each([](const Word&, const std::string& name, size_t) { return name; });
-  std::string text =
-      fmt::format("\nfunc {0}(which C.int, {1}) {2} {{\nreturn {2}(C.{0}(which, {3}))\n}}\n",
-                  shape.name(), parameters, shape.result.go_type, converted);
+  std::string text = fmt::format(
+      "\nfunc {0}(which C.int, {1}) {2} {{\nturn := p0.Enter()\ndefer turn.Leave()\n"
+      "return {2}(C.{0}(which, C.bool(turn), {3}))\n}}\n",
+      shape.name(), parameters, shape.result.go_type, converted);
   for (size_t which = 0; which < shape.functions.size(); ++which) {
     text += fmt::format("\nfunc {}({}) {} {{\nreturn {}({}, {})\n}}\n",
                         abi_name(*shape.functions[which]), parameters, shape.result.go_type,
@@ -124,7 +131,7 @@ Files emit_cgo(const Model& model) {
                kGoNotice, prototypes, go_code)},
           {"go/internal/abi/dispatch_generated.go",
            fmt::format("{}package abi\n\n/*\n#cgo pkg-config: torchc\n#cgo CFLAGS: -O1 -g0\n"
-                       "#include <torchc.h>\n{}*/\nimport \"C\"\n",
+                       "#include <torchc.h>\n\n#include \"callers.h\"\n{}*/\nimport \"C\"\n",
                        kGoNotice, c_code)}};
 }
 

@@ -10,3 +10,8 @@ endfunction()
 torchc_add_go_test(go go -C bindings/go test -count=1 ./...)
 torchc_add_go_test(go-checked GOEXPERIMENT=cgocheck2 go -C bindings/go test -count=1 -race .)
 torchc_add_go_test(go-examples ${Python3_EXECUTABLE} -m pytest -q tests/go)
+
+# cgo compiles this file. The target only tells the linter how.
+add_library(go-callers OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bindings/go/internal/abi/callers.c)
+target_link_libraries(go-callers PRIVATE torchc torchc_warnings)
+set_target_properties(go-callers PROPERTIES C_STANDARD 11 C_EXTENSIONS ON)

@@ -7,14 +7,18 @@ package abi
 #cgo CFLAGS: -O1 -g0
 #include <torchc.h>
 
-bool torchc_go_b_h(int which, uint64_t p0) {
+#include "callers.h"
+
+bool torchc_go_b_h(int which, bool has_turn, uint64_t p0) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cuda_empty_cache((torchc_context){p0});
   }
   return 0;
 }
 
-bool torchc_go_b_hb(int which, uint64_t p0, bool p1) {
+bool torchc_go_b_hb(int which, bool has_turn, uint64_t p0, bool p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_context_set_grad_enabled((torchc_context){p0}, p1);
     case 1: return torchc_context_set_inference_mode((torchc_context){p0}, p1);
@@ -24,7 +28,8 @@ bool torchc_go_b_hb(int which, uint64_t p0, bool p1) {
   return 0;
 }
 
-bool torchc_go_b_hbb(int which, uint64_t p0, bool p1, bool p2) {
+bool torchc_go_b_hbb(int which, bool has_turn, uint64_t p0, bool p1, bool p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_autograd_set_detect_anomaly((torchc_context){p0}, p1, p2);
     case 1: return torchc_runtime_set_deterministic((torchc_context){p0}, p1, p2);
@@ -33,14 +38,16 @@ bool torchc_go_b_hbb(int which, uint64_t p0, bool p1, bool p2) {
   return 0;
 }
 
-bool torchc_go_b_he(int which, uint64_t p0, int32_t p1) {
+bool torchc_go_b_he(int which, bool has_turn, uint64_t p0, int32_t p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_runtime_set_default_dtype((torchc_context){p0}, p1);
   }
   return 0;
 }
 
-bool torchc_go_b_heep(int which, uint64_t p0, int32_t p1, int32_t p2, char* p3) {
+bool torchc_go_b_heep(int which, bool has_turn, uint64_t p0, int32_t p1, int32_t p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_can_cast((torchc_context){p0}, p1, p2, (bool*)p3);
     case 1: return torchc_promote_types((torchc_context){p0}, p1, p2, (torchc_dtype*)p3);
@@ -48,7 +55,8 @@ bool torchc_go_b_heep(int which, uint64_t p0, int32_t p1, int32_t p2, char* p3) 
   return 0;
 }
 
-bool torchc_go_b_hh(int which, uint64_t p0, uint64_t p1) {
+bool torchc_go_b_hh(int which, bool has_turn, uint64_t p0, uint64_t p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_hook_remove((torchc_context){p0}, (torchc_hook){p1});
     case 1: return torchc_context_set_stream((torchc_context){p0}, (torchc_stream){p1});
@@ -69,7 +77,8 @@ bool torchc_go_b_hh(int which, uint64_t p0, uint64_t p1) {
   return 0;
 }
 
-bool torchc_go_b_hhb(int which, uint64_t p0, uint64_t p1, bool p2) {
+bool torchc_go_b_hhb(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_function_context_set_materialize_grads((torchc_context){p0}, (torchc_function_context){p1}, p2);
     case 1: return torchc_distributed_set_gradient_sync((torchc_context){p0}, (torchc_module){p1}, p2);
@@ -81,14 +90,16 @@ bool torchc_go_b_hhb(int which, uint64_t p0, uint64_t p1, bool p2) {
   return 0;
 }
 
-bool torchc_go_b_hhbbhh(int which, uint64_t p0, uint64_t p1, bool p2, bool p3, uint64_t p4, uint64_t p5) {
+bool torchc_go_b_hhbbhh(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, bool p3, uint64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_cholesky_ex_L((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5});
   }
   return 0;
 }
 
-bool torchc_go_b_hhbbhhh(int which, uint64_t p0, uint64_t p1, bool p2, bool p3, uint64_t p4, uint64_t p5, uint64_t p6) {
+bool torchc_go_b_hhbbhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, bool p3, uint64_t p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_svd_U((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6});
     case 1: return torchc_linalg_lu_factor_ex_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6});
@@ -97,14 +108,16 @@ bool torchc_go_b_hhbbhhh(int which, uint64_t p0, uint64_t p1, bool p2, bool p3, 
   return 0;
 }
 
-bool torchc_go_b_hhbbpp(int which, uint64_t p0, uint64_t p1, bool p2, bool p3, char* p4, char* p5) {
+bool torchc_go_b_hhbbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, bool p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_cholesky_ex((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor*)p4, (torchc_tensor*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhbbppp(int which, uint64_t p0, uint64_t p1, bool p2, bool p3, char* p4, char* p5, char* p6) {
+bool torchc_go_b_hhbbppp(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, bool p3, char* p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_svd((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor*)p4, (torchc_tensor*)p5, (torchc_tensor*)p6);
     case 1: return torchc_linalg_lu_factor_ex((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor*)p4, (torchc_tensor*)p5, (torchc_tensor*)p6);
@@ -113,21 +126,24 @@ bool torchc_go_b_hhbbppp(int which, uint64_t p0, uint64_t p1, bool p2, bool p3, 
   return 0;
 }
 
-bool torchc_go_b_hhbbpppp(int which, uint64_t p0, uint64_t p1, bool p2, bool p3, char* p4, char* p5, char* p6, char* p7) {
+bool torchc_go_b_hhbbpppp(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, bool p3, char* p4, char* p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_unique_consecutive((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (const int64_t*)p4, (torchc_tensor*)p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
   }
   return 0;
 }
 
-bool torchc_go_b_hhbfppp(int which, uint64_t p0, uint64_t p1, bool p2, double p3, char* p4, char* p5, char* p6) {
+bool torchc_go_b_hhbfppp(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, double p3, char* p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_rnn_pad_packed_sequence((torchc_context){p0}, (torchc_value){p1}, p2, p3, (const int64_t*)p4, (torchc_tensor*)p5, (torchc_tensor*)p6);
   }
   return 0;
 }
 
-bool torchc_go_b_hhbhh(int which, uint64_t p0, uint64_t p1, bool p2, uint64_t p3, uint64_t p4) {
+bool torchc_go_b_hhbhh(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, uint64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_lu_factor_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4});
     case 1: return torchc_linalg_ldl_factor_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4});
@@ -136,21 +152,24 @@ bool torchc_go_b_hhbhh(int which, uint64_t p0, uint64_t p1, bool p2, uint64_t p3
   return 0;
 }
 
-bool torchc_go_b_hhbhhh(int which, uint64_t p0, uint64_t p1, bool p2, uint64_t p3, uint64_t p4, uint64_t p5) {
+bool torchc_go_b_hhbhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, uint64_t p3, uint64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_lu_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5});
   }
   return 0;
 }
 
-bool torchc_go_b_hhbphhh(int which, uint64_t p0, uint64_t p1, bool p2, char* p3, uint64_t p4, uint64_t p5, uint64_t p6) {
+bool torchc_go_b_hhbphhh(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, char* p3, uint64_t p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_svd_U((torchc_context){p0}, (torchc_tensor){p1}, p2, (const char*)p3, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6});
   }
   return 0;
 }
 
-bool torchc_go_b_hhbpp(int which, uint64_t p0, uint64_t p1, bool p2, char* p3, char* p4) {
+bool torchc_go_b_hhbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, char* p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_std_mean((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor*)p3, (torchc_tensor*)p4);
     case 1: return torchc_var_mean((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor*)p3, (torchc_tensor*)p4);
@@ -161,21 +180,24 @@ bool torchc_go_b_hhbpp(int which, uint64_t p0, uint64_t p1, bool p2, char* p3, c
   return 0;
 }
 
-bool torchc_go_b_hhbppp(int which, uint64_t p0, uint64_t p1, bool p2, char* p3, char* p4, char* p5) {
+bool torchc_go_b_hhbppp(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, char* p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_lu((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor*)p3, (torchc_tensor*)p4, (torchc_tensor*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhbpppp(int which, uint64_t p0, uint64_t p1, bool p2, char* p3, char* p4, char* p5, char* p6) {
+bool torchc_go_b_hhbpppp(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, char* p3, char* p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_svd((torchc_context){p0}, (torchc_tensor){p1}, p2, (const char*)p3, (torchc_tensor*)p4, (torchc_tensor*)p5, (torchc_tensor*)p6);
   }
   return 0;
 }
 
-bool torchc_go_b_hhep(int which, uint64_t p0, uint64_t p1, int32_t p2, char* p3) {
+bool torchc_go_b_hhep(int which, bool has_turn, uint64_t p0, uint64_t p1, int32_t p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_is_contiguous_memory_format((torchc_context){p0}, (torchc_tensor){p1}, p2, (bool*)p3);
     case 1: return torchc_sym_is_contiguous((torchc_context){p0}, (torchc_tensor){p1}, p2, (bool*)p3);
@@ -183,42 +205,48 @@ bool torchc_go_b_hhep(int which, uint64_t p0, uint64_t p1, int32_t p2, char* p3)
   return 0;
 }
 
-bool torchc_go_b_hhf(int which, uint64_t p0, uint64_t p1, double p2) {
+bool torchc_go_b_hhf(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_utils_clip_grad_value_((torchc_context){p0}, (torchc_value){p1}, p2);
   }
   return 0;
 }
 
-bool torchc_go_b_hhfh(int which, uint64_t p0, uint64_t p1, double p2, uint64_t p3) {
+bool torchc_go_b_hhfh(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_utils_clip_grads_with_norm_((torchc_context){p0}, (torchc_value){p1}, p2, (torchc_tensor){p3});
   }
   return 0;
 }
 
-bool torchc_go_b_hhfiiipp(int which, uint64_t p0, uint64_t p1, double p2, int64_t p3, int64_t p4, int64_t p5, char* p6, char* p7) {
+bool torchc_go_b_hhfiiipp(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, int64_t p3, int64_t p4, int64_t p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fake_quantize_per_tensor_affine_cachemask((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
   }
   return 0;
 }
 
-bool torchc_go_b_hhfpp(int which, uint64_t p0, uint64_t p1, double p2, char* p3, char* p4) {
+bool torchc_go_b_hhfpp(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_batch_norm_stats((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor*)p3, (torchc_tensor*)p4);
   }
   return 0;
 }
 
-bool torchc_go_b_hhfppp(int which, uint64_t p0, uint64_t p1, double p2, char* p3, char* p4, char* p5) {
+bool torchc_go_b_hhfppp(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_native_dropout((torchc_context){p0}, (torchc_tensor){p1}, p2, (const bool*)p3, (torchc_tensor*)p4, (torchc_tensor*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhh(int which, uint64_t p0, uint64_t p1, uint64_t p2) {
+bool torchc_go_b_hhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_grad_scaler_unscale_((torchc_context){p0}, (torchc_grad_scaler){p1}, (torchc_optimizer){p2});
     case 1: return torchc_grad_scaler_load_state_dict((torchc_context){p0}, (torchc_grad_scaler){p1}, (torchc_value){p2});
@@ -241,56 +269,64 @@ bool torchc_go_b_hhh(int which, uint64_t p0, uint64_t p1, uint64_t p2) {
   return 0;
 }
 
-bool torchc_go_b_hhhbbbhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, bool p5, uint64_t p6, uint64_t p7) {
+bool torchc_go_b_hhhbbbhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, bool p5, uint64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_triangular_solve_X((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5, (torchc_tensor){p6}, (torchc_tensor){p7});
   }
   return 0;
 }
 
-bool torchc_go_b_hhhbbbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, bool p5, char* p6, char* p7) {
+bool torchc_go_b_hhhbbbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, bool p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_triangular_solve((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhbbhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, uint64_t p5, uint64_t p6) {
+bool torchc_go_b_hhhbbhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_solve_ex_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (torchc_tensor){p5}, (torchc_tensor){p6});
   }
   return 0;
 }
 
-bool torchc_go_b_hhhbbhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, uint64_t p5, uint64_t p6, uint64_t p7) {
+bool torchc_go_b_hhhbbhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, uint64_t p5, uint64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lu_unpack_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7});
   }
   return 0;
 }
 
-bool torchc_go_b_hhhbbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, char* p6) {
+bool torchc_go_b_hhhbbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_solve_ex((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (torchc_tensor*)p5, (torchc_tensor*)p6);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhbbppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, char* p6, char* p7) {
+bool torchc_go_b_hhhbbppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lu_unpack((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (torchc_tensor*)p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhffbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, double p3, double p4, bool p5, char* p6) {
+bool torchc_go_b_hhhffbp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, double p3, double p4, bool p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_allclose((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5, (bool*)p6);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3) {
+bool torchc_go_b_hhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_frexp_Tensor_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3});
     case 1: return torchc_geqrf_a((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3});
@@ -303,28 +339,32 @@ bool torchc_go_b_hhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t
   return 0;
 }
 
-bool torchc_go_b_hhhhbhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, uint64_t p5, uint64_t p6) {
+bool torchc_go_b_hhhhbhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_histogram_bins_tensor_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (torchc_tensor){p5}, (torchc_tensor){p6});
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhbibhbpppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, int64_t p5, bool p6, uint64_t p7, bool p8, char* p9, char* p10, char* p11, char* p12) {
+bool torchc_go_b_hhhhbibhbpppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, int64_t p5, bool p6, uint64_t p7, bool p8, char* p9, char* p10, char* p11, char* p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_embedding_bag((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, p6, (torchc_tensor){p7}, p8, (torchc_tensor*)p9, (torchc_tensor*)p10, (torchc_tensor*)p11, (torchc_tensor*)p12);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhbibhbppppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, int64_t p5, bool p6, uint64_t p7, bool p8, char* p9, char* p10, char* p11, char* p12, char* p13) {
+bool torchc_go_b_hhhhbibhbppppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, int64_t p5, bool p6, uint64_t p7, bool p8, char* p9, char* p10, char* p11, char* p12, char* p13) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_embedding_bag_padding_idx((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, p6, (torchc_tensor){p7}, p8, (const int64_t*)p9, (torchc_tensor*)p10, (torchc_tensor*)p11, (torchc_tensor*)p12, (torchc_tensor*)p13);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, char* p5, char* p6) {
+bool torchc_go_b_hhhhbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_mkldnn_linear_backward_weights((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (torchc_tensor*)p5, (torchc_tensor*)p6);
     case 1: return torchc_histogram_bins_tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (torchc_tensor*)p5, (torchc_tensor*)p6);
@@ -332,35 +372,40 @@ bool torchc_go_b_hhhhbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint6
   return 0;
 }
 
-bool torchc_go_b_hhhhfpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, double p4, char* p5, char* p6) {
+bool torchc_go_b_hhhhfpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, double p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_batch_norm_update_stats((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (torchc_tensor*)p5, (torchc_tensor*)p6);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhbbbpppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, bool p7, bool p8, char* p9, char* p10, char* p11, char* p12) {
+bool torchc_go_b_hhhhhhbbbpppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, bool p7, bool p8, char* p9, char* p10, char* p11, char* p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_batch_norm_backward_reduce((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8, (torchc_tensor*)p9, (torchc_tensor*)p10, (torchc_tensor*)p11, (torchc_tensor*)p12);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhbffhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8, uint64_t p9, uint64_t p10, uint64_t p11) {
+bool torchc_go_b_hhhhhhbffhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8, uint64_t p9, uint64_t p10, uint64_t p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_native_batch_norm_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8, (torchc_tensor){p9}, (torchc_tensor){p10}, (torchc_tensor){p11});
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhbffhhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8, uint64_t p9, uint64_t p10, uint64_t p11, uint64_t p12) {
+bool torchc_go_b_hhhhhhbffhhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8, uint64_t p9, uint64_t p10, uint64_t p11, uint64_t p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cudnn_batch_norm_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8, (torchc_tensor){p9}, (torchc_tensor){p10}, (torchc_tensor){p11}, (torchc_tensor){p12});
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhbffppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8, char* p9, char* p10, char* p11) {
+bool torchc_go_b_hhhhhhbffppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8, char* p9, char* p10, char* p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_miopen_batch_norm((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8, (torchc_tensor*)p9, (torchc_tensor*)p10, (torchc_tensor*)p11);
     case 1: return torchc_native_batch_norm((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8, (torchc_tensor*)p9, (torchc_tensor*)p10, (torchc_tensor*)p11);
@@ -368,98 +413,112 @@ bool torchc_go_b_hhhhhhbffppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, 
   return 0;
 }
 
-bool torchc_go_b_hhhhhhbffpppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8, char* p9, char* p10, char* p11, char* p12) {
+bool torchc_go_b_hhhhhhbffpppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8, char* p9, char* p10, char* p11, char* p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cudnn_batch_norm((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8, (torchc_tensor*)p9, (torchc_tensor*)p10, (torchc_tensor*)p11, (torchc_tensor*)p12);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhffhpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, double p6, double p7, uint64_t p8, char* p9, char* p10) {
+bool torchc_go_b_hhhhhhffhpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, double p6, double p7, uint64_t p8, char* p9, char* p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_batch_norm_gather_stats_with_counts((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, (torchc_tensor){p8}, (torchc_tensor*)p9, (torchc_tensor*)p10);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhffipp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, double p6, double p7, int64_t p8, char* p9, char* p10) {
+bool torchc_go_b_hhhhhhffipp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, double p6, double p7, int64_t p8, char* p9, char* p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_batch_norm_gather_stats((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8, (torchc_tensor*)p9, (torchc_tensor*)p10);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhhhbfpihppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, bool p8, double p9, char* p10, int64_t p11, uint64_t p12, char* p13, char* p14, char* p15) {
+bool torchc_go_b_hhhhhhhhbfpihppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, bool p8, double p9, char* p10, int64_t p11, uint64_t p12, char* p13, char* p14, char* p15) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_batch_norm_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, p8, p9, (const bool*)p10, p11, (torchc_tensor){p12}, (torchc_tensor*)p13, (torchc_tensor*)p14, (torchc_tensor*)p15);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhhhbfpippp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, bool p8, double p9, char* p10, int64_t p11, char* p12, char* p13, char* p14) {
+bool torchc_go_b_hhhhhhhhbfpippp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, bool p8, double p9, char* p10, int64_t p11, char* p12, char* p13, char* p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_native_batch_norm_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, p8, p9, (const bool*)p10, p11, (torchc_tensor*)p12, (torchc_tensor*)p13, (torchc_tensor*)p14);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhhhbpiiiibbbbpppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, bool p8, char* p9, int64_t p10, int64_t p11, int64_t p12, int64_t p13, bool p14, bool p15, bool p16, bool p17, char* p18, char* p19, char* p20, char* p21) {
+bool torchc_go_b_hhhhhhhhbpiiiibbbbpppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, bool p8, char* p9, int64_t p10, int64_t p11, int64_t p12, int64_t p13, bool p14, bool p15, bool p16, bool p17, char* p18, char* p19, char* p20, char* p21) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_mkldnn_rnn_layer((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, p8, (const int64_t*)p9, p10, p11, p12, p13, p14, p15, p16, p17, (torchc_tensor*)p18, (torchc_tensor*)p19, (torchc_tensor*)p20, (torchc_tensor*)p21);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhhhfhppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, double p8, uint64_t p9, char* p10, char* p11, char* p12) {
+bool torchc_go_b_hhhhhhhhfhppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, double p8, uint64_t p9, char* p10, char* p11, char* p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cudnn_batch_norm_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, p8, (torchc_tensor){p9}, (torchc_tensor*)p10, (torchc_tensor*)p11, (torchc_tensor*)p12);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhhhfppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, double p8, char* p9, char* p10, char* p11) {
+bool torchc_go_b_hhhhhhhhfppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, double p8, char* p9, char* p10, char* p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_miopen_batch_norm_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, p8, (torchc_tensor*)p9, (torchc_tensor*)p10, (torchc_tensor*)p11);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhhhhhhhhhbiiibbbpibhppppppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, uint64_t p10, uint64_t p11, uint64_t p12, uint64_t p13, bool p14, int64_t p15, int64_t p16, int64_t p17, bool p18, bool p19, bool p20, char* p21, int64_t p22, bool p23, uint64_t p24, char* p25, char* p26, char* p27, char* p28, char* p29, char* p30, char* p31) {
+bool torchc_go_b_hhhhhhhhhhhhhhbiiibbbpibhppppppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, uint64_t p10, uint64_t p11, uint64_t p12, uint64_t p13, bool p14, int64_t p15, int64_t p16, int64_t p17, bool p18, bool p19, bool p20, char* p21, int64_t p22, bool p23, uint64_t p24, char* p25, char* p26, char* p27, char* p28, char* p29, char* p30, char* p31) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_mkldnn_rnn_layer_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8}, (torchc_tensor){p9}, (torchc_tensor){p10}, (torchc_tensor){p11}, (torchc_tensor){p12}, (torchc_tensor){p13}, p14, p15, p16, p17, p18, p19, p20, (const int64_t*)p21, p22, p23, (torchc_tensor){p24}, (torchc_tensor*)p25, (torchc_tensor*)p26, (torchc_tensor*)p27, (torchc_tensor*)p28, (torchc_tensor*)p29, (torchc_tensor*)p30, (torchc_tensor*)p31);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhhhpipibifbbbppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, bool p12, int64_t p13, double p14, bool p15, bool p16, bool p17, char* p18, char* p19, char* p20) {
+bool torchc_go_b_hhhhhhhhpipibifbbbppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, bool p12, int64_t p13, double p14, bool p15, bool p16, bool p17, char* p18, char* p19, char* p20) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lstm_mps_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, (const torchc_tensor*)p8, p9, (const torchc_tensor*)p10, p11, p12, p13, p14, p15, p16, p17, (torchc_tensor*)p18, (torchc_value*)p19, (torchc_value*)p20);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhhiiiipippp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, int64_t p6, int64_t p7, int64_t p8, int64_t p9, char* p10, int64_t p11, char* p12, char* p13, char* p14) {
+bool torchc_go_b_hhhhhhiiiipippp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, int64_t p6, int64_t p7, int64_t p8, int64_t p9, char* p10, int64_t p11, char* p12, char* p13, char* p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_native_group_norm_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8, p9, (const bool*)p10, p11, (torchc_tensor*)p12, (torchc_tensor*)p13, (torchc_tensor*)p14);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhibbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, bool p6, bool p7, char* p8, char* p9) {
+bool torchc_go_b_hhhhhibbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, bool p6, bool p7, char* p8, char* p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_miopen_ctc_loss_Tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, p6, p7, (torchc_tensor*)p8, (torchc_tensor*)p9);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhhippp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, char* p6, char* p7, char* p8) {
+bool torchc_go_b_hhhhhippp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, char* p6, char* p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_conv_tbc_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, (torchc_tensor*)p6, (torchc_tensor*)p7, (torchc_tensor*)p8);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhiibpipp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, bool p6, char* p7, int64_t p8, char* p9, char* p10) {
+bool torchc_go_b_hhhhiibpipp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, bool p6, char* p7, int64_t p8, char* p9, char* p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_grid_sampler_2d_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, p6, (const bool*)p7, p8, (torchc_tensor*)p9, (torchc_tensor*)p10);
     case 1: return torchc_grid_sampler_3d_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, p6, (const bool*)p7, p8, (torchc_tensor*)p9, (torchc_tensor*)p10);
@@ -467,7 +526,8 @@ bool torchc_go_b_hhhhiibpipp(int which, uint64_t p0, uint64_t p1, uint64_t p2, u
   return 0;
 }
 
-bool torchc_go_b_hhhhiihh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, uint64_t p6, uint64_t p7) {
+bool torchc_go_b_hhhhiihh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, uint64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nll_loss_forward_output((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor){p6}, (torchc_tensor){p7});
     case 1: return torchc_nll_loss2d_forward_output((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor){p6}, (torchc_tensor){p7});
@@ -475,28 +535,32 @@ bool torchc_go_b_hhhhiihh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint
   return 0;
 }
 
-bool torchc_go_b_hhhhiihhhhbfhhbhbhbhhhhhbbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, bool p10, double p11, uint64_t p12, uint64_t p13, bool p14, uint64_t p15, bool p16, uint64_t p17, bool p18, uint64_t p19, uint64_t p20, uint64_t p21, uint64_t p22, uint64_t p23, bool p24, bool p25, char* p26, char* p27) {
+bool torchc_go_b_hhhhiihhhhbfhhbhbhbhhhhhbbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, bool p10, double p11, uint64_t p12, uint64_t p13, bool p14, uint64_t p15, bool p16, uint64_t p17, bool p18, uint64_t p19, uint64_t p20, uint64_t p21, uint64_t p22, uint64_t p23, bool p24, bool p25, char* p26, char* p27) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_multi_head_attention_forward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8}, (torchc_tensor){p9}, p10, p11, (torchc_tensor){p12}, (torchc_tensor){p13}, p14, (torchc_tensor){p15}, p16, (torchc_tensor){p17}, p18, (torchc_tensor){p19}, (torchc_tensor){p20}, (torchc_tensor){p21}, (torchc_tensor){p22}, (torchc_tensor){p23}, p24, p25, (torchc_tensor*)p26, (torchc_tensor*)p27);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhiiiifppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, int64_t p6, int64_t p7, double p8, char* p9, char* p10, char* p11) {
+bool torchc_go_b_hhhhiiiifppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, int64_t p6, int64_t p7, double p8, char* p9, char* p10, char* p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_native_group_norm((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, p6, p7, p8, (torchc_tensor*)p9, (torchc_tensor*)p10, (torchc_tensor*)p11);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhiiipp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, int64_t p6, char* p7, char* p8) {
+bool torchc_go_b_hhhhiiipp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, int64_t p6, char* p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fake_quantize_per_channel_affine_cachemask((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, p6, (torchc_tensor*)p7, (torchc_tensor*)p8);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhiipp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, char* p6, char* p7) {
+bool torchc_go_b_hhhhiipp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nll_loss_forward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
     case 1: return torchc_nll_loss2d_forward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
@@ -504,7 +568,8 @@ bool torchc_go_b_hhhhiipp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint
   return 0;
 }
 
-bool torchc_go_b_hhhhpibifbbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, bool p6, int64_t p7, double p8, bool p9, bool p10, char* p11, char* p12) {
+bool torchc_go_b_hhhhpibifbbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, bool p6, int64_t p7, double p8, bool p9, bool p10, char* p11, char* p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_gru_data((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_tensor*)p4, p5, p6, p7, p8, p9, p10, (torchc_tensor*)p11, (torchc_tensor*)p12);
     case 1: return torchc_rnn_tanh_data((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_tensor*)p4, p5, p6, p7, p8, p9, p10, (torchc_tensor*)p11, (torchc_tensor*)p12);
@@ -513,42 +578,48 @@ bool torchc_go_b_hhhhpibifbbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2,
   return 0;
 }
 
-bool torchc_go_b_hhhhpipipibpiipippp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10, char* p11, int64_t p12, int64_t p13, char* p14, int64_t p15, char* p16, char* p17, char* p18) {
+bool torchc_go_b_hhhhpipipibpiipippp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10, char* p11, int64_t p12, int64_t p13, char* p14, int64_t p15, char* p16, char* p17, char* p18) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_convolution_backward_overrideable((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, (const int64_t*)p11, p12, p13, (const bool*)p14, p15, (torchc_tensor*)p16, (torchc_tensor*)p17, (torchc_tensor*)p18);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhpipipiipippp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, int64_t p10, char* p11, int64_t p12, char* p13, char* p14, char* p15) {
+bool torchc_go_b_hhhhpipipiipippp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, int64_t p10, char* p11, int64_t p12, char* p13, char* p14, char* p15) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_mps_convolution_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, (const bool*)p11, p12, (torchc_tensor*)p13, (torchc_tensor*)p14, (torchc_tensor*)p15);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhpipipipibpiipippp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, bool p12, char* p13, int64_t p14, int64_t p15, char* p16, int64_t p17, char* p18, char* p19, char* p20) {
+bool torchc_go_b_hhhhpipipipibpiipippp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, bool p12, char* p13, int64_t p14, int64_t p15, char* p16, int64_t p17, char* p18, char* p19, char* p20) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_convolution_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, p12, (const int64_t*)p13, p14, p15, (const bool*)p16, p17, (torchc_tensor*)p18, (torchc_tensor*)p19, (torchc_tensor*)p20);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhpipipipiipipp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, int64_t p12, char* p13, int64_t p14, char* p15, char* p16) {
+bool torchc_go_b_hhhhpipipipiipipp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, int64_t p12, char* p13, int64_t p14, char* p15, char* p16) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_mps_convolution_transpose_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, p12, (const bool*)p13, p14, (torchc_tensor*)p15, (torchc_tensor*)p16);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhpipp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, char* p7) {
+bool torchc_go_b_hhhhpipp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_matmul_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const bool*)p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhhpippp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, char* p7, char* p8) {
+bool torchc_go_b_hhhhpippp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, char* p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linear_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const bool*)p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7, (torchc_tensor*)p8);
     case 1: return torchc_mkldnn_linear_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const bool*)p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7, (torchc_tensor*)p8);
@@ -556,28 +627,32 @@ bool torchc_go_b_hhhhpippp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uin
   return 0;
 }
 
-bool torchc_go_b_hhhhpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5) {
+bool torchc_go_b_hhhhpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cudnn_grid_sampler_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor*)p4, (torchc_tensor*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhi(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3) {
+bool torchc_go_b_hhhi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_process_group_broadcast((torchc_context){p0}, (torchc_process_group){p1}, (torchc_tensor){p2}, p3);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhihh(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, uint64_t p4, uint64_t p5) {
+bool torchc_go_b_hhhihh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, uint64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_multilabel_margin_loss_forward_output((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (torchc_tensor){p4}, (torchc_tensor){p5});
   }
   return 0;
 }
 
-bool torchc_go_b_hhhii(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, int64_t p4) {
+bool torchc_go_b_hhhii(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_process_group_send((torchc_context){p0}, (torchc_process_group){p1}, (torchc_tensor){p2}, p3, p4);
     case 1: return torchc_process_group_receive((torchc_context){p0}, (torchc_process_group){p1}, (torchc_tensor){p2}, p3, p4);
@@ -585,14 +660,16 @@ bool torchc_go_b_hhhii(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t
   return 0;
 }
 
-bool torchc_go_b_hhhipp(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, char* p4, char* p5) {
+bool torchc_go_b_hhhipp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_multilabel_margin_loss_forward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (torchc_tensor*)p4, (torchc_tensor*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3) {
+bool torchc_go_b_hhhp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_grad_scaler_step((torchc_context){p0}, (torchc_grad_scaler){p1}, (torchc_optimizer){p2}, (bool*)p3);
     case 1: return torchc_event_elapsed_time((torchc_context){p0}, (torchc_event){p1}, (torchc_event){p2}, (double*)p3);
@@ -605,14 +682,16 @@ bool torchc_go_b_hhhp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3
   return 0;
 }
 
-bool torchc_go_b_hhhpbpi(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, char* p5, int64_t p6) {
+bool torchc_go_b_hhhpbpi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, char* p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_tensor_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const bool*)p3, p4, (const torchc_tensor*)p5, p6);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhpibifbbbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, bool p5, int64_t p6, double p7, bool p8, bool p9, bool p10, char* p11, char* p12) {
+bool torchc_go_b_hhhpibifbbbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, bool p5, int64_t p6, double p7, bool p8, bool p9, bool p10, char* p11, char* p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_gru_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_tensor*)p3, p4, p5, p6, p7, p8, p9, p10, (torchc_tensor*)p11, (torchc_tensor*)p12);
     case 1: return torchc_rnn_tanh_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_tensor*)p3, p4, p5, p6, p7, p8, p9, p10, (torchc_tensor*)p11, (torchc_tensor*)p12);
@@ -621,42 +700,48 @@ bool torchc_go_b_hhhpibifbbbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2,
   return 0;
 }
 
-bool torchc_go_b_hhhpihhhhpippp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, char* p9, int64_t p10, char* p11, char* p12, char* p13) {
+bool torchc_go_b_hhhpihhhhpippp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, char* p9, int64_t p10, char* p11, char* p12, char* p13) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_native_layer_norm_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8}, (const bool*)p9, p10, (torchc_tensor*)p11, (torchc_tensor*)p12, (torchc_tensor*)p13);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhpipibifbbppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, int64_t p8, double p9, bool p10, bool p11, char* p12, char* p13, char* p14) {
+bool torchc_go_b_hhhpipibifbbppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, int64_t p8, double p9, bool p10, bool p11, char* p12, char* p13, char* p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lstm_data((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_tensor*)p3, p4, (const torchc_tensor*)p5, p6, p7, p8, p9, p10, p11, (torchc_tensor*)p12, (torchc_tensor*)p13, (torchc_tensor*)p14);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhpipiibbpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, int64_t p7, bool p8, bool p9, char* p10, char* p11) {
+bool torchc_go_b_hhhpipiibbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, int64_t p7, bool p8, bool p9, char* p10, char* p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_miopen_ctc_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, p7, p8, p9, (torchc_tensor*)p10, (torchc_tensor*)p11);
   }
   return 0;
 }
 
-bool torchc_go_b_hhhpphhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8) {
+bool torchc_go_b_hhhpphhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_lstsq_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const double*)p3, (const char*)p4, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8});
   }
   return 0;
 }
 
-bool torchc_go_b_hhhpppppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, char* p5, char* p6, char* p7, char* p8) {
+bool torchc_go_b_hhhpppppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, char* p5, char* p6, char* p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_lstsq((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const double*)p3, (const char*)p4, (torchc_tensor*)p5, (torchc_tensor*)p6, (torchc_tensor*)p7, (torchc_tensor*)p8);
   }
   return 0;
 }
 
-bool torchc_go_b_hhi(int which, uint64_t p0, uint64_t p1, int64_t p2) {
+bool torchc_go_b_hhi(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_sampler_set_epoch((torchc_context){p0}, (torchc_sampler){p1}, p2);
     case 1: return torchc_data_loader_set_epoch((torchc_context){p0}, (torchc_data_loader){p1}, p2);
@@ -665,21 +750,24 @@ bool torchc_go_b_hhi(int which, uint64_t p0, uint64_t p1, int64_t p2) {
   return 0;
 }
 
-bool torchc_go_b_hhibbbppp(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3, bool p4, bool p5, char* p6, char* p7, char* p8) {
+bool torchc_go_b_hhibbbppp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, bool p3, bool p4, bool p5, char* p6, char* p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_unique_dim((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7, (torchc_tensor*)p8);
   }
   return 0;
 }
 
-bool torchc_go_b_hhibbppp(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3, bool p4, char* p5, char* p6, char* p7) {
+bool torchc_go_b_hhibbppp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, bool p3, bool p4, char* p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_unique_dim_consecutive((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, (torchc_tensor*)p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
   }
   return 0;
 }
 
-bool torchc_go_b_hhibhh(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3, uint64_t p4, uint64_t p5) {
+bool torchc_go_b_hhibhh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, bool p3, uint64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_max_dim_max((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5});
     case 1: return torchc_median_dim_values((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5});
@@ -691,7 +779,8 @@ bool torchc_go_b_hhibhh(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3
   return 0;
 }
 
-bool torchc_go_b_hhibpp(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3, char* p4, char* p5) {
+bool torchc_go_b_hhibpp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, bool p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_max_dim((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor*)p4, (torchc_tensor*)p5);
     case 1: return torchc_median_dim((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor*)p4, (torchc_tensor*)p5);
@@ -703,7 +792,8 @@ bool torchc_go_b_hhibpp(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3
   return 0;
 }
 
-bool torchc_go_b_hhih(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3) {
+bool torchc_go_b_hhih(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_module_set_at((torchc_context){p0}, (torchc_module){p1}, p2, (torchc_module){p3});
     case 1: return torchc_module_insert((torchc_context){p0}, (torchc_module){p1}, p2, (torchc_module){p3});
@@ -711,7 +801,8 @@ bool torchc_go_b_hhih(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t 
   return 0;
 }
 
-bool torchc_go_b_hhihh(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4) {
+bool torchc_go_b_hhihh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cummax_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4});
     case 1: return torchc_cummin_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4});
@@ -719,49 +810,56 @@ bool torchc_go_b_hhihh(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t
   return 0;
 }
 
-bool torchc_go_b_hhiibbhh(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, bool p4, bool p5, uint64_t p6, uint64_t p7) {
+bool torchc_go_b_hhiibbhh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, bool p4, bool p5, uint64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_topk_values((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5, (torchc_tensor){p6}, (torchc_tensor){p7});
   }
   return 0;
 }
 
-bool torchc_go_b_hhiibbpp(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, bool p4, bool p5, char* p6, char* p7) {
+bool torchc_go_b_hhiibbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, bool p4, bool p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_topk((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
   }
   return 0;
 }
 
-bool torchc_go_b_hhiibhh(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, bool p4, uint64_t p5, uint64_t p6) {
+bool torchc_go_b_hhiibhh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, bool p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_kthvalue_values((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, (torchc_tensor){p5}, (torchc_tensor){p6});
   }
   return 0;
 }
 
-bool torchc_go_b_hhiibpp(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, bool p4, char* p5, char* p6) {
+bool torchc_go_b_hhiibpp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, bool p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_kthvalue((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, (torchc_tensor*)p5, (torchc_tensor*)p6);
   }
   return 0;
 }
 
-bool torchc_go_b_hhiifipp(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, double p4, int64_t p5, char* p6, char* p7) {
+bool torchc_go_b_hhiifipp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, double p4, int64_t p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_choose_qparams_optimized((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
   }
   return 0;
 }
 
-bool torchc_go_b_hhiipi(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, char* p4, int64_t p5) {
+bool torchc_go_b_hhiipi(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, char* p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_split_copy_Tensor_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (const torchc_tensor*)p4, p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhip(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3) {
+bool torchc_go_b_hhip(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_size_int((torchc_context){p0}, (torchc_tensor){p1}, p2, (int64_t*)p3);
     case 1: return torchc_sym_size_int((torchc_context){p0}, (torchc_tensor){p1}, p2, (int64_t*)p3);
@@ -771,21 +869,24 @@ bool torchc_go_b_hhip(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3)
   return 0;
 }
 
-bool torchc_go_b_hhipi(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, int64_t p4) {
+bool torchc_go_b_hhipi(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_unbind_copy_int_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (const torchc_tensor*)p3, p4);
   }
   return 0;
 }
 
-bool torchc_go_b_hhipihbhh(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, int64_t p4, uint64_t p5, bool p6, uint64_t p7, uint64_t p8) {
+bool torchc_go_b_hhipihbhh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, int64_t p4, uint64_t p5, bool p6, uint64_t p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_histogram_bin_ct_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (const double*)p3, p4, (torchc_tensor){p5}, p6, (torchc_tensor){p7}, (torchc_tensor){p8});
   }
   return 0;
 }
 
-bool torchc_go_b_hhipihbpp(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, int64_t p4, uint64_t p5, bool p6, char* p7, char* p8) {
+bool torchc_go_b_hhipihbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, int64_t p4, uint64_t p5, bool p6, char* p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_histogram_bin_ct((torchc_context){p0}, (torchc_tensor){p1}, p2, (const double*)p3, p4, (torchc_tensor){p5}, p6, (torchc_tensor*)p7, (torchc_tensor*)p8);
     case 1: return torchc_histogramdd_int_bins((torchc_context){p0}, (torchc_tensor){p1}, p2, (const double*)p3, p4, (torchc_tensor){p5}, p6, (torchc_tensor*)p7, (torchc_value*)p8);
@@ -793,7 +894,8 @@ bool torchc_go_b_hhipihbpp(int which, uint64_t p0, uint64_t p1, int64_t p2, char
   return 0;
 }
 
-bool torchc_go_b_hhipp(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4) {
+bool torchc_go_b_hhipp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cummax((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor*)p3, (torchc_tensor*)p4);
     case 1: return torchc_cummin((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor*)p3, (torchc_tensor*)p4);
@@ -801,7 +903,8 @@ bool torchc_go_b_hhipp(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3
   return 0;
 }
 
-bool torchc_go_b_hhp(int which, uint64_t p0, uint64_t p1, char* p2) {
+bool torchc_go_b_hhp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_grad_scaler_update((torchc_context){p0}, (torchc_grad_scaler){p1}, (const double*)p2);
     case 1: return torchc_grad_scaler_get_scale((torchc_context){p0}, (torchc_grad_scaler){p1}, (double*)p2);
@@ -872,28 +975,32 @@ bool torchc_go_b_hhp(int which, uint64_t p0, uint64_t p1, char* p2) {
   return 0;
 }
 
-bool torchc_go_b_hhpbhh(int which, uint64_t p0, uint64_t p1, char* p2, bool p3, uint64_t p4, uint64_t p5) {
+bool torchc_go_b_hhpbhh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, bool p3, uint64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_aminmax_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5});
   }
   return 0;
 }
 
-bool torchc_go_b_hhpbpp(int which, uint64_t p0, uint64_t p1, char* p2, bool p3, char* p4, char* p5) {
+bool torchc_go_b_hhpbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, bool p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_aminmax((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor*)p4, (torchc_tensor*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpfip(int which, uint64_t p0, uint64_t p1, char* p2, double p3, int64_t p4, char* p5) {
+bool torchc_go_b_hhpfip(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, double p3, int64_t p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_summary_writer_add_scalar((torchc_context){p0}, (torchc_summary_writer){p1}, (const char*)p2, p3, p4, (const double*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhph(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3) {
+bool torchc_go_b_hhph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_function_context_set((torchc_context){p0}, (torchc_function_context){p1}, (const char*)p2, (torchc_value){p3});
     case 1: return torchc_io_save_safetensors((torchc_context){p0}, (torchc_value){p1}, (const char*)p2, (torchc_value){p3});
@@ -904,14 +1011,16 @@ bool torchc_go_b_hhph(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3
   return 0;
 }
 
-bool torchc_go_b_hhphb(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, bool p4) {
+bool torchc_go_b_hhphb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_module_register_buffer((torchc_context){p0}, (torchc_module){p1}, (const char*)p2, (torchc_tensor){p3}, p4);
   }
   return 0;
 }
 
-bool torchc_go_b_hhphh(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, uint64_t p4) {
+bool torchc_go_b_hhphh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_eigh_eigvals((torchc_context){p0}, (torchc_tensor){p1}, (const char*)p2, (torchc_tensor){p3}, (torchc_tensor){p4});
     case 1: return torchc_linalg_qr_out((torchc_context){p0}, (torchc_tensor){p1}, (const char*)p2, (torchc_tensor){p3}, (torchc_tensor){p4});
@@ -919,14 +1028,16 @@ bool torchc_go_b_hhphh(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p
   return 0;
 }
 
-bool torchc_go_b_hhphip(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, int64_t p4, char* p5) {
+bool torchc_go_b_hhphip(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, int64_t p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_summary_writer_add_scalar_Tensor((torchc_context){p0}, (torchc_summary_writer){p1}, (const char*)p2, (torchc_tensor){p3}, p4, (const double*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhphipp(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, int64_t p4, char* p5, char* p6) {
+bool torchc_go_b_hhphipp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, int64_t p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_summary_writer_add_histogram((torchc_context){p0}, (torchc_summary_writer){p1}, (const char*)p2, (torchc_tensor){p3}, p4, (const int64_t*)p5, (const double*)p6);
     case 1: return torchc_summary_writer_add_image((torchc_context){p0}, (torchc_summary_writer){p1}, (const char*)p2, (torchc_tensor){p3}, p4, (const double*)p5, (const char*)p6);
@@ -935,14 +1046,16 @@ bool torchc_go_b_hhphipp(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t
   return 0;
 }
 
-bool torchc_go_b_hhphp(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, char* p4) {
+bool torchc_go_b_hhphp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optimizer_set_option((torchc_context){p0}, (torchc_optimizer){p1}, (const char*)p2, (torchc_value){p3}, (const int64_t*)p4);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3) {
+bool torchc_go_b_hhpi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_function_context_save_for_backward((torchc_context){p0}, (torchc_function_context){p1}, (const torchc_tensor*)p2, p3);
     case 1: return torchc_function_context_mark_dirty((torchc_context){p0}, (torchc_function_context){p1}, (const torchc_tensor*)p2, p3);
@@ -952,7 +1065,8 @@ bool torchc_go_b_hhpi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3)
   return 0;
 }
 
-bool torchc_go_b_hhpibbpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, bool p5, char* p6, char* p7) {
+bool torchc_go_b_hhpibbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, bool p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_std_mean_dim((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
     case 1: return torchc_var_mean_dim((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
@@ -960,28 +1074,32 @@ bool torchc_go_b_hhpibbpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t
   return 0;
 }
 
-bool torchc_go_b_hhpibhh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, uint64_t p5, uint64_t p6) {
+bool torchc_go_b_hhpibhh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_sort_values_stable((torchc_context){p0}, (torchc_tensor){p1}, (const bool*)p2, p3, p4, (torchc_tensor){p5}, (torchc_tensor){p6});
   }
   return 0;
 }
 
-bool torchc_go_b_hhpibpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6) {
+bool torchc_go_b_hhpibpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_sort_stable((torchc_context){p0}, (torchc_tensor){p1}, (const bool*)p2, p3, p4, (torchc_tensor*)p5, (torchc_tensor*)p6);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpifp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, double p4, char* p5) {
+bool torchc_go_b_hhpifp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, double p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_utils_spectral_norm((torchc_context){p0}, (torchc_module){p1}, (const char*)p2, p3, p4, (const int64_t*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpihh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5) {
+bool torchc_go_b_hhpihh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_adaptive_max_pool2d_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5});
     case 1: return torchc_adaptive_max_pool3d_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5});
@@ -989,49 +1107,56 @@ bool torchc_go_b_hhpihh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p
   return 0;
 }
 
-bool torchc_go_b_hhpihhfppp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, double p6, char* p7, char* p8, char* p9) {
+bool torchc_go_b_hhpihhfppp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, double p6, char* p7, char* p8, char* p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_native_layer_norm((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, (torchc_tensor*)p7, (torchc_tensor*)p8, (torchc_tensor*)p9);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpihhhhhhhhpppppp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, uint64_t p10, uint64_t p11, char* p12, char* p13, char* p14, char* p15, char* p16, char* p17) {
+bool torchc_go_b_hhpihhhhhhhhpppppp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, uint64_t p10, uint64_t p11, char* p12, char* p13, char* p14, char* p15, char* p16, char* p17) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantized_lstm_cell((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_tensor*)p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8}, (torchc_tensor){p9}, (torchc_tensor){p10}, (torchc_tensor){p11}, (const torchc_scalar*)p12, (const torchc_scalar*)p13, (const torchc_scalar*)p14, (const torchc_scalar*)p15, (torchc_tensor*)p16, (torchc_tensor*)p17);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpihhhhpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, char* p8, char* p9) {
+bool torchc_go_b_hhpihhhhpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, char* p8, char* p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lstm_cell((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_tensor*)p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor*)p8, (torchc_tensor*)p9);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpiihhhhhhhiiibfbbpihhpipppp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, uint64_t p10, uint64_t p11, int64_t p12, int64_t p13, int64_t p14, bool p15, double p16, bool p17, bool p18, char* p19, int64_t p20, uint64_t p21, uint64_t p22, char* p23, int64_t p24, char* p25, char* p26, char* p27, char* p28) {
+bool torchc_go_b_hhpiihhhhhhhiiibfbbpihhpipppp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, uint64_t p10, uint64_t p11, int64_t p12, int64_t p13, int64_t p14, bool p15, double p16, bool p17, bool p18, char* p19, int64_t p20, uint64_t p21, uint64_t p22, char* p23, int64_t p24, char* p25, char* p26, char* p27, char* p28) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_miopen_rnn_backward((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_tensor*)p2, p3, p4, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8}, (torchc_tensor){p9}, (torchc_tensor){p10}, (torchc_tensor){p11}, p12, p13, p14, p15, p16, p17, p18, (const int64_t*)p19, p20, (torchc_tensor){p21}, (torchc_tensor){p22}, (const bool*)p23, p24, (torchc_tensor*)p25, (torchc_tensor*)p26, (torchc_tensor*)p27, (torchc_value*)p28);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpiihhiiibfbbpihppppp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, uint64_t p5, uint64_t p6, int64_t p7, int64_t p8, int64_t p9, bool p10, double p11, bool p12, bool p13, char* p14, int64_t p15, uint64_t p16, char* p17, char* p18, char* p19, char* p20, char* p21) {
+bool torchc_go_b_hhpiihhiiibfbbpihppppp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, uint64_t p5, uint64_t p6, int64_t p7, int64_t p8, int64_t p9, bool p10, double p11, bool p12, bool p13, char* p14, int64_t p15, uint64_t p16, char* p17, char* p18, char* p19, char* p20, char* p21) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_miopen_rnn((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_tensor*)p2, p3, p4, (torchc_tensor){p5}, (torchc_tensor){p6}, p7, p8, p9, p10, p11, p12, p13, (const int64_t*)p14, p15, (torchc_tensor){p16}, (torchc_tensor*)p17, (torchc_tensor*)p18, (torchc_tensor*)p19, (torchc_tensor*)p20, (torchc_tensor*)p21);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpiipi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, char* p5, int64_t p6) {
+bool torchc_go_b_hhpiipi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, char* p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_split_with_sizes_copy_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const torchc_tensor*)p5, p6);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpipbpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, bool p5, char* p6, char* p7) {
+bool torchc_go_b_hhpipbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, bool p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_std_mean_correction((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const torchc_scalar*)p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
     case 1: return torchc_var_mean_correction((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const torchc_scalar*)p4, p5, (torchc_tensor*)p6, (torchc_tensor*)p7);
@@ -1039,14 +1164,16 @@ bool torchc_go_b_hhpipbpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t
   return 0;
 }
 
-bool torchc_go_b_hhpipibifbbbppp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, int64_t p7, double p8, bool p9, bool p10, bool p11, char* p12, char* p13, char* p14) {
+bool torchc_go_b_hhpipibifbbbppp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, int64_t p7, double p8, bool p9, bool p10, bool p11, char* p12, char* p13, char* p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lstm_input((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_tensor*)p2, p3, (const torchc_tensor*)p4, p5, p6, p7, p8, p9, p10, p11, (torchc_tensor*)p12, (torchc_tensor*)p13, (torchc_tensor*)p14);
   }
   return 0;
 }
 
-bool torchc_go_b_hhpipihbpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, uint64_t p6, bool p7, char* p8, char* p9) {
+bool torchc_go_b_hhpipihbpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, uint64_t p6, bool p7, char* p8, char* p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_histogramdd((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const double*)p4, p5, (torchc_tensor){p6}, p7, (torchc_tensor*)p8, (torchc_value*)p9);
     case 1: return torchc_histogramdd_TensorList_bins((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_tensor*)p2, p3, (const double*)p4, p5, (torchc_tensor){p6}, p7, (torchc_tensor*)p8, (torchc_value*)p9);
@@ -1054,7 +1181,8 @@ bool torchc_go_b_hhpipihbpp(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-bool torchc_go_b_hhpipihhh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, uint64_t p6, uint64_t p7, uint64_t p8) {
+bool torchc_go_b_hhpipihhh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, uint64_t p6, uint64_t p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fractional_max_pool2d_output((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8});
     case 1: return torchc_fractional_max_pool3d_output((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8});
@@ -1062,7 +1190,8 @@ bool torchc_go_b_hhpipihhh(int which, uint64_t p0, uint64_t p1, char* p2, int64_
   return 0;
 }
 
-bool torchc_go_b_hhpipihpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, uint64_t p6, char* p7, char* p8) {
+bool torchc_go_b_hhpipihpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, uint64_t p6, char* p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fractional_max_pool2d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (torchc_tensor){p6}, (torchc_tensor*)p7, (torchc_tensor*)p8);
     case 1: return torchc_fractional_max_pool3d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (torchc_tensor){p6}, (torchc_tensor*)p7, (torchc_tensor*)p8);
@@ -1070,7 +1199,8 @@ bool torchc_go_b_hhpipihpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_
   return 0;
 }
 
-bool torchc_go_b_hhpipipihpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, uint64_t p8, char* p9, char* p10) {
+bool torchc_go_b_hhpipipihpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, uint64_t p8, char* p9, char* p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_fractional_max_pool2d_with_indices((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const double*)p6, p7, (torchc_tensor){p8}, (torchc_tensor*)p9, (torchc_tensor*)p10);
     case 1: return torchc_functional_fractional_max_pool3d_with_indices((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const double*)p6, p7, (torchc_tensor){p8}, (torchc_tensor*)p9, (torchc_tensor*)p10);
@@ -1078,7 +1208,8 @@ bool torchc_go_b_hhpipipihpp(int which, uint64_t p0, uint64_t p1, char* p2, int6
   return 0;
 }
 
-bool torchc_go_b_hhpipipipibhh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10, uint64_t p11, uint64_t p12) {
+bool torchc_go_b_hhpipipipibhh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10, uint64_t p11, uint64_t p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_max_pool2d_with_indices_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, (torchc_tensor){p11}, (torchc_tensor){p12});
     case 1: return torchc_max_pool3d_with_indices_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, (torchc_tensor){p11}, (torchc_tensor){p12});
@@ -1086,7 +1217,8 @@ bool torchc_go_b_hhpipipipibhh(int which, uint64_t p0, uint64_t p1, char* p2, in
   return 0;
 }
 
-bool torchc_go_b_hhpipipipibpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10, char* p11, char* p12) {
+bool torchc_go_b_hhpipipipibpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10, char* p11, char* p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_max_pool1d_with_indices((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, (torchc_tensor*)p11, (torchc_tensor*)p12);
     case 1: return torchc_functional_max_pool2d_with_indices((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, (torchc_tensor*)p11, (torchc_tensor*)p12);
@@ -1098,7 +1230,8 @@ bool torchc_go_b_hhpipipipibpp(int which, uint64_t p0, uint64_t p1, char* p2, in
   return 0;
 }
 
-bool torchc_go_b_hhpipp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5) {
+bool torchc_go_b_hhpipp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_adaptive_max_pool1d_with_indices((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor*)p4, (torchc_tensor*)p5);
     case 1: return torchc_functional_adaptive_max_pool2d_with_indices((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor*)p4, (torchc_tensor*)p5);
@@ -1110,7 +1243,8 @@ bool torchc_go_b_hhpipp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p
   return 0;
 }
 
-bool torchc_go_b_hhpp(int which, uint64_t p0, uint64_t p1, char* p2, char* p3) {
+bool torchc_go_b_hhpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_data_loader_next_pair((torchc_context){p0}, (torchc_data_loader){p1}, (torchc_tensor*)p2, (torchc_tensor*)p3);
     case 1: return torchc_io_save((torchc_context){p0}, (torchc_value){p1}, (const char*)p2, (const char*)p3);
@@ -1129,21 +1263,24 @@ bool torchc_go_b_hhpp(int which, uint64_t p0, uint64_t p1, char* p2, char* p3) {
   return 0;
 }
 
-bool torchc_go_b_hhppbp(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, bool p4, char* p5) {
+bool torchc_go_b_hhppbp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, bool p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_module_to((torchc_context){p0}, (torchc_module){p1}, (const char*)p2, (const torchc_dtype*)p3, p4, (const torchc_memory_format*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhppip(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, char* p5) {
+bool torchc_go_b_hhppip(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_summary_writer_add_text((torchc_context){p0}, (torchc_summary_writer){p1}, (const char*)p2, (const char*)p3, p4, (const double*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hhppp(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4) {
+bool torchc_go_b_hhppp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_eigh((torchc_context){p0}, (torchc_tensor){p1}, (const char*)p2, (torchc_tensor*)p3, (torchc_tensor*)p4);
     case 1: return torchc_linalg_qr((torchc_context){p0}, (torchc_tensor){p1}, (const char*)p2, (torchc_tensor*)p3, (torchc_tensor*)p4);
@@ -1151,14 +1288,16 @@ bool torchc_go_b_hhppp(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, 
   return 0;
 }
 
-bool torchc_go_b_hhpppp(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4, char* p5) {
+bool torchc_go_b_hhpppp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fbgemm_linear_quantize_weight((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor*)p2, (torchc_tensor*)p3, (double*)p4, (int64_t*)p5);
   }
   return 0;
 }
 
-bool torchc_go_b_hi(int which, uint64_t p0, int64_t p1) {
+bool torchc_go_b_hi(int which, bool has_turn, uint64_t p0, int64_t p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cuda_manual_seed((torchc_context){p0}, p1);
     case 1: return torchc_cuda_manual_seed_all((torchc_context){p0}, p1);
@@ -1169,7 +1308,8 @@ bool torchc_go_b_hi(int which, uint64_t p0, int64_t p1) {
   return 0;
 }
 
-bool torchc_go_b_hp(int which, uint64_t p0, char* p1) {
+bool torchc_go_b_hp(int which, bool has_turn, uint64_t p0, char* p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_context_is_grad_enabled((torchc_context){p0}, (bool*)p1);
     case 1: return torchc_context_is_inference_mode((torchc_context){p0}, (bool*)p1);
@@ -1193,21 +1333,24 @@ bool torchc_go_b_hp(int which, uint64_t p0, char* p1) {
   return 0;
 }
 
-bool torchc_go_b_hphp(int which, uint64_t p0, char* p1, uint64_t p2, char* p3) {
+bool torchc_go_b_hphp(int which, bool has_turn, uint64_t p0, char* p1, uint64_t p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_result_type_Scalar_Tensor((torchc_context){p0}, (const torchc_scalar*)p1, (torchc_tensor){p2}, (torchc_dtype*)p3);
   }
   return 0;
 }
 
-bool torchc_go_b_hpipipbpi(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, bool p6, char* p7, int64_t p8) {
+bool torchc_go_b_hpipipbpi(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, bool p6, char* p7, int64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_autograd_backward((torchc_context){p0}, (const torchc_tensor*)p1, p2, (const torchc_tensor*)p3, p4, (const bool*)p5, p6, (const torchc_tensor*)p7, p8);
   }
   return 0;
 }
 
-bool torchc_go_b_hpp(int which, uint64_t p0, char* p1, char* p2) {
+bool torchc_go_b_hpp(int which, bool has_turn, uint64_t p0, char* p1, char* p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_context_set_autocast((torchc_context){p0}, (const char*)p1, (const torchc_dtype*)p2);
     case 1: return torchc_profiler_begin_range((torchc_context){p0}, (const char*)p1, (int64_t*)p2);
@@ -1215,7 +1358,8 @@ bool torchc_go_b_hpp(int which, uint64_t p0, char* p1, char* p2) {
   return 0;
 }
 
-bool torchc_go_b_hppp(int which, uint64_t p0, char* p1, char* p2, char* p3) {
+bool torchc_go_b_hppp(int which, bool has_turn, uint64_t p0, char* p1, char* p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_init_calculate_gain((torchc_context){p0}, (const char*)p1, (const double*)p2, (double*)p3);
     case 1: return torchc_sym_constrain_range((torchc_context){p0}, (const torchc_scalar*)p1, (const int64_t*)p2, (const int64_t*)p3);
@@ -1225,14 +1369,16 @@ bool torchc_go_b_hppp(int which, uint64_t p0, char* p1, char* p2, char* p3) {
   return 0;
 }
 
-bool torchc_go_b_hpppppp(int which, uint64_t p0, char* p1, char* p2, char* p3, char* p4, char* p5, char* p6) {
+bool torchc_go_b_hpppppp(int which, bool has_turn, uint64_t p0, char* p1, char* p2, char* p3, char* p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_print_set_options((torchc_context){p0}, (const int64_t*)p1, (const double*)p2, (const int64_t*)p3, (const int64_t*)p4, (const char*)p5, (const bool*)p6);
   }
   return 0;
 }
 
-uint64_t torchc_go_h_h(int which, uint64_t p0) {
+uint64_t torchc_go_h_h(int which, bool has_turn, uint64_t p0) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cuda_unavailable_reason((torchc_context){p0}).id;
     case 1: return torchc_nn_Identity((torchc_context){p0}).id;
@@ -1253,7 +1399,8 @@ uint64_t torchc_go_h_h(int which, uint64_t p0) {
   return 0;
 }
 
-uint64_t torchc_go_h_hb(int which, uint64_t p0, bool p1) {
+uint64_t torchc_go_h_hb(int which, bool has_turn, uint64_t p0, bool p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_event_new((torchc_context){p0}, p1).id;
     case 1: return torchc_nn_ReLU((torchc_context){p0}, p1).id;
@@ -1268,28 +1415,32 @@ uint64_t torchc_go_h_hb(int which, uint64_t p0, bool p1) {
   return 0;
 }
 
-uint64_t torchc_go_h_hbbfp(int which, uint64_t p0, bool p1, bool p2, double p3, char* p4) {
+uint64_t torchc_go_h_hbbfp(int which, bool has_turn, uint64_t p0, bool p1, bool p2, double p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_PoissonNLLLoss((torchc_context){p0}, p1, p2, p3, (const char*)p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hbfp(int which, uint64_t p0, bool p1, double p2, char* p3) {
+uint64_t torchc_go_h_hbfp(int which, bool has_turn, uint64_t p0, bool p1, double p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_GaussianNLLLoss((torchc_context){p0}, p1, p2, (const char*)p3).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hbi(int which, uint64_t p0, bool p1, int64_t p2) {
+uint64_t torchc_go_h_hbi(int which, bool has_turn, uint64_t p0, bool p1, int64_t p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_profiler_new((torchc_context){p0}, p1, p2).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_he(int which, uint64_t p0, int32_t p1) {
+uint64_t torchc_go_h_he(int which, bool has_turn, uint64_t p0, int32_t p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_value_from_dtype((torchc_context){p0}, p1).id;
     case 1: return torchc_value_from_layout((torchc_context){p0}, p1).id;
@@ -1298,7 +1449,8 @@ uint64_t torchc_go_h_he(int which, uint64_t p0, int32_t p1) {
   return 0;
 }
 
-uint64_t torchc_go_h_hf(int which, uint64_t p0, double p1) {
+uint64_t torchc_go_h_hf(int which, bool has_turn, uint64_t p0, double p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Hardshrink((torchc_context){p0}, p1).id;
     case 1: return torchc_nn_Softshrink((torchc_context){p0}, p1).id;
@@ -1307,7 +1459,8 @@ uint64_t torchc_go_h_hf(int which, uint64_t p0, double p1) {
   return 0;
 }
 
-uint64_t torchc_go_h_hfb(int which, uint64_t p0, double p1, bool p2) {
+uint64_t torchc_go_h_hfb(int which, bool has_turn, uint64_t p0, double p1, bool p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_ELU((torchc_context){p0}, p1, p2).id;
     case 1: return torchc_nn_CELU((torchc_context){p0}, p1, p2).id;
@@ -1322,14 +1475,16 @@ uint64_t torchc_go_h_hfb(int which, uint64_t p0, double p1, bool p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hff(int which, uint64_t p0, double p1, double p2) {
+uint64_t torchc_go_h_hff(int which, bool has_turn, uint64_t p0, double p1, double p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Softplus((torchc_context){p0}, p1, p2).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hffb(int which, uint64_t p0, double p1, double p2, bool p3) {
+uint64_t torchc_go_h_hffb(int which, bool has_turn, uint64_t p0, double p1, double p2, bool p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Hardtanh((torchc_context){p0}, p1, p2, p3).id;
     case 1: return torchc_nn_RReLU((torchc_context){p0}, p1, p2, p3).id;
@@ -1338,21 +1493,24 @@ uint64_t torchc_go_h_hffb(int which, uint64_t p0, double p1, double p2, bool p3)
   return 0;
 }
 
-uint64_t torchc_go_h_hfffbp(int which, uint64_t p0, double p1, double p2, double p3, bool p4, char* p5) {
+uint64_t torchc_go_h_hfffbp(int which, bool has_turn, uint64_t p0, double p1, double p2, double p3, bool p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_TripletMarginLoss((torchc_context){p0}, p1, p2, p3, p4, (const char*)p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hfffib(int which, uint64_t p0, double p1, double p2, double p3, int64_t p4, bool p5) {
+uint64_t torchc_go_h_hfffib(int which, bool has_turn, uint64_t p0, double p1, double p2, double p3, int64_t p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_amp_GradScaler((torchc_context){p0}, p1, p2, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hffpihh(int which, uint64_t p0, double p1, double p2, char* p3, int64_t p4, uint64_t p5, uint64_t p6) {
+uint64_t torchc_go_h_hffpihh(int which, bool has_turn, uint64_t p0, double p1, double p2, char* p3, int64_t p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_normal_float_float((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (torchc_generator){p5}, (torchc_options){p6}).id;
     case 1: return torchc_normal_float_float_out((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (torchc_generator){p5}, (torchc_tensor){p6}).id;
@@ -1360,21 +1518,24 @@ uint64_t torchc_go_h_hffpihh(int which, uint64_t p0, double p1, double p2, char*
   return 0;
 }
 
-uint64_t torchc_go_h_hfhh(int which, uint64_t p0, double p1, uint64_t p2, uint64_t p3) {
+uint64_t torchc_go_h_hfhh(int which, bool has_turn, uint64_t p0, double p1, uint64_t p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_normal_float_Tensor((torchc_context){p0}, p1, (torchc_tensor){p2}, (torchc_generator){p3}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hfhhh(int which, uint64_t p0, double p1, uint64_t p2, uint64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hfhhh(int which, bool has_turn, uint64_t p0, double p1, uint64_t p2, uint64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_normal_float_Tensor_out((torchc_context){p0}, p1, (torchc_tensor){p2}, (torchc_generator){p3}, (torchc_tensor){p4}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hfp(int which, uint64_t p0, double p1, char* p2) {
+uint64_t torchc_go_h_hfp(int which, bool has_turn, uint64_t p0, double p1, char* p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_HingeEmbeddingLoss((torchc_context){p0}, p1, (const char*)p2).id;
     case 1: return torchc_nn_MarginRankingLoss((torchc_context){p0}, p1, (const char*)p2).id;
@@ -1383,7 +1544,8 @@ uint64_t torchc_go_h_hfp(int which, uint64_t p0, double p1, char* p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hh(int which, uint64_t p0, uint64_t p1) {
+uint64_t torchc_go_h_hh(int which, bool has_turn, uint64_t p0, uint64_t p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_grad_scaler_state_dict((torchc_context){p0}, (torchc_grad_scaler){p1}).id;
     case 1: return torchc_tensor_grad((torchc_context){p0}, (torchc_tensor){p1}).id;
@@ -1679,7 +1841,8 @@ uint64_t torchc_go_h_hh(int which, uint64_t p0, uint64_t p1) {
   return 0;
 }
 
-uint64_t torchc_go_h_hhb(int which, uint64_t p0, uint64_t p1, bool p2) {
+uint64_t torchc_go_h_hhb(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_relu((torchc_context){p0}, (torchc_tensor){p1}, p2).id;
     case 1: return torchc_functional_relu6((torchc_context){p0}, (torchc_tensor){p1}, p2).id;
@@ -1704,7 +1867,8 @@ uint64_t torchc_go_h_hhb(int which, uint64_t p0, uint64_t p1, bool p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hhbb(int which, uint64_t p0, uint64_t p1, bool p2, bool p3) {
+uint64_t torchc_go_h_hhbb(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, bool p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_module_named_parameters((torchc_context){p0}, (torchc_module){p1}, p2, p3).id;
     case 1: return torchc_module_named_buffers((torchc_context){p0}, (torchc_module){p1}, p2, p3).id;
@@ -1712,21 +1876,24 @@ uint64_t torchc_go_h_hhbb(int which, uint64_t p0, uint64_t p1, bool p2, bool p3)
   return 0;
 }
 
-uint64_t torchc_go_h_hhbbbp(int which, uint64_t p0, uint64_t p1, bool p2, bool p3, bool p4, char* p5) {
+uint64_t torchc_go_h_hhbbbp(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, bool p3, bool p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_torch_unique((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, (const int64_t*)p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhbbp(int which, uint64_t p0, uint64_t p1, bool p2, bool p3, char* p4) {
+uint64_t torchc_go_h_hhbbp(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, bool p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_torch_unique_consecutive((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (const int64_t*)p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhbh(int which, uint64_t p0, uint64_t p1, bool p2, uint64_t p3) {
+uint64_t torchc_go_h_hhbh(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nuclear_norm_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}).id;
     case 1: return torchc_cholesky_inverse_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}).id;
@@ -1735,35 +1902,40 @@ uint64_t torchc_go_h_hhbh(int which, uint64_t p0, uint64_t p1, bool p2, uint64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hhbib(int which, uint64_t p0, uint64_t p1, bool p2, int64_t p3, bool p4) {
+uint64_t torchc_go_h_hhbib(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, int64_t p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_argsort_stable((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhbibh(int which, uint64_t p0, uint64_t p1, bool p2, int64_t p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hhbibh(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, int64_t p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_argsort_stable_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhbpfbpbbp(int which, uint64_t p0, uint64_t p1, bool p2, char* p3, double p4, bool p5, char* p6, bool p7, bool p8, char* p9) {
+uint64_t torchc_go_h_hhbpfbpbbp(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, char* p3, double p4, bool p5, char* p6, bool p7, bool p8, char* p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_EmbeddingBag_from_pretrained((torchc_context){p0}, (torchc_tensor){p1}, p2, (const double*)p3, p4, p5, (const char*)p6, p7, p8, (const int64_t*)p9).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhbppfbb(int which, uint64_t p0, uint64_t p1, bool p2, char* p3, char* p4, double p5, bool p6, bool p7) {
+uint64_t torchc_go_h_hhbppfbb(int which, bool has_turn, uint64_t p0, uint64_t p1, bool p2, char* p3, char* p4, double p5, bool p6, bool p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Embedding_from_pretrained((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, (const double*)p4, p5, p6, p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhe(int which, uint64_t p0, uint64_t p1, int32_t p2) {
+uint64_t torchc_go_h_hhe(int which, bool has_turn, uint64_t p0, uint64_t p1, int32_t p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_contiguous((torchc_context){p0}, (torchc_tensor){p1}, p2).id;
     case 1: return torchc_view_dtype((torchc_context){p0}, (torchc_tensor){p1}, p2).id;
@@ -1772,21 +1944,24 @@ uint64_t torchc_go_h_hhe(int which, uint64_t p0, uint64_t p1, int32_t p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hheb(int which, uint64_t p0, uint64_t p1, int32_t p2, bool p3) {
+uint64_t torchc_go_h_hheb(int which, bool has_turn, uint64_t p0, uint64_t p1, int32_t p2, bool p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantize_per_tensor_dynamic((torchc_context){p0}, (torchc_tensor){p1}, p2, p3).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhebbp(int which, uint64_t p0, uint64_t p1, int32_t p2, bool p3, bool p4, char* p5) {
+uint64_t torchc_go_h_hhebbp(int which, bool has_turn, uint64_t p0, uint64_t p1, int32_t p2, bool p3, bool p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_to_dtype((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, (const torchc_memory_format*)p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhf(int which, uint64_t p0, uint64_t p1, double p2) {
+uint64_t torchc_go_h_hhf(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_pdist((torchc_context){p0}, (torchc_tensor){p1}, p2).id;
     case 1: return torchc_pinverse((torchc_context){p0}, (torchc_tensor){p1}, p2).id;
@@ -1794,7 +1969,8 @@ uint64_t torchc_go_h_hhf(int which, uint64_t p0, uint64_t p1, double p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hhfb(int which, uint64_t p0, uint64_t p1, double p2, bool p3) {
+uint64_t torchc_go_h_hhfb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, bool p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_elu((torchc_context){p0}, (torchc_tensor){p1}, p2, p3).id;
     case 1: return torchc_functional_celu((torchc_context){p0}, (torchc_tensor){p1}, p2, p3).id;
@@ -1814,7 +1990,8 @@ uint64_t torchc_go_h_hhfb(int which, uint64_t p0, uint64_t p1, double p2, bool p
   return 0;
 }
 
-uint64_t torchc_go_h_hhfbb(int which, uint64_t p0, uint64_t p1, double p2, bool p3, bool p4) {
+uint64_t torchc_go_h_hhfbb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, bool p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_dropout((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4).id;
     case 1: return torchc_functional_dropout1d((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4).id;
@@ -1826,7 +2003,8 @@ uint64_t torchc_go_h_hhfbb(int which, uint64_t p0, uint64_t p1, double p2, bool 
   return 0;
 }
 
-uint64_t torchc_go_h_hhfbh(int which, uint64_t p0, uint64_t p1, double p2, bool p3, uint64_t p4) {
+uint64_t torchc_go_h_hhfbh(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, bool p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_pinv_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}).id;
     case 1: return torchc_linalg_matrix_rank_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}).id;
@@ -1834,21 +2012,24 @@ uint64_t torchc_go_h_hhfbh(int which, uint64_t p0, uint64_t p1, double p2, bool 
   return 0;
 }
 
-uint64_t torchc_go_h_hhfbi(int which, uint64_t p0, uint64_t p1, double p2, bool p3, int64_t p4) {
+uint64_t torchc_go_h_hhfbi(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, bool p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_gumbel_softmax((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfbp(int which, uint64_t p0, uint64_t p1, double p2, bool p3, char* p4) {
+uint64_t torchc_go_h_hhfbp(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, bool p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_TripletMarginWithDistanceLoss((torchc_context){p0}, (torchc_module){p1}, p2, p3, (const char*)p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhffb(int which, uint64_t p0, uint64_t p1, double p2, double p3, bool p4) {
+uint64_t torchc_go_h_hhffb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_hardtanh((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4).id;
     case 1: return torchc_nn_utils_clip_grad_norm_((torchc_context){p0}, (torchc_value){p1}, p2, p3, p4).id;
@@ -1856,63 +2037,72 @@ uint64_t torchc_go_h_hhffb(int which, uint64_t p0, uint64_t p1, double p2, doubl
   return 0;
 }
 
-uint64_t torchc_go_h_hhffbb(int which, uint64_t p0, uint64_t p1, double p2, double p3, bool p4, bool p5) {
+uint64_t torchc_go_h_hhffbb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, bool p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_rrelu((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfffbpifip(int which, uint64_t p0, uint64_t p1, double p2, double p3, double p4, bool p5, char* p6, int64_t p7, double p8, int64_t p9, char* p10) {
+uint64_t torchc_go_h_hhfffbpifip(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, double p4, bool p5, char* p6, int64_t p7, double p8, int64_t p9, char* p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_Muon((torchc_context){p0}, (torchc_value){p1}, p2, p3, p4, p5, (const double*)p6, p7, p8, p9, (const char*)p10).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhffffbbpbp(int which, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, bool p6, bool p7, char* p8, bool p9, char* p10) {
+uint64_t torchc_go_h_hhffffbbpbp(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, bool p6, bool p7, char* p8, bool p9, char* p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_SGD((torchc_context){p0}, (torchc_value){p1}, p2, p3, p4, p5, p6, p7, (const bool*)p8, p9, (const bool*)p10).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfffffbbpbb(int which, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, double p6, bool p7, bool p8, char* p9, bool p10, bool p11) {
+uint64_t torchc_go_h_hhfffffbbpbb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, double p6, bool p7, bool p8, char* p9, bool p10, bool p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_RMSprop((torchc_context){p0}, (torchc_value){p1}, p2, p3, p4, p5, p6, p7, p8, (const bool*)p9, p10, p11).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfffffpbbb(int which, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, double p6, char* p7, bool p8, bool p9, bool p10) {
+uint64_t torchc_go_h_hhfffffpbbb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, double p6, char* p7, bool p8, bool p9, bool p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_ASGD((torchc_context){p0}, (torchc_value){p1}, p2, p3, p4, p5, p6, (const bool*)p7, p8, p9, p10).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfffffpbbp(int which, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, double p6, char* p7, bool p8, bool p9, char* p10) {
+uint64_t torchc_go_h_hhfffffpbbp(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, double p6, char* p7, bool p8, bool p9, char* p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_Adagrad((torchc_context){p0}, (torchc_value){p1}, p2, p3, p4, p5, p6, (const bool*)p7, p8, p9, (const bool*)p10).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhffffh(int which, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, uint64_t p6) {
+uint64_t torchc_go_h_hhffffh(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_init_trunc_normal_((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5, (torchc_generator){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhffffpbbb(int which, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, char* p6, bool p7, bool p8, bool p9) {
+uint64_t torchc_go_h_hhffffpbbb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, double p4, double p5, char* p6, bool p7, bool p8, bool p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_Adadelta((torchc_context){p0}, (torchc_value){p1}, p2, p3, p4, p5, (const bool*)p6, p7, p8, p9).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhffh(int which, uint64_t p0, uint64_t p1, double p2, double p3, uint64_t p4) {
+uint64_t torchc_go_h_hhffh(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_init_uniform_((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_generator){p4}).id;
     case 1: return torchc_init_normal_((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_generator){p4}).id;
@@ -1926,21 +2116,24 @@ uint64_t torchc_go_h_hhffh(int which, uint64_t p0, uint64_t p1, double p2, doubl
   return 0;
 }
 
-uint64_t torchc_go_h_hhffhffpb(int which, uint64_t p0, uint64_t p1, double p2, double p3, uint64_t p4, double p5, double p6, char* p7, bool p8) {
+uint64_t torchc_go_h_hhffhffpb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, uint64_t p4, double p5, double p6, char* p7, bool p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_Adafactor((torchc_context){p0}, (torchc_value){p1}, p2, p3, (torchc_value){p4}, p5, p6, (const bool*)p7, p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhffii(int which, uint64_t p0, uint64_t p1, double p2, double p3, int64_t p4, int64_t p5) {
+uint64_t torchc_go_h_hhffii(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, double p3, int64_t p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_LinearLR((torchc_context){p0}, (torchc_optimizer){p1}, p2, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfh(int which, uint64_t p0, uint64_t p1, double p2, uint64_t p3) {
+uint64_t torchc_go_h_hhfh(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_init_xavier_uniform_((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_generator){p3}).id;
     case 1: return torchc_init_xavier_normal_((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_generator){p3}).id;
@@ -1954,14 +2147,16 @@ uint64_t torchc_go_h_hhfh(int which, uint64_t p0, uint64_t p1, double p2, uint64
   return 0;
 }
 
-uint64_t torchc_go_h_hhfhh(int which, uint64_t p0, uint64_t p1, double p2, uint64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hhfhh(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, uint64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_normal_Tensor_float_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_generator){p3}, (torchc_tensor){p4}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfi(int which, uint64_t p0, uint64_t p1, double p2, int64_t p3) {
+uint64_t torchc_go_h_hhfi(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, int64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_ExponentialLR((torchc_context){p0}, (torchc_optimizer){p1}, p2, p3).id;
     case 1: return torchc_trapz_dx((torchc_context){p0}, (torchc_tensor){p1}, p2, p3).id;
@@ -1969,35 +2164,40 @@ uint64_t torchc_go_h_hhfi(int which, uint64_t p0, uint64_t p1, double p2, int64_
   return 0;
 }
 
-uint64_t torchc_go_h_hhfie(int which, uint64_t p0, uint64_t p1, double p2, int64_t p3, int32_t p4) {
+uint64_t torchc_go_h_hhfie(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, int64_t p3, int32_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantize_per_tensor((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfii(int which, uint64_t p0, uint64_t p1, double p2, int64_t p3, int64_t p4) {
+uint64_t torchc_go_h_hhfii(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, int64_t p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_ConstantLR((torchc_context){p0}, (torchc_optimizer){p1}, p2, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfiii(int which, uint64_t p0, uint64_t p1, double p2, int64_t p3, int64_t p4, int64_t p5) {
+uint64_t torchc_go_h_hhfiii(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, int64_t p3, int64_t p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fake_quantize_per_tensor_affine((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfipffipb(int which, uint64_t p0, uint64_t p1, double p2, int64_t p3, char* p4, double p5, double p6, int64_t p7, char* p8, bool p9) {
+uint64_t torchc_go_h_hhfipffipb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, int64_t p3, char* p4, double p5, double p6, int64_t p7, char* p8, bool p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_LBFGS((torchc_context){p0}, (torchc_value){p1}, p2, p3, (const int64_t*)p4, p5, p6, p7, (const char*)p8, p9).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpbp(int which, uint64_t p0, uint64_t p1, double p2, char* p3, bool p4, char* p5) {
+uint64_t torchc_go_h_hhfpbp(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, bool p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantile_scalar((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4, (const char*)p5).id;
     case 1: return torchc_nanquantile_scalar((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4, (const char*)p5).id;
@@ -2005,7 +2205,8 @@ uint64_t torchc_go_h_hhfpbp(int which, uint64_t p0, uint64_t p1, double p2, char
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpbph(int which, uint64_t p0, uint64_t p1, double p2, char* p3, bool p4, char* p5, uint64_t p6) {
+uint64_t torchc_go_h_hhfpbph(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, bool p4, char* p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantile_scalar_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4, (const char*)p5, (torchc_tensor){p6}).id;
     case 1: return torchc_nanquantile_scalar_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4, (const char*)p5, (torchc_tensor){p6}).id;
@@ -2013,7 +2214,8 @@ uint64_t torchc_go_h_hhfpbph(int which, uint64_t p0, uint64_t p1, double p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpi(int which, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4) {
+uint64_t torchc_go_h_hhfpi(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nested_to_padded_tensor((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4).id;
     case 1: return torchc_to_padded_tensor((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4).id;
@@ -2021,56 +2223,64 @@ uint64_t torchc_go_h_hhfpi(int which, uint64_t p0, uint64_t p1, double p2, char*
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpif(int which, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5) {
+uint64_t torchc_go_h_hhfpif(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_normalize((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpifb(int which, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, bool p6) {
+uint64_t torchc_go_h_hhfpifb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, bool p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_SparseAdam((torchc_context){p0}, (torchc_value){p1}, p2, (const double*)p3, p4, p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpiffbbpbbp(int which, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, double p6, bool p7, bool p8, char* p9, bool p10, bool p11, char* p12) {
+uint64_t torchc_go_h_hhfpiffbbpbbp(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, double p6, bool p7, bool p8, char* p9, bool p10, bool p11, char* p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_AdamW((torchc_context){p0}, (torchc_value){p1}, p2, (const double*)p3, p4, p5, p6, p7, p8, (const bool*)p9, p10, p11, (const bool*)p12).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpiffbpbbb(int which, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, double p6, bool p7, char* p8, bool p9, bool p10, bool p11) {
+uint64_t torchc_go_h_hhfpiffbpbbb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, double p6, bool p7, char* p8, bool p9, bool p10, bool p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_RAdam((torchc_context){p0}, (torchc_value){p1}, p2, (const double*)p3, p4, p5, p6, p7, (const bool*)p8, p9, p10, p11).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpiffbpbbbpb(int which, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, double p6, bool p7, char* p8, bool p9, bool p10, bool p11, char* p12, bool p13) {
+uint64_t torchc_go_h_hhfpiffbpbbbpb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, double p6, bool p7, char* p8, bool p9, bool p10, bool p11, char* p12, bool p13) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_Adam((torchc_context){p0}, (torchc_value){p1}, p2, (const double*)p3, p4, p5, p6, p7, (const bool*)p8, p9, p10, p11, (const bool*)p12, p13).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpifffbpbbb(int which, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, double p6, double p7, bool p8, char* p9, bool p10, bool p11, bool p12) {
+uint64_t torchc_go_h_hhfpifffbpbbb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, double p6, double p7, bool p8, char* p9, bool p10, bool p11, bool p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_NAdam((torchc_context){p0}, (torchc_value){p1}, p2, (const double*)p3, p4, p5, p6, p7, p8, (const bool*)p9, p10, p11, p12).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpiffpbbb(int which, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, double p6, char* p7, bool p8, bool p9, bool p10) {
+uint64_t torchc_go_h_hhfpiffpbbb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, double p5, double p6, char* p7, bool p8, bool p9, bool p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_Adamax((torchc_context){p0}, (torchc_value){p1}, p2, (const double*)p3, p4, p5, p6, (const bool*)p7, p8, p9, p10).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpipib(int which, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7) {
+uint64_t torchc_go_h_hhfpipib(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_lp_pool1d((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, p7).id;
     case 1: return torchc_functional_lp_pool2d((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, p7).id;
@@ -2079,14 +2289,16 @@ uint64_t torchc_go_h_hhfpipib(int which, uint64_t p0, uint64_t p1, double p2, ch
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpipibpbb(int which, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, char* p8, bool p9, bool p10) {
+uint64_t torchc_go_h_hhfpipibpbb(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, char* p8, bool p9, bool p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_optim_Rprop((torchc_context){p0}, (torchc_value){p1}, p2, (const double*)p3, p4, (const double*)p5, p6, p7, (const bool*)p8, p9, p10).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhfpph(int which, uint64_t p0, uint64_t p1, double p2, char* p3, char* p4, uint64_t p5) {
+uint64_t torchc_go_h_hhfpph(int which, bool has_turn, uint64_t p0, uint64_t p1, double p2, char* p3, char* p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_init_kaiming_uniform_((torchc_context){p0}, (torchc_tensor){p1}, p2, (const char*)p3, (const char*)p4, (torchc_generator){p5}).id;
     case 1: return torchc_init_kaiming_normal_((torchc_context){p0}, (torchc_tensor){p1}, p2, (const char*)p3, (const char*)p4, (torchc_generator){p5}).id;
@@ -2094,7 +2306,8 @@ uint64_t torchc_go_h_hhfpph(int which, uint64_t p0, uint64_t p1, double p2, char
   return 0;
 }
 
-uint64_t torchc_go_h_hhh(int which, uint64_t p0, uint64_t p1, uint64_t p2) {
+uint64_t torchc_go_h_hhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_grad_scaler_scale((torchc_context){p0}, (torchc_grad_scaler){p1}, (torchc_tensor){p2}).id;
     case 1: return torchc_tensor_register_hook((torchc_context){p0}, (torchc_tensor){p1}, (torchc_callback){p2}).id;
@@ -2385,7 +2598,8 @@ uint64_t torchc_go_h_hhh(int which, uint64_t p0, uint64_t p1, uint64_t p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hhhb(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3) {
+uint64_t torchc_go_h_hhhb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_module_register_forward_pre_hook((torchc_context){p0}, (torchc_module){p1}, (torchc_callback){p2}, p3).id;
     case 1: return torchc_module_register_forward_hook((torchc_context){p0}, (torchc_module){p1}, (torchc_callback){p2}, p3).id;
@@ -2401,7 +2615,8 @@ uint64_t torchc_go_h_hhhb(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4) {
+uint64_t torchc_go_h_hhhbb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_module_load_state_dict((torchc_context){p0}, (torchc_module){p1}, (torchc_value){p2}, p3, p4).id;
     case 1: return torchc_rnn_pack_padded_sequence((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4).id;
@@ -2411,35 +2626,40 @@ uint64_t torchc_go_h_hhhbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, boo
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, bool p5) {
+uint64_t torchc_go_h_hhhbbb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_solve_triangular((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbbbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, bool p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhbbbh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, bool p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_solve_triangular_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbbfi(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, double p5, int64_t p6) {
+uint64_t torchc_go_h_hhhbbfi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, double p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_poisson_nll_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbbfp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, double p5, char* p6) {
+uint64_t torchc_go_h_hhhbbfp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, double p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_poisson_nll_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5, (const char*)p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hhhbbh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_isin_Tensor_Tensor_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (torchc_tensor){p5}).id;
     case 1: return torchc_bucketize_Tensor_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (torchc_tensor){p5}).id;
@@ -2447,7 +2667,8 @@ uint64_t torchc_go_h_hhhbbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bo
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5) {
+uint64_t torchc_go_h_hhhbbp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_to_dtype_layout((torchc_context){p0}, (torchc_tensor){p1}, (torchc_options){p2}, p3, p4, (const torchc_memory_format*)p5).id;
     case 1: return torchc_to_other((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (const torchc_memory_format*)p5).id;
@@ -2455,21 +2676,24 @@ uint64_t torchc_go_h_hhhbbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, bo
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbbph(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhbbph(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_searchsorted_Tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (const char*)p5, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbbphh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, uint64_t p6, uint64_t p7) {
+uint64_t torchc_go_h_hhhbbphh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, bool p4, char* p5, uint64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_searchsorted_Tensor_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (const char*)p5, (torchc_tensor){p6}, (torchc_tensor){p7}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, uint64_t p4) {
+uint64_t torchc_go_h_hhhbh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, bool p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cholesky_solve_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (torchc_tensor){p4}).id;
     case 1: return torchc_linalg_pinv_out_rcond_tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (torchc_tensor){p4}).id;
@@ -2479,7 +2703,8 @@ uint64_t torchc_go_h_hhhbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, boo
   return 0;
 }
 
-uint64_t torchc_go_h_hhhe(int which, uint64_t p0, uint64_t p1, uint64_t p2, int32_t p3) {
+uint64_t torchc_go_h_hhhe(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int32_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_bmm_dtype((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
     case 1: return torchc_mm_dtype((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
@@ -2487,7 +2712,8 @@ uint64_t torchc_go_h_hhhe(int which, uint64_t p0, uint64_t p1, uint64_t p2, int3
   return 0;
 }
 
-uint64_t torchc_go_h_hhheh(int which, uint64_t p0, uint64_t p1, uint64_t p2, int32_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hhheh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int32_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_bmm_dtype_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (torchc_tensor){p4}).id;
     case 1: return torchc_mm_dtype_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (torchc_tensor){p4}).id;
@@ -2495,28 +2721,32 @@ uint64_t torchc_go_h_hhheh(int which, uint64_t p0, uint64_t p1, uint64_t p2, int
   return 0;
 }
 
-uint64_t torchc_go_h_hhhf(int which, uint64_t p0, uint64_t p1, uint64_t p2, double p3) {
+uint64_t torchc_go_h_hhhf(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, double p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_native_dropout_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhfbfp(int which, uint64_t p0, uint64_t p1, uint64_t p2, double p3, bool p4, double p5, char* p6) {
+uint64_t torchc_go_h_hhhfbfp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, double p3, bool p4, double p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_gaussian_nll_loss_float((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5, (const char*)p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhff(int which, uint64_t p0, uint64_t p1, uint64_t p2, double p3, double p4) {
+uint64_t torchc_go_h_hhhff(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, double p3, double p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_embedding_renorm_((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhffb(int which, uint64_t p0, uint64_t p1, uint64_t p2, double p3, double p4, bool p5) {
+uint64_t torchc_go_h_hhhffb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, double p3, double p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_isclose((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5).id;
     case 1: return torchc_pairwise_distance((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5).id;
@@ -2524,14 +2754,16 @@ uint64_t torchc_go_h_hhhffb(int which, uint64_t p0, uint64_t p1, uint64_t p2, do
   return 0;
 }
 
-uint64_t torchc_go_h_hhhfi(int which, uint64_t p0, uint64_t p1, uint64_t p2, double p3, int64_t p4) {
+uint64_t torchc_go_h_hhhfi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, double p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_hinge_embedding_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhfp(int which, uint64_t p0, uint64_t p1, uint64_t p2, double p3, char* p4) {
+uint64_t torchc_go_h_hhhfp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, double p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_torch_cdist((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (const char*)p4).id;
     case 1: return torchc_functional_hinge_embedding_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (const char*)p4).id;
@@ -2540,7 +2772,8 @@ uint64_t torchc_go_h_hhhfp(int which, uint64_t p0, uint64_t p1, uint64_t p2, dou
   return 0;
 }
 
-uint64_t torchc_go_h_hhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3) {
+uint64_t torchc_go_h_hhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_autograd_apply_function((torchc_context){p0}, (torchc_callback){p1}, (torchc_callback){p2}, (torchc_value){p3}).id;
     case 1: return torchc_torch_tensordot_lists((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_value){p3}).id;
@@ -2665,7 +2898,8 @@ uint64_t torchc_go_h_hhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhb(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4) {
+uint64_t torchc_go_h_hhhhb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_put_((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4).id;
     case 1: return torchc_put((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4).id;
@@ -2676,7 +2910,8 @@ uint64_t torchc_go_h_hhhhb(int which, uint64_t p0, uint64_t p1, uint64_t p2, uin
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, bool p5) {
+uint64_t torchc_go_h_hhhhbb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_ormqr((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5).id;
     case 1: return torchc_linalg_lu_solve((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5).id;
@@ -2684,7 +2919,8 @@ uint64_t torchc_go_h_hhhhbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhbbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, bool p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhhbbh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, bool p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_ormqr_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor){p6}).id;
     case 1: return torchc_linalg_lu_solve_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor){p6}).id;
@@ -2692,14 +2928,16 @@ uint64_t torchc_go_h_hhhhbbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, u
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhbfp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, double p5, char* p6) {
+uint64_t torchc_go_h_hhhhbfp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, double p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_gaussian_nll_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (const char*)p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hhhhbh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_ldl_solve_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (torchc_tensor){p5}).id;
     case 1: return torchc_linalg_pinv_atol_rtol_tensor_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (torchc_tensor){p5}).id;
@@ -2708,14 +2946,16 @@ uint64_t torchc_go_h_hhhhbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhe(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int32_t p4) {
+uint64_t torchc_go_h_hhhhe(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int32_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantize_per_tensor_tensor_qparams((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhepp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int32_t p4, char* p5, char* p6) {
+uint64_t torchc_go_h_hhhhepp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int32_t p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_baddbmm_dtype((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (const torchc_scalar*)p5, (const torchc_scalar*)p6).id;
     case 1: return torchc_addmm_dtype((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (const torchc_scalar*)p5, (const torchc_scalar*)p6).id;
@@ -2723,7 +2963,8 @@ uint64_t torchc_go_h_hhhhepp(int which, uint64_t p0, uint64_t p1, uint64_t p2, u
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhepph(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int32_t p4, char* p5, char* p6, uint64_t p7) {
+uint64_t torchc_go_h_hhhhepph(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int32_t p4, char* p5, char* p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_baddbmm_dtype_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (const torchc_scalar*)p5, (const torchc_scalar*)p6, (torchc_tensor){p7}).id;
     case 1: return torchc_addmm_dtype_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (const torchc_scalar*)p5, (const torchc_scalar*)p6, (torchc_tensor){p7}).id;
@@ -2731,21 +2972,24 @@ uint64_t torchc_go_h_hhhhepph(int which, uint64_t p0, uint64_t p1, uint64_t p2, 
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhfffbi(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, double p4, double p5, double p6, bool p7, int64_t p8) {
+uint64_t torchc_go_h_hhhhfffbi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, double p4, double p5, double p6, bool p7, int64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_triplet_margin_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, p6, p7, p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhfffbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, double p4, double p5, double p6, bool p7, char* p8) {
+uint64_t torchc_go_h_hhhhfffbp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, double p4, double p5, double p6, bool p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_triplet_margin_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, p6, p7, (const char*)p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhfi(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, double p4, int64_t p5) {
+uint64_t torchc_go_h_hhhhfi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, double p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cosine_embedding_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5).id;
     case 1: return torchc_margin_ranking_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5).id;
@@ -2753,7 +2997,8 @@ uint64_t torchc_go_h_hhhhfi(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhfp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, double p4, char* p5) {
+uint64_t torchc_go_h_hhhhfp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, double p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_margin_ranking_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (const char*)p5).id;
     case 1: return torchc_functional_cosine_embedding_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (const char*)p5).id;
@@ -2761,7 +3006,8 @@ uint64_t torchc_go_h_hhhhfp(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hhhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_bilinear((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}).id;
     case 1: return torchc_clamp_Tensor_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}).id;
@@ -2785,21 +3031,24 @@ uint64_t torchc_go_h_hhhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uin
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhfbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, double p5, bool p6, char* p7) {
+uint64_t torchc_go_h_hhhhhfbp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, double p5, bool p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_triplet_margin_with_distance_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_callback){p4}, p5, p6, (const char*)p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhfbpb(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, double p5, bool p6, char* p7, bool p8) {
+uint64_t torchc_go_h_hhhhhfbpb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, double p5, bool p6, char* p7, bool p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_scaled_dot_product_attention((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, p6, (const double*)p7, p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhbff(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8) {
+uint64_t torchc_go_h_hhhhhhbff(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_batch_norm((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8).id;
     case 1: return torchc_functional_instance_norm((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8).id;
@@ -2807,7 +3056,8 @@ uint64_t torchc_go_h_hhhhhhbff(int which, uint64_t p0, uint64_t p1, uint64_t p2,
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhbffb(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8, bool p9) {
+uint64_t torchc_go_h_hhhhhhbffb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, bool p6, double p7, double p8, bool p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_batch_norm((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8, p9).id;
     case 1: return torchc_instance_norm((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8, p9).id;
@@ -2815,28 +3065,32 @@ uint64_t torchc_go_h_hhhhhhbffb(int which, uint64_t p0, uint64_t p1, uint64_t p2
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhf(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, double p6) {
+uint64_t torchc_go_h_hhhhhhf(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, double p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_batch_norm_elemt((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhffi(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, double p6, double p7, int64_t p8) {
+uint64_t torchc_go_h_hhhhhhffi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, double p6, double p7, int64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantized_batch_norm((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhfh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, double p6, uint64_t p7) {
+uint64_t torchc_go_h_hhhhhhfh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, double p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_batch_norm_elemt_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, (torchc_tensor){p7}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhhhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_gru_cell((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}).id;
     case 1: return torchc_rnn_tanh_cell((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}).id;
@@ -2845,21 +3099,24 @@ uint64_t torchc_go_h_hhhhhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, u
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhhhfiiibb(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, double p8, int64_t p9, int64_t p10, int64_t p11, bool p12, bool p13) {
+uint64_t torchc_go_h_hhhhhhhhfiiibb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, double p8, int64_t p9, int64_t p10, int64_t p11, bool p12, bool p13) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fused_moving_avg_obs_fake_quant((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, p8, p9, p10, p11, p12, p13).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhhhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8) {
+uint64_t torchc_go_h_hhhhhhhhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_batch_norm_backward_elemt((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhhhhhhpppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, uint64_t p10, char* p11, char* p12, char* p13, char* p14) {
+uint64_t torchc_go_h_hhhhhhhhhhhpppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, uint64_t p6, uint64_t p7, uint64_t p8, uint64_t p9, uint64_t p10, char* p11, char* p12, char* p13, char* p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantized_gru_cell((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8}, (torchc_tensor){p9}, (torchc_tensor){p10}, (const torchc_scalar*)p11, (const torchc_scalar*)p12, (const torchc_scalar*)p13, (const torchc_scalar*)p14).id;
     case 1: return torchc_quantized_rnn_relu_cell((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}, (torchc_tensor){p7}, (torchc_tensor){p8}, (torchc_tensor){p9}, (torchc_tensor){p10}, (const torchc_scalar*)p11, (const torchc_scalar*)p12, (const torchc_scalar*)p13, (const torchc_scalar*)p14).id;
@@ -2868,21 +3125,24 @@ uint64_t torchc_go_h_hhhhhhhhhhhpppp(int which, uint64_t p0, uint64_t p1, uint64
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhi(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, int64_t p6) {
+uint64_t torchc_go_h_hhhhhhi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_glu_backward_jvp((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhhppf(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, char* p6, char* p7, double p8) {
+uint64_t torchc_go_h_hhhhhhppf(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, uint64_t p5, char* p6, char* p7, double p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_linear_cross_entropy((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, (const char*)p6, (const int64_t*)p7, p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhi(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5) {
+uint64_t torchc_go_h_hhhhhi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_binary_cross_entropy_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5).id;
     case 1: return torchc_binary_cross_entropy_with_logits((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5).id;
@@ -2890,21 +3150,24 @@ uint64_t torchc_go_h_hhhhhi(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhih(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhhhih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_binary_cross_entropy_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhiib(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, int64_t p6, bool p7) {
+uint64_t torchc_go_h_hhhhhiib(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, int64_t p6, bool p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_ctc_loss_Tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, p6, p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhiih(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, int64_t p6, uint64_t p7) {
+uint64_t torchc_go_h_hhhhhiih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, int64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nll_loss_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, p6, (torchc_tensor){p7}).id;
     case 1: return torchc_nll_loss2d_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, p6, (torchc_tensor){p7}).id;
@@ -2912,7 +3175,8 @@ uint64_t torchc_go_h_hhhhhiih(int which, uint64_t p0, uint64_t p1, uint64_t p2, 
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhiihh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, int64_t p6, uint64_t p7, uint64_t p8) {
+uint64_t torchc_go_h_hhhhhiihh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, int64_t p6, uint64_t p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nll_loss_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, p6, (torchc_tensor){p7}, (torchc_tensor){p8}).id;
     case 1: return torchc_nll_loss2d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, p6, (torchc_tensor){p7}, (torchc_tensor){p8}).id;
@@ -2920,14 +3184,16 @@ uint64_t torchc_go_h_hhhhhiihh(int which, uint64_t p0, uint64_t p1, uint64_t p2,
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhipb(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, char* p6, bool p7) {
+uint64_t torchc_go_h_hhhhhipb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, int64_t p5, char* p6, bool p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_ctc_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, (const char*)p6, p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, char* p5) {
+uint64_t torchc_go_h_hhhhhp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_grouped_mm((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (const torchc_dtype*)p5).id;
     case 1: return torchc_randint_like_Tensor_generator((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_generator){p3}, (torchc_options){p4}, (const torchc_memory_format*)p5).id;
@@ -2935,7 +3201,8 @@ uint64_t torchc_go_h_hhhhhp(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhhpph(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, char* p5, char* p6, uint64_t p7) {
+uint64_t torchc_go_h_hhhhhpph(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, uint64_t p4, char* p5, char* p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fbgemm_linear_int8_weight_fp32_activation((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (const torchc_scalar*)p5, (const torchc_scalar*)p6, (torchc_tensor){p7}).id;
     case 1: return torchc_fbgemm_linear_int8_weight((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (torchc_tensor){p4}, (const torchc_scalar*)p5, (const torchc_scalar*)p6, (torchc_tensor){p7}).id;
@@ -2943,7 +3210,8 @@ uint64_t torchc_go_h_hhhhhpph(int which, uint64_t p0, uint64_t p1, uint64_t p2, 
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhi(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4) {
+uint64_t torchc_go_h_hhhhi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_binary_cross_entropy((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4).id;
     case 1: return torchc_conv_tbc((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4).id;
@@ -2955,14 +3223,16 @@ uint64_t torchc_go_h_hhhhi(int which, uint64_t p0, uint64_t p1, uint64_t p2, uin
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhie(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int32_t p5) {
+uint64_t torchc_go_h_hhhhie(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int32_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantize_per_channel((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhif(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, double p5) {
+uint64_t torchc_go_h_hhhhif(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, double p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_smooth_l1_loss_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5).id;
     case 1: return torchc_huber_loss_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5).id;
@@ -2970,7 +3240,8 @@ uint64_t torchc_go_h_hhhhif(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhifh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, double p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhhifh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, double p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_smooth_l1_loss_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor){p6}).id;
     case 1: return torchc_huber_loss_backward_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor){p6}).id;
@@ -2978,7 +3249,8 @@ uint64_t torchc_go_h_hhhhifh(int which, uint64_t p0, uint64_t p1, uint64_t p2, u
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhih(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, uint64_t p5) {
+uint64_t torchc_go_h_hhhhih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_binary_cross_entropy_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (torchc_tensor){p5}).id;
     case 1: return torchc_mse_loss_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (torchc_tensor){p5}).id;
@@ -2988,14 +3260,16 @@ uint64_t torchc_go_h_hhhhih(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhihh(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, uint64_t p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhhihh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_multilabel_margin_loss_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (torchc_tensor){p5}, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhii(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5) {
+uint64_t torchc_go_h_hhhhii(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fake_quantize_per_tensor_affine_tensor_qparams((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5).id;
     case 1: return torchc_nll_loss_nd((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5).id;
@@ -3005,14 +3279,16 @@ uint64_t torchc_go_h_hhhhii(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhiif(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, double p6) {
+uint64_t torchc_go_h_hhhhiif(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, double p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cross_entropy_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhiih(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhhiih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nll_loss_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor){p6}).id;
     case 1: return torchc_nll_loss2d_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, (torchc_tensor){p6}).id;
@@ -3020,28 +3296,32 @@ uint64_t torchc_go_h_hhhhiih(int which, uint64_t p0, uint64_t p1, uint64_t p2, u
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhiii(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, int64_t p6) {
+uint64_t torchc_go_h_hhhhiii(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, int64_t p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fake_quantize_per_channel_affine((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhip(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, char* p5) {
+uint64_t torchc_go_h_hhhhip(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_nll_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (const char*)p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhipf(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, char* p5, double p6) {
+uint64_t torchc_go_h_hhhhipf(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, int64_t p4, char* p5, double p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_cross_entropy((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, p4, (const char*)p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4) {
+uint64_t torchc_go_h_hhhhp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_binary_cross_entropy((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const char*)p4).id;
     case 1: return torchc_functional_multilabel_soft_margin_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const char*)p4).id;
@@ -3057,14 +3337,16 @@ uint64_t torchc_go_h_hhhhp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uin
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpfbpbhbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, double p5, bool p6, char* p7, bool p8, uint64_t p9, bool p10, char* p11) {
+uint64_t torchc_go_h_hhhhpfbpbhbp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, double p5, bool p6, char* p7, bool p8, uint64_t p9, bool p10, char* p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_embedding_bag((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const double*)p4, p5, p6, (const char*)p7, p8, (torchc_tensor){p9}, p10, (const int64_t*)p11).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhph(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, uint64_t p5) {
+uint64_t torchc_go_h_hhhhph(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_binary_cross_entropy_with_logits((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const char*)p4, (torchc_tensor){p5}).id;
     case 1: return torchc_addcmul_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_scalar*)p4, (torchc_tensor){p5}).id;
@@ -3073,7 +3355,8 @@ uint64_t torchc_go_h_hhhhph(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhphpipipii(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, int64_t p12) {
+uint64_t torchc_go_h_hhhhphpipipii(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, int64_t p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cudnn_convolution_add_relu((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_scalar*)p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, p12).id;
     case 1: return torchc_miopen_convolution_add_relu((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_scalar*)p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, p12).id;
@@ -3081,7 +3364,8 @@ uint64_t torchc_go_h_hhhhphpipipii(int which, uint64_t p0, uint64_t p1, uint64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpih(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhhpih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_sparse_compressed_tensor_comp_plain_value_size((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (torchc_options){p6}).id;
     case 1: return torchc_sparse_csr_tensor_crow_col_value_size((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (torchc_options){p6}).id;
@@ -3092,7 +3376,8 @@ uint64_t torchc_go_h_hhhhpih(int which, uint64_t p0, uint64_t p1, uint64_t p2, u
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpipipibpii(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10, char* p11, int64_t p12, int64_t p13) {
+uint64_t torchc_go_h_hhhhpipipibpii(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10, char* p11, int64_t p12, int64_t p13) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_convolution((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, (const int64_t*)p11, p12, p13).id;
     case 1: return torchc_convolution_overrideable((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, (const int64_t*)p11, p12, p13).id;
@@ -3100,7 +3385,8 @@ uint64_t torchc_go_h_hhhhpipipibpii(int which, uint64_t p0, uint64_t p1, uint64_
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpipipii(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, int64_t p10) {
+uint64_t torchc_go_h_hhhhpipipii(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, int64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_conv1d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10).id;
     case 1: return torchc_conv2d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10).id;
@@ -3112,7 +3398,8 @@ uint64_t torchc_go_h_hhhhpipipii(int which, uint64_t p0, uint64_t p1, uint64_t p
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpipipiibb(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, int64_t p10, bool p11, bool p12) {
+uint64_t torchc_go_h_hhhhpipipiibb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, int64_t p10, bool p11, bool p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_miopen_convolution((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, p11, p12).id;
     case 1: return torchc_miopen_depthwise_convolution((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, p11, p12).id;
@@ -3120,7 +3407,8 @@ uint64_t torchc_go_h_hhhhpipipiibb(int which, uint64_t p0, uint64_t p1, uint64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpipipiipi(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, int64_t p10, char* p11, int64_t p12) {
+uint64_t torchc_go_h_hhhhpipipiipi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, int64_t p10, char* p11, int64_t p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_conv_transpose1d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, (const int64_t*)p11, p12).id;
     case 1: return torchc_conv_transpose2d_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, (const int64_t*)p11, p12).id;
@@ -3129,7 +3417,8 @@ uint64_t torchc_go_h_hhhhpipipiipi(int which, uint64_t p0, uint64_t p1, uint64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpipipipib(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, bool p12) {
+uint64_t torchc_go_h_hhhhpipipipib(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, bool p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_mkldnn_max_pool2d_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, p12).id;
     case 1: return torchc_mkldnn_max_pool3d_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, p12).id;
@@ -3137,14 +3426,16 @@ uint64_t torchc_go_h_hhhhpipipipib(int which, uint64_t p0, uint64_t p1, uint64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpipipipiibb(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, int64_t p12, bool p13, bool p14) {
+uint64_t torchc_go_h_hhhhpipipipiibb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, int64_t p12, bool p13, bool p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_miopen_convolution_transpose((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, p12, p13, p14).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpippii(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, char* p7, int64_t p8, int64_t p9) {
+uint64_t torchc_go_h_hhhhpippii(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, int64_t p5, char* p6, char* p7, int64_t p8, int64_t p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_conv1d_padding((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const char*)p6, (const int64_t*)p7, p8, p9).id;
     case 1: return torchc_conv2d_padding((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const int64_t*)p4, p5, (const char*)p6, (const int64_t*)p7, p8, p9).id;
@@ -3153,7 +3444,8 @@ uint64_t torchc_go_h_hhhhpippii(int which, uint64_t p0, uint64_t p1, uint64_t p2
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5) {
+uint64_t torchc_go_h_hhhhpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_addmv((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_scalar*)p4, (const torchc_scalar*)p5).id;
     case 1: return torchc_addmv_((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_scalar*)p4, (const torchc_scalar*)p5).id;
@@ -3171,14 +3463,16 @@ uint64_t torchc_go_h_hhhhpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhppbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5, bool p6, bool p7) {
+uint64_t torchc_go_h_hhhhppbb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5, bool p6, bool p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_rrelu_with_noise_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_scalar*)p4, (const torchc_scalar*)p5, p6, p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpph(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhhpph(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_addmv_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_scalar*)p4, (const torchc_scalar*)p5, (torchc_tensor){p6}).id;
     case 1: return torchc_addr_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_scalar*)p4, (const torchc_scalar*)p5, (torchc_tensor){p6}).id;
@@ -3191,21 +3485,24 @@ uint64_t torchc_go_h_hhhhpph(int which, uint64_t p0, uint64_t p1, uint64_t p2, u
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpphi(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5, uint64_t p6, int64_t p7) {
+uint64_t torchc_go_h_hhhhpphi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5, uint64_t p6, int64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_multi_margin_loss_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_scalar*)p4, (const torchc_scalar*)p5, (torchc_tensor){p6}, p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhhpphih(int which, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5, uint64_t p6, int64_t p7, uint64_t p8) {
+uint64_t torchc_go_h_hhhhpphih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, uint64_t p3, char* p4, char* p5, uint64_t p6, int64_t p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_multi_margin_loss_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (torchc_tensor){p3}, (const torchc_scalar*)p4, (const torchc_scalar*)p5, (torchc_tensor){p6}, p7, (torchc_tensor){p8}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhi(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3) {
+uint64_t torchc_go_h_hhhi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_torch_tensordot((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
     case 1: return torchc_bincount((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3).id;
@@ -3224,21 +3521,24 @@ uint64_t torchc_go_h_hhhi(int which, uint64_t p0, uint64_t p1, uint64_t p2, int6
   return 0;
 }
 
-uint64_t torchc_go_h_hhhib(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, bool p4) {
+uint64_t torchc_go_h_hhhib(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_kl_div((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhibb(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, bool p4, bool p5) {
+uint64_t torchc_go_h_hhhibb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, bool p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_embedding((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhif(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, double p4) {
+uint64_t torchc_go_h_hhhif(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, double p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cosine_similarity((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4).id;
     case 1: return torchc_smooth_l1_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4).id;
@@ -3247,7 +3547,8 @@ uint64_t torchc_go_h_hhhif(int which, uint64_t p0, uint64_t p1, uint64_t p2, int
   return 0;
 }
 
-uint64_t torchc_go_h_hhhifh(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, double p4, uint64_t p5) {
+uint64_t torchc_go_h_hhhifh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, double p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_logspace_Tensor_Tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (torchc_options){p5}).id;
     case 1: return torchc_logspace_Tensor_Tensor_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (torchc_tensor){p5}).id;
@@ -3257,14 +3558,16 @@ uint64_t torchc_go_h_hhhifh(int which, uint64_t p0, uint64_t p1, uint64_t p2, in
   return 0;
 }
 
-uint64_t torchc_go_h_hhhifhp(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, double p4, uint64_t p5, char* p6) {
+uint64_t torchc_go_h_hhhifhp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, double p4, uint64_t p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_multi_margin_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, (torchc_tensor){p5}, (const char*)p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhih(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hhhih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cumprod_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (torchc_tensor){p4}).id;
     case 1: return torchc_linspace_Tensor_Tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (torchc_options){p4}).id;
@@ -3279,21 +3582,24 @@ uint64_t torchc_go_h_hhhih(int which, uint64_t p0, uint64_t p1, uint64_t p2, int
   return 0;
 }
 
-uint64_t torchc_go_h_hhhihb(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, uint64_t p4, bool p5) {
+uint64_t torchc_go_h_hhhihb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, uint64_t p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_gather_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (torchc_tensor){p4}, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhii(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, int64_t p4) {
+uint64_t torchc_go_h_hhhii(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_select_scatter((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhiib(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, int64_t p4, bool p5) {
+uint64_t torchc_go_h_hhhiib(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, int64_t p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_embedding_dense_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5).id;
     case 1: return torchc_embedding_sparse_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5).id;
@@ -3304,21 +3610,24 @@ uint64_t torchc_go_h_hhhiib(int which, uint64_t p0, uint64_t p1, uint64_t p2, in
   return 0;
 }
 
-uint64_t torchc_go_h_hhhiibb(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, int64_t p4, bool p5, bool p6) {
+uint64_t torchc_go_h_hhhiibb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, int64_t p4, bool p5, bool p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_embedding_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhiii(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, int64_t p4, int64_t p5) {
+uint64_t torchc_go_h_hhhiii(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, int64_t p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_diagonal_scatter((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhipipi(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7) {
+uint64_t torchc_go_h_hhhipipi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_set__source_Storage_storage_offset((torchc_context){p0}, (torchc_tensor){p1}, (torchc_storage){p2}, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7).id;
     case 1: return torchc_set__source_Tensor_storage_offset((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7).id;
@@ -3326,7 +3635,8 @@ uint64_t torchc_go_h_hhhipipi(int which, uint64_t p0, uint64_t p1, uint64_t p2, 
   return 0;
 }
 
-uint64_t torchc_go_h_hhhippi(int which, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, char* p4, char* p5, int64_t p6) {
+uint64_t torchc_go_h_hhhippi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, int64_t p3, char* p4, char* p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_slice_inverse((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (const int64_t*)p4, (const int64_t*)p5, p6).id;
     case 1: return torchc_slice_scatter((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, p3, (const int64_t*)p4, (const int64_t*)p5, p6).id;
@@ -3334,7 +3644,8 @@ uint64_t torchc_go_h_hhhippi(int which, uint64_t p0, uint64_t p1, uint64_t p2, i
   return 0;
 }
 
-uint64_t torchc_go_h_hhhp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3) {
+uint64_t torchc_go_h_hhhp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_soft_margin_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const char*)p3).id;
     case 1: return torchc_functional_multilabel_margin_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const char*)p3).id;
@@ -3373,7 +3684,8 @@ uint64_t torchc_go_h_hhhp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpb(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4) {
+uint64_t torchc_go_h_hhhpb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_kl_div((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const char*)p3, p4).id;
     case 1: return torchc_leaky_relu_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, p4).id;
@@ -3381,21 +3693,24 @@ uint64_t torchc_go_h_hhhpb(int which, uint64_t p0, uint64_t p1, uint64_t p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpbbbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, bool p5, bool p6, bool p7) {
+uint64_t torchc_go_h_hhhpbbbb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, bool p5, bool p6, bool p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_distributed_DistributedDataParallel((torchc_context){p0}, (torchc_module){p1}, (torchc_process_group){p2}, (const double*)p3, p4, p5, p6, p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hhhpbh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_leaky_relu_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, char* p5) {
+uint64_t torchc_go_h_hhhpbp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantile((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const char*)p5).id;
     case 1: return torchc_nanquantile((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const char*)p5).id;
@@ -3403,7 +3718,8 @@ uint64_t torchc_go_h_hhhpbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, ch
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpbph(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, char* p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhpbph(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, bool p4, char* p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantile_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const char*)p5, (torchc_tensor){p6}).id;
     case 1: return torchc_nanquantile_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const char*)p5, (torchc_tensor){p6}).id;
@@ -3411,21 +3727,24 @@ uint64_t torchc_go_h_hhhpbph(int which, uint64_t p0, uint64_t p1, uint64_t p2, c
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpf(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, double p4) {
+uint64_t torchc_go_h_hhhpf(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, double p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_smooth_l1_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const char*)p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpfh(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, double p4, uint64_t p5) {
+uint64_t torchc_go_h_hhhpfh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, double p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_huber_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const char*)p3, p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhph(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, uint64_t p4) {
+uint64_t torchc_go_h_hhhph(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_l1_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const char*)p3, (torchc_tensor){p4}).id;
     case 1: return torchc_functional_mse_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const char*)p3, (torchc_tensor){p4}).id;
@@ -3446,7 +3765,8 @@ uint64_t torchc_go_h_hhhph(int which, uint64_t p0, uint64_t p1, uint64_t p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpi(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4) {
+uint64_t torchc_go_h_hhhpi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_masked_scatter_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4).id;
     case 1: return torchc_max_unpool2d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4).id;
@@ -3461,7 +3781,8 @@ uint64_t torchc_go_h_hhhpi(int which, uint64_t p0, uint64_t p1, uint64_t p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpih(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5) {
+uint64_t torchc_go_h_hhhpih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_max_unpool2d_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}).id;
     case 1: return torchc_reflection_pad1d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}).id;
@@ -3475,14 +3796,16 @@ uint64_t torchc_go_h_hhhpih(int which, uint64_t p0, uint64_t p1, uint64_t p2, ch
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpihp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6) {
+uint64_t torchc_go_h_hhhpihp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_sparse_coo_tensor_indices_size((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_options){p5}, (const bool*)p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpihpipi(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9) {
+uint64_t torchc_go_h_hhhpihpipi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_thnn_conv2d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9).id;
     case 1: return torchc_slow_conv3d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9).id;
@@ -3491,7 +3814,8 @@ uint64_t torchc_go_h_hhhpihpipi(int which, uint64_t p0, uint64_t p1, uint64_t p2
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpihpipih(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, uint64_t p10) {
+uint64_t torchc_go_h_hhhpihpipih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, uint64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_thnn_conv2d_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (torchc_tensor){p10}).id;
     case 1: return torchc_slow_conv3d_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (torchc_tensor){p10}).id;
@@ -3500,7 +3824,8 @@ uint64_t torchc_go_h_hhhpihpipih(int which, uint64_t p0, uint64_t p1, uint64_t p
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpihpipipi(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11) {
+uint64_t torchc_go_h_hhhpihpipipi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_conv_depthwise3d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11).id;
     case 1: return torchc_slow_conv_dilated2d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11).id;
@@ -3509,7 +3834,8 @@ uint64_t torchc_go_h_hhhpihpipipi(int which, uint64_t p0, uint64_t p1, uint64_t 
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpihpipipipi(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, char* p12, int64_t p13) {
+uint64_t torchc_go_h_hhhpihpipipipi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, char* p12, int64_t p13) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_slow_conv_transpose2d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, (const int64_t*)p12, p13).id;
     case 1: return torchc_slow_conv_transpose3d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, (const int64_t*)p12, p13).id;
@@ -3517,7 +3843,8 @@ uint64_t torchc_go_h_hhhpihpipipipi(int which, uint64_t p0, uint64_t p1, uint64_
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpihpipipipih(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, char* p12, int64_t p13, uint64_t p14) {
+uint64_t torchc_go_h_hhhpihpipipipih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, uint64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, char* p12, int64_t p13, uint64_t p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_slow_conv_transpose2d_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, (const int64_t*)p12, p13, (torchc_tensor){p14}).id;
     case 1: return torchc_slow_conv_transpose3d_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (torchc_tensor){p5}, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, (const int64_t*)p12, p13, (torchc_tensor){p14}).id;
@@ -3525,14 +3852,16 @@ uint64_t torchc_go_h_hhhpihpipipipih(int which, uint64_t p0, uint64_t p1, uint64
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipi(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6) {
+uint64_t torchc_go_h_hhhpipi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_tensordot((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipih(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, uint64_t p7) {
+uint64_t torchc_go_h_hhhpipih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_tensordot_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (torchc_tensor){p7}).id;
     case 1: return torchc_fractional_max_pool2d_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (torchc_tensor){p7}).id;
@@ -3541,7 +3870,8 @@ uint64_t torchc_go_h_hhhpipih(int which, uint64_t p0, uint64_t p1, uint64_t p2, 
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipihh(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, uint64_t p7, uint64_t p8) {
+uint64_t torchc_go_h_hhhpipihh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, uint64_t p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_fractional_max_pool2d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (torchc_tensor){p7}, (torchc_tensor){p8}).id;
     case 1: return torchc_fractional_max_pool3d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (torchc_tensor){p7}, (torchc_tensor){p8}).id;
@@ -3549,35 +3879,40 @@ uint64_t torchc_go_h_hhhpipihh(int which, uint64_t p0, uint64_t p1, uint64_t p2,
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipiiib(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, int64_t p7, int64_t p8, bool p9) {
+uint64_t torchc_go_h_hhhpipiiib(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, int64_t p7, int64_t p8, bool p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_ctc_loss_IntList((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, p7, p8, p9).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipiipb(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, int64_t p7, char* p8, bool p9) {
+uint64_t torchc_go_h_hhhpipiipb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, int64_t p7, char* p8, bool p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_ctc_loss_IntList((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, p7, (const char*)p8, p9).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipip(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7) {
+uint64_t torchc_go_h_hhhpipip(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_as_strided_scatter((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipi(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8) {
+uint64_t torchc_go_h_hhhpipipi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_max_unpool3d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipibbp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, bool p9, bool p10, char* p11) {
+uint64_t torchc_go_h_hhhpipipibbp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, bool p9, bool p10, char* p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_avg_pool2d_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, p9, p10, (const int64_t*)p11).id;
     case 1: return torchc_avg_pool3d_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, p9, p10, (const int64_t*)p11).id;
@@ -3585,7 +3920,8 @@ uint64_t torchc_go_h_hhhpipipibbp(int which, uint64_t p0, uint64_t p1, uint64_t 
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipibbph(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, bool p9, bool p10, char* p11, uint64_t p12) {
+uint64_t torchc_go_h_hhhpipipibbph(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, bool p9, bool p10, char* p11, uint64_t p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_avg_pool2d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, p9, p10, (const int64_t*)p11, (torchc_tensor){p12}).id;
     case 1: return torchc_avg_pool3d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, p9, p10, (const int64_t*)p11, (torchc_tensor){p12}).id;
@@ -3593,28 +3929,32 @@ uint64_t torchc_go_h_hhhpipipibbph(int which, uint64_t p0, uint64_t p1, uint64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipih(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, uint64_t p9) {
+uint64_t torchc_go_h_hhhpipipih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, uint64_t p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_max_unpool3d_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (torchc_tensor){p9}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipiibbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, int64_t p9, bool p10, bool p11, bool p12) {
+uint64_t torchc_go_h_hhhpipipiibbb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, int64_t p9, bool p10, bool p11, bool p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cudnn_convolution((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, p9, p10, p11, p12).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipiibbbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, int64_t p9, bool p10, bool p11, bool p12, uint64_t p13) {
+uint64_t torchc_go_h_hhhpipipiibbbh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, int64_t p9, bool p10, bool p11, bool p12, uint64_t p13) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cudnn_convolution_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, p9, p10, p11, p12, (torchc_tensor){p13}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipipi(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10) {
+uint64_t torchc_go_h_hhhpipipipi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_max_unpool1d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10).id;
     case 1: return torchc_functional_max_unpool2d((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10).id;
@@ -3623,14 +3963,16 @@ uint64_t torchc_go_h_hhhpipipipi(int which, uint64_t p0, uint64_t p1, uint64_t p
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipipib(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, bool p11) {
+uint64_t torchc_go_h_hhhpipipipib(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, bool p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_max_pool2d_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10, p11).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipipibh(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, bool p11, uint64_t p12) {
+uint64_t torchc_go_h_hhhpipipipibh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, bool p11, uint64_t p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_max_pool2d_with_indices_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10, p11, (torchc_tensor){p12}).id;
     case 1: return torchc_max_pool3d_with_indices_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10, p11, (torchc_tensor){p12}).id;
@@ -3638,7 +3980,8 @@ uint64_t torchc_go_h_hhhpipipipibh(int which, uint64_t p0, uint64_t p1, uint64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipipibhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, bool p11, uint64_t p12, uint64_t p13) {
+uint64_t torchc_go_h_hhhpipipipibhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, bool p11, uint64_t p12, uint64_t p13) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_max_pool2d_with_indices_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10, p11, (torchc_tensor){p12}, (torchc_tensor){p13}).id;
     case 1: return torchc_max_pool3d_with_indices_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10, p11, (torchc_tensor){p12}, (torchc_tensor){p13}).id;
@@ -3646,14 +3989,16 @@ uint64_t torchc_go_h_hhhpipipipibhh(int which, uint64_t p0, uint64_t p1, uint64_
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpipipipiibbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, int64_t p11, bool p12, bool p13, bool p14) {
+uint64_t torchc_go_h_hhhpipipipiibbb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, int64_t p11, bool p12, bool p13, bool p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cudnn_convolution_transpose((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10, p11, p12, p13, p14).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4) {
+uint64_t torchc_go_h_hhhpp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_repeat_interleave_self_Tensor((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, (const int64_t*)p4).id;
     case 1: return torchc_hardtanh_backward((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, (const torchc_scalar*)p4).id;
@@ -3662,7 +4007,8 @@ uint64_t torchc_go_h_hhhpp(int which, uint64_t p0, uint64_t p1, uint64_t p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hhhppbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, bool p5, uint64_t p6) {
+uint64_t torchc_go_h_hhhppbh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, bool p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_rrelu_with_noise((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, (const torchc_scalar*)p4, p5, (torchc_generator){p6}).id;
     case 1: return torchc_rrelu_with_noise_((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, (const torchc_scalar*)p4, p5, (torchc_generator){p6}).id;
@@ -3670,21 +4016,24 @@ uint64_t torchc_go_h_hhhppbh(int which, uint64_t p0, uint64_t p1, uint64_t p2, c
   return 0;
 }
 
-uint64_t torchc_go_h_hhhppbhh(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, bool p5, uint64_t p6, uint64_t p7) {
+uint64_t torchc_go_h_hhhppbhh(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, bool p5, uint64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_rrelu_with_noise_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, (const torchc_scalar*)p4, p5, (torchc_generator){p6}, (torchc_tensor){p7}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhppfbb(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, double p5, bool p6, bool p7) {
+uint64_t torchc_go_h_hhhppfbb(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, double p5, bool p6, bool p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_embedding((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const int64_t*)p3, (const double*)p4, p5, p6, p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpph(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, uint64_t p5) {
+uint64_t torchc_go_h_hhhpph(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_hardtanh_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, (const torchc_scalar*)p4, (torchc_tensor){p5}).id;
     case 1: return torchc_softplus_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, (const torchc_scalar*)p4, (torchc_tensor){p5}).id;
@@ -3692,28 +4041,32 @@ uint64_t torchc_go_h_hhhpph(int which, uint64_t p0, uint64_t p1, uint64_t p2, ch
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpphi(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, uint64_t p5, int64_t p6) {
+uint64_t torchc_go_h_hhhpphi(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, uint64_t p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_multi_margin_loss((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, (const torchc_scalar*)p4, (torchc_tensor){p5}, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhpphih(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, uint64_t p5, int64_t p6, uint64_t p7) {
+uint64_t torchc_go_h_hhhpphih(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, uint64_t p5, int64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_multi_margin_loss_out((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const torchc_scalar*)p3, (const torchc_scalar*)p4, (torchc_tensor){p5}, p6, (torchc_tensor){p7}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhhppp(int which, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, char* p5) {
+uint64_t torchc_go_h_hhhppp(int which, bool has_turn, uint64_t p0, uint64_t p1, uint64_t p2, char* p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_grid_sample((torchc_context){p0}, (torchc_tensor){p1}, (torchc_tensor){p2}, (const char*)p3, (const char*)p4, (const bool*)p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhi(int which, uint64_t p0, uint64_t p1, int64_t p2) {
+uint64_t torchc_go_h_hhi(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_init_dirac_((torchc_context){p0}, (torchc_tensor){p1}, p2).id;
     case 1: return torchc_module_at((torchc_context){p0}, (torchc_module){p1}, p2).id;
@@ -3759,7 +4112,8 @@ uint64_t torchc_go_h_hhi(int which, uint64_t p0, uint64_t p1, int64_t p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hhib(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3) {
+uint64_t torchc_go_h_hhib(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, bool p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_all_dim((torchc_context){p0}, (torchc_tensor){p1}, p2, p3).id;
     case 1: return torchc_any_dim((torchc_context){p0}, (torchc_tensor){p1}, p2, p3).id;
@@ -3769,7 +4123,8 @@ uint64_t torchc_go_h_hhib(int which, uint64_t p0, uint64_t p1, int64_t p2, bool 
   return 0;
 }
 
-uint64_t torchc_go_h_hhibh(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3, uint64_t p4) {
+uint64_t torchc_go_h_hhibh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, bool p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_all_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}).id;
     case 1: return torchc_any_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}).id;
@@ -3778,35 +4133,40 @@ uint64_t torchc_go_h_hhibh(int which, uint64_t p0, uint64_t p1, int64_t p2, bool
   return 0;
 }
 
-uint64_t torchc_go_h_hhibhh(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3, uint64_t p4, uint64_t p5) {
+uint64_t torchc_go_h_hhibhh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, bool p3, uint64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_multinomial_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_generator){p4}, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhibp(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3, char* p4) {
+uint64_t torchc_go_h_hhibp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, bool p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_prod_dim_int((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (const torchc_dtype*)p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhibph(int which, uint64_t p0, uint64_t p1, int64_t p2, bool p3, char* p4, uint64_t p5) {
+uint64_t torchc_go_h_hhibph(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, bool p3, char* p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_prod_int_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (const torchc_dtype*)p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhifff(int which, uint64_t p0, uint64_t p1, int64_t p2, double p3, double p4, double p5) {
+uint64_t torchc_go_h_hhifff(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, double p3, double p4, double p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_local_response_norm((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhifi(int which, uint64_t p0, uint64_t p1, int64_t p2, double p3, int64_t p4) {
+uint64_t torchc_go_h_hhifi(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, double p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_StepLR((torchc_context){p0}, (torchc_optimizer){p1}, p2, p3, p4).id;
     case 1: return torchc_lr_scheduler_PolynomialLR((torchc_context){p0}, (torchc_optimizer){p1}, p2, p3, p4).id;
@@ -3815,7 +4175,8 @@ uint64_t torchc_go_h_hhifi(int which, uint64_t p0, uint64_t p1, int64_t p2, doub
   return 0;
 }
 
-uint64_t torchc_go_h_hhih(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3) {
+uint64_t torchc_go_h_hhih(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_TransformerDecoder((torchc_context){p0}, (torchc_module){p1}, p2, (torchc_module){p3}).id;
     case 1: return torchc_logcumsumexp_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}).id;
@@ -3836,28 +4197,32 @@ uint64_t torchc_go_h_hhih(int which, uint64_t p0, uint64_t p1, int64_t p2, uint6
   return 0;
 }
 
-uint64_t torchc_go_h_hhihb(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, bool p4) {
+uint64_t torchc_go_h_hhihb(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_gather((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhihbb(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, bool p4, bool p5) {
+uint64_t torchc_go_h_hhihbb(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, bool p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_TransformerEncoder((torchc_context){p0}, (torchc_module){p1}, p2, (torchc_module){p3}, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhihbh(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hhihbh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_gather_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhihh(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hhihh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cov((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}).id;
     case 1: return torchc_index_copy_((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}).id;
@@ -3873,21 +4238,24 @@ uint64_t torchc_go_h_hhihh(int which, uint64_t p0, uint64_t p1, int64_t p2, uint
   return 0;
 }
 
-uint64_t torchc_go_h_hhihhf(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, double p5) {
+uint64_t torchc_go_h_hhihhf(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, double p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_group_norm((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhihhfb(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, double p5, bool p6) {
+uint64_t torchc_go_h_hhihhfb(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, double p5, bool p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_group_norm((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhihhh(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, uint64_t p5) {
+uint64_t torchc_go_h_hhihhh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_index_copy_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}).id;
     case 1: return torchc_scatter_src_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}).id;
@@ -3896,7 +4264,8 @@ uint64_t torchc_go_h_hhihhh(int which, uint64_t p0, uint64_t p1, int64_t p2, uin
   return 0;
 }
 
-uint64_t torchc_go_h_hhihhp(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, char* p5) {
+uint64_t torchc_go_h_hhihhp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_randint_like_generator((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_generator){p3}, (torchc_options){p4}, (const torchc_memory_format*)p5).id;
     case 1: return torchc_index_add_((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (const torchc_scalar*)p5).id;
@@ -3907,7 +4276,8 @@ uint64_t torchc_go_h_hhihhp(int which, uint64_t p0, uint64_t p1, int64_t p2, uin
   return 0;
 }
 
-uint64_t torchc_go_h_hhihhpb(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, char* p5, bool p6) {
+uint64_t torchc_go_h_hhihhpb(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, char* p5, bool p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_index_reduce_((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (const char*)p5, p6).id;
     case 1: return torchc_index_reduce((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (const char*)p5, p6).id;
@@ -3917,7 +4287,8 @@ uint64_t torchc_go_h_hhihhpb(int which, uint64_t p0, uint64_t p1, int64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhihhpbh(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, char* p5, bool p6, uint64_t p7) {
+uint64_t torchc_go_h_hhihhpbh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, char* p5, bool p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_index_reduce_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (const char*)p5, p6, (torchc_tensor){p7}).id;
     case 1: return torchc_scatter_reduce_two_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (const char*)p5, p6, (torchc_tensor){p7}).id;
@@ -3925,7 +4296,8 @@ uint64_t torchc_go_h_hhihhpbh(int which, uint64_t p0, uint64_t p1, int64_t p2, u
   return 0;
 }
 
-uint64_t torchc_go_h_hhihhph(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, char* p5, uint64_t p6) {
+uint64_t torchc_go_h_hhihhph(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, uint64_t p4, char* p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_index_add_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (const torchc_scalar*)p5, (torchc_tensor){p6}).id;
     case 1: return torchc_scatter_reduce_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (const char*)p5, (torchc_tensor){p6}).id;
@@ -3933,14 +4305,16 @@ uint64_t torchc_go_h_hhihhph(int which, uint64_t p0, uint64_t p1, int64_t p2, ui
   return 0;
 }
 
-uint64_t torchc_go_h_hhihi(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, int64_t p4) {
+uint64_t torchc_go_h_hhihi(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_narrow_Tensor((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhihp(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, char* p4) {
+uint64_t torchc_go_h_hhihp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_randint_like((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_options){p3}, (const torchc_memory_format*)p4).id;
     case 1: return torchc_index_fill__int_Scalar((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (const torchc_scalar*)p4).id;
@@ -3951,21 +4325,24 @@ uint64_t torchc_go_h_hhihp(int which, uint64_t p0, uint64_t p1, int64_t p2, uint
   return 0;
 }
 
-uint64_t torchc_go_h_hhihph(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, char* p4, uint64_t p5) {
+uint64_t torchc_go_h_hhihph(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, char* p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_scatter_value_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (const torchc_scalar*)p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhihpib(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, char* p4, int64_t p5, bool p6) {
+uint64_t torchc_go_h_hhihpib(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, char* p4, int64_t p5, bool p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_value_selecting_reduction_backward((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (const int64_t*)p4, p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhihpp(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, char* p4, char* p5) {
+uint64_t torchc_go_h_hhihpp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_scatter_value_reduce((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (const torchc_scalar*)p4, (const char*)p5).id;
     case 1: return torchc_scatter__value_reduce((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (const torchc_scalar*)p4, (const char*)p5).id;
@@ -3973,14 +4350,16 @@ uint64_t torchc_go_h_hhihpp(int which, uint64_t p0, uint64_t p1, int64_t p2, uin
   return 0;
 }
 
-uint64_t torchc_go_h_hhihpph(int which, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, char* p4, char* p5, uint64_t p6) {
+uint64_t torchc_go_h_hhihpph(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, uint64_t p3, char* p4, char* p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_scatter_value_reduce_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (torchc_tensor){p3}, (const torchc_scalar*)p4, (const char*)p5, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhii(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3) {
+uint64_t torchc_go_h_hhii(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_unsafe_chunk((torchc_context){p0}, (torchc_tensor){p1}, p2, p3).id;
     case 1: return torchc_chunk((torchc_context){p0}, (torchc_tensor){p1}, p2, p3).id;
@@ -4007,49 +4386,56 @@ uint64_t torchc_go_h_hhii(int which, uint64_t p0, uint64_t p1, int64_t p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhiifi(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, double p4, int64_t p5) {
+uint64_t torchc_go_h_hhiifi(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, double p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_CosineAnnealingWarmRestarts((torchc_context){p0}, (torchc_optimizer){p1}, p2, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhiih(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hhiih(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nonzero_static_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhiihh(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, uint64_t p4, uint64_t p5) {
+uint64_t torchc_go_h_hhiihh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, uint64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_diff((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhiihhh(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, uint64_t p4, uint64_t p5, uint64_t p6) {
+uint64_t torchc_go_h_hhiihhh(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, uint64_t p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_diff_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5}, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhiihhp(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, uint64_t p4, uint64_t p5, char* p6) {
+uint64_t torchc_go_h_hhiihhp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, uint64_t p4, uint64_t p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_randint_like_low_generator_dtype((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_generator){p4}, (torchc_options){p5}, (const torchc_memory_format*)p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhiihp(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, uint64_t p4, char* p5) {
+uint64_t torchc_go_h_hhiihp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, uint64_t p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_randint_like_low_dtype((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, (torchc_options){p4}, (const torchc_memory_format*)p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhiii(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, int64_t p4) {
+uint64_t torchc_go_h_hhiii(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_diag_embed((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4).id;
     case 1: return torchc_diagonal((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4).id;
@@ -4063,14 +4449,16 @@ uint64_t torchc_go_h_hhiii(int which, uint64_t p0, uint64_t p1, int64_t p2, int6
   return 0;
 }
 
-uint64_t torchc_go_h_hhiiih(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, int64_t p4, uint64_t p5) {
+uint64_t torchc_go_h_hhiiih(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, int64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_narrow_copy_out((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhiiii(int which, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, int64_t p4, int64_t p5) {
+uint64_t torchc_go_h_hhiiii(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, int64_t p3, int64_t p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cudnn_affine_grid_generator((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5).id;
     case 1: return torchc_cudnn_affine_grid_generator_backward((torchc_context){p0}, (torchc_tensor){p1}, p2, p3, p4, p5).id;
@@ -4078,7 +4466,8 @@ uint64_t torchc_go_h_hhiiii(int which, uint64_t p0, uint64_t p1, int64_t p2, int
   return 0;
 }
 
-uint64_t torchc_go_h_hhip(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3) {
+uint64_t torchc_go_h_hhip(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_module_slice((torchc_context){p0}, (torchc_module){p1}, p2, (const int64_t*)p3).id;
     case 1: return torchc_nn_NLLLoss((torchc_context){p0}, (torchc_tensor){p1}, p2, (const char*)p3).id;
@@ -4094,14 +4483,16 @@ uint64_t torchc_go_h_hhip(int which, uint64_t p0, uint64_t p1, int64_t p2, char*
   return 0;
 }
 
-uint64_t torchc_go_h_hhipf(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, double p4) {
+uint64_t torchc_go_h_hhipf(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, double p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_CrossEntropyLoss((torchc_context){p0}, (torchc_tensor){p1}, p2, (const char*)p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhiph(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, uint64_t p4) {
+uint64_t torchc_go_h_hhiph(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cumprod_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (const torchc_dtype*)p3, (torchc_tensor){p4}).id;
     case 1: return torchc_cumsum_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (const torchc_dtype*)p3, (torchc_tensor){p4}).id;
@@ -4112,7 +4503,8 @@ uint64_t torchc_go_h_hhiph(int which, uint64_t p0, uint64_t p1, int64_t p2, char
   return 0;
 }
 
-uint64_t torchc_go_h_hhipi(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, int64_t p4) {
+uint64_t torchc_go_h_hhipi(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_unflatten_int((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4).id;
     case 1: return torchc_rot90((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, p4).id;
@@ -4120,7 +4512,8 @@ uint64_t torchc_go_h_hhipi(int which, uint64_t p0, uint64_t p1, int64_t p2, char
   return 0;
 }
 
-uint64_t torchc_go_h_hhipp(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4) {
+uint64_t torchc_go_h_hhipp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_repeat_interleave_self_int((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, (const int64_t*)p4).id;
     case 1: return torchc_histc((torchc_context){p0}, (torchc_tensor){p1}, p2, (const torchc_scalar*)p3, (const torchc_scalar*)p4).id;
@@ -4128,21 +4521,24 @@ uint64_t torchc_go_h_hhipp(int which, uint64_t p0, uint64_t p1, int64_t p2, char
   return 0;
 }
 
-uint64_t torchc_go_h_hhipph(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4, uint64_t p5) {
+uint64_t torchc_go_h_hhipph(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_histc_out((torchc_context){p0}, (torchc_tensor){p1}, p2, (const torchc_scalar*)p3, (const torchc_scalar*)p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhipphbbppb(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4, uint64_t p5, bool p6, bool p7, char* p8, char* p9, bool p10) {
+uint64_t torchc_go_h_hhipphbbppb(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4, uint64_t p5, bool p6, bool p7, char* p8, char* p9, bool p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_istft((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, (const int64_t*)p4, (torchc_tensor){p5}, p6, p7, (const bool*)p8, (const int64_t*)p9, p10).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhipphbpbppp(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4, uint64_t p5, bool p6, char* p7, bool p8, char* p9, char* p10, char* p11) {
+uint64_t torchc_go_h_hhipphbpbppp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4, uint64_t p5, bool p6, char* p7, bool p8, char* p9, char* p10, char* p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_torch_stft((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, (const int64_t*)p4, (torchc_tensor){p5}, p6, (const char*)p7, p8, (const bool*)p9, (const bool*)p10, (const bool*)p11).id;
     case 1: return torchc_stft_center((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, (const int64_t*)p4, (torchc_tensor){p5}, p6, (const char*)p7, p8, (const bool*)p9, (const bool*)p10, (const bool*)p11).id;
@@ -4150,14 +4546,16 @@ uint64_t torchc_go_h_hhipphbpbppp(int which, uint64_t p0, uint64_t p1, int64_t p
   return 0;
 }
 
-uint64_t torchc_go_h_hhipphbppp(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4, uint64_t p5, bool p6, char* p7, char* p8, char* p9) {
+uint64_t torchc_go_h_hhipphbppp(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4, uint64_t p5, bool p6, char* p7, char* p8, char* p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_stft((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, (const int64_t*)p4, (torchc_tensor){p5}, p6, (const bool*)p7, (const bool*)p8, (const bool*)p9).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhippi(int which, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4, int64_t p5) {
+uint64_t torchc_go_h_hhippi(int which, bool has_turn, uint64_t p0, uint64_t p1, int64_t p2, char* p3, char* p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_slice_Tensor((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, (const int64_t*)p4, p5).id;
     case 1: return torchc_slice_copy_Tensor((torchc_context){p0}, (torchc_tensor){p1}, p2, (const int64_t*)p3, (const int64_t*)p4, p5).id;
@@ -4165,7 +4563,8 @@ uint64_t torchc_go_h_hhippi(int which, uint64_t p0, uint64_t p1, int64_t p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hhp(int which, uint64_t p0, uint64_t p1, char* p2) {
+uint64_t torchc_go_h_hhp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_function_context_get((torchc_context){p0}, (torchc_function_context){p1}, (const char*)p2).id;
     case 1: return torchc_init_constant_((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2).id;
@@ -4298,7 +4697,8 @@ uint64_t torchc_go_h_hhp(int which, uint64_t p0, uint64_t p1, char* p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hhpb(int which, uint64_t p0, uint64_t p1, char* p2, bool p3) {
+uint64_t torchc_go_h_hhpb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, bool p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_argmax((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3).id;
     case 1: return torchc_argmin((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3).id;
@@ -4308,35 +4708,40 @@ uint64_t torchc_go_h_hhpb(int which, uint64_t p0, uint64_t p1, char* p2, bool p3
   return 0;
 }
 
-uint64_t torchc_go_h_hhpbb(int which, uint64_t p0, uint64_t p1, char* p2, bool p3, bool p4) {
+uint64_t torchc_go_h_hhpbb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, bool p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_isin_Tensor_Scalar((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpbbh(int which, uint64_t p0, uint64_t p1, char* p2, bool p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hhpbbh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, bool p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_isin_Tensor_Scalar_out((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, p3, p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpbbph(int which, uint64_t p0, uint64_t p1, char* p2, bool p3, bool p4, char* p5, uint64_t p6) {
+uint64_t torchc_go_h_hhpbbph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, bool p3, bool p4, char* p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_searchsorted_Scalar((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, p3, p4, (const char*)p5, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpbbphh(int which, uint64_t p0, uint64_t p1, char* p2, bool p3, bool p4, char* p5, uint64_t p6, uint64_t p7) {
+uint64_t torchc_go_h_hhpbbphh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, bool p3, bool p4, char* p5, uint64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_searchsorted_Scalar_out((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, p3, p4, (const char*)p5, (torchc_tensor){p6}, (torchc_tensor){p7}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpbh(int which, uint64_t p0, uint64_t p1, char* p2, bool p3, uint64_t p4) {
+uint64_t torchc_go_h_hhpbh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, bool p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_argmax_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor){p4}).id;
     case 1: return torchc_argmin_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor){p4}).id;
@@ -4344,28 +4749,32 @@ uint64_t torchc_go_h_hhpbh(int which, uint64_t p0, uint64_t p1, char* p2, bool p
   return 0;
 }
 
-uint64_t torchc_go_h_hhpe(int which, uint64_t p0, uint64_t p1, char* p2, int32_t p3) {
+uint64_t torchc_go_h_hhpe(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int32_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_norm_ScalarOpt_dtype((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, p3).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpebbp(int which, uint64_t p0, uint64_t p1, char* p2, int32_t p3, bool p4, bool p5, char* p6) {
+uint64_t torchc_go_h_hhpebbp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int32_t p3, bool p4, bool p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_to_device((torchc_context){p0}, (torchc_tensor){p1}, (const char*)p2, p3, p4, p5, (const torchc_memory_format*)p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpfifpipif(int which, uint64_t p0, uint64_t p1, char* p2, double p3, int64_t p4, double p5, char* p6, int64_t p7, char* p8, int64_t p9, double p10) {
+uint64_t torchc_go_h_hhpfifpipif(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, double p3, int64_t p4, double p5, char* p6, int64_t p7, char* p8, int64_t p9, double p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_ReduceLROnPlateau((torchc_context){p0}, (torchc_optimizer){p1}, (const char*)p2, p3, p4, p5, (const char*)p6, p7, (const double*)p8, p9, p10).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhph(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3) {
+uint64_t torchc_go_h_hhph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_io_save_bytes((torchc_context){p0}, (torchc_value){p1}, (const char*)p2, (torchc_value){p3}).id;
     case 1: return torchc_nn_BCEWithLogitsLoss((torchc_context){p0}, (torchc_tensor){p1}, (const char*)p2, (torchc_tensor){p3}).id;
@@ -4425,28 +4834,32 @@ uint64_t torchc_go_h_hhph(int which, uint64_t p0, uint64_t p1, char* p2, uint64_
   return 0;
 }
 
-uint64_t torchc_go_h_hhphh(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hhphh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_module_call_method((torchc_context){p0}, (torchc_module){p1}, (const char*)p2, (torchc_value){p3}, (torchc_value){p4}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhphhhibp(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, uint64_t p4, uint64_t p5, int64_t p6, bool p7, char* p8) {
+uint64_t torchc_go_h_hhphhhibp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, uint64_t p4, uint64_t p5, int64_t p6, bool p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_segment_reduce((torchc_context){p0}, (torchc_tensor){p1}, (const char*)p2, (torchc_tensor){p3}, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7, (const torchc_scalar*)p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhphp(int which, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, char* p4) {
+uint64_t torchc_go_h_hhphp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, uint64_t p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_full_like((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (torchc_options){p3}, (const torchc_memory_format*)p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3) {
+uint64_t torchc_go_h_hhpi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_capture_try_replay((torchc_context){p0}, (torchc_capture){p1}, (const torchc_tensor*)p2, p3).id;
     case 1: return torchc_torch_unravel_index((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3).id;
@@ -4493,7 +4906,8 @@ uint64_t torchc_go_h_hhpi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hhpib(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4) {
+uint64_t torchc_go_h_hhpib(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_adaptive_max_pool1d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4).id;
     case 1: return torchc_functional_adaptive_max_pool2d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4).id;
@@ -4516,7 +4930,8 @@ uint64_t torchc_go_h_hhpib(int which, uint64_t p0, uint64_t p1, char* p2, int64_
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibb(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, bool p5) {
+uint64_t torchc_go_h_hhpibb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_rnn_pack_padded_sequence_IntList((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5).id;
     case 1: return torchc_std_dim((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5).id;
@@ -4525,7 +4940,8 @@ uint64_t torchc_go_h_hhpibb(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibbh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, bool p5, uint64_t p6) {
+uint64_t torchc_go_h_hhpibbh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, bool p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_std_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5, (torchc_tensor){p6}).id;
     case 1: return torchc_var_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5, (torchc_tensor){p6}).id;
@@ -4533,7 +4949,8 @@ uint64_t torchc_go_h_hhpibbh(int which, uint64_t p0, uint64_t p1, char* p2, int6
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hhpibh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_all_dims_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (torchc_tensor){p5}).id;
     case 1: return torchc_any_dims_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (torchc_tensor){p5}).id;
@@ -4547,21 +4964,24 @@ uint64_t torchc_go_h_hhpibh(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, int64_t p5) {
+uint64_t torchc_go_h_hhpibi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_hash_tensor((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibih(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, int64_t p5, uint64_t p6) {
+uint64_t torchc_go_h_hhpibih(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, int64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_hash_tensor_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5) {
+uint64_t torchc_go_h_hhpibp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_mean_dim((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const torchc_dtype*)p5).id;
     case 1: return torchc_nanmean((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const torchc_dtype*)p5).id;
@@ -4572,7 +4992,8 @@ uint64_t torchc_go_h_hhpibp(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, uint64_t p6) {
+uint64_t torchc_go_h_hhpibph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_mean_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const torchc_dtype*)p5, (torchc_tensor){p6}).id;
     case 1: return torchc_nanmean_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const torchc_dtype*)p5, (torchc_tensor){p6}).id;
@@ -4583,7 +5004,8 @@ uint64_t torchc_go_h_hhpibph(int which, uint64_t p0, uint64_t p1, char* p2, int6
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibpi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, int64_t p6) {
+uint64_t torchc_go_h_hhpibpi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_linear1d_vec((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const double*)p5, p6).id;
     case 1: return torchc_upsample_bilinear2d_vec((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const double*)p5, p6).id;
@@ -4593,7 +5015,8 @@ uint64_t torchc_go_h_hhpibpi(int which, uint64_t p0, uint64_t p1, char* p2, int6
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6) {
+uint64_t torchc_go_h_hhpibpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_bilinear2d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const double*)p5, (const double*)p6).id;
     case 1: return torchc_upsample_bicubic2d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const double*)p5, (const double*)p6).id;
@@ -4601,7 +5024,8 @@ uint64_t torchc_go_h_hhpibpp(int which, uint64_t p0, uint64_t p1, char* p2, int6
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibpph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6, uint64_t p7) {
+uint64_t torchc_go_h_hhpibpph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_bilinear2d_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const double*)p5, (const double*)p6, (torchc_tensor){p7}).id;
     case 1: return torchc_upsample_bicubic2d_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const double*)p5, (const double*)p6, (torchc_tensor){p7}).id;
@@ -4609,21 +5033,24 @@ uint64_t torchc_go_h_hhpibpph(int which, uint64_t p0, uint64_t p1, char* p2, int
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibppp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6, char* p7) {
+uint64_t torchc_go_h_hhpibppp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_trilinear3d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const double*)p5, (const double*)p6, (const double*)p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpibppph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6, char* p7, uint64_t p8) {
+uint64_t torchc_go_h_hhpibppph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, bool p4, char* p5, char* p6, char* p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_trilinear3d_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (const double*)p5, (const double*)p6, (const double*)p7, (torchc_tensor){p8}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpifh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, double p4, uint64_t p5) {
+uint64_t torchc_go_h_hhpifh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, double p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_logspace_Tensor_Scalar((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, p3, p4, (torchc_options){p5}).id;
     case 1: return torchc_logspace_Tensor_Scalar_out((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, p3, p4, (torchc_tensor){p5}).id;
@@ -4631,14 +5058,16 @@ uint64_t torchc_go_h_hhpifh(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhpifi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, double p4, int64_t p5) {
+uint64_t torchc_go_h_hhpifi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, double p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_MultiStepLR((torchc_context){p0}, (torchc_optimizer){p1}, (const int64_t*)p2, p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpih(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hhpih(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_new_empty((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_options){p4}).id;
     case 1: return torchc_new_zeros((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_options){p4}).id;
@@ -4659,7 +5088,8 @@ uint64_t torchc_go_h_hhpih(int which, uint64_t p0, uint64_t p1, char* p2, int64_
   return 0;
 }
 
-uint64_t torchc_go_h_hhpihb(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, bool p5) {
+uint64_t torchc_go_h_hhpihb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_index_put_((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_tensor*)p2, p3, (torchc_tensor){p4}, p5).id;
     case 1: return torchc_index_put((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_tensor*)p2, p3, (torchc_tensor){p4}, p5).id;
@@ -4667,28 +5097,32 @@ uint64_t torchc_go_h_hhpihb(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhpihhf(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, double p6) {
+uint64_t torchc_go_h_hhpihhf(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, double p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_layer_norm((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5}, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpihhfb(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, double p6, bool p7) {
+uint64_t torchc_go_h_hhpihhfb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5, double p6, bool p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_layer_norm((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor){p4}, (torchc_tensor){p5}, p6, p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpihp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, char* p5) {
+uint64_t torchc_go_h_hhpihp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, uint64_t p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_rms_norm((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (torchc_tensor){p4}, (const double*)p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpii(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4) {
+uint64_t torchc_go_h_hhpii(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_LambdaLR((torchc_context){p0}, (torchc_optimizer){p1}, (const torchc_callback*)p2, p3, p4).id;
     case 1: return torchc_lr_scheduler_MultiplicativeLR((torchc_context){p0}, (torchc_optimizer){p1}, (const torchc_callback*)p2, p3, p4).id;
@@ -4702,14 +5136,16 @@ uint64_t torchc_go_h_hhpii(int which, uint64_t p0, uint64_t p1, char* p2, int64_
   return 0;
 }
 
-uint64_t torchc_go_h_hhpiih(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, uint64_t p5) {
+uint64_t torchc_go_h_hhpiih(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_index_select_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpiii(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, int64_t p5) {
+uint64_t torchc_go_h_hhpiii(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_select_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5).id;
     case 1: return torchc_sparse_resize_((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5).id;
@@ -4718,7 +5154,8 @@ uint64_t torchc_go_h_hhpiii(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhpiiii(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, int64_t p5, int64_t p6) {
+uint64_t torchc_go_h_hhpiiii(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, int64_t p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_diagonal_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5, p6).id;
     case 1: return torchc_unfold_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5, p6).id;
@@ -4726,14 +5163,16 @@ uint64_t torchc_go_h_hhpiiii(int which, uint64_t p0, uint64_t p1, char* p2, int6
   return 0;
 }
 
-uint64_t torchc_go_h_hhpiiiii(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, int64_t p5, int64_t p6, int64_t p7) {
+uint64_t torchc_go_h_hhpiiiii(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, int64_t p4, int64_t p5, int64_t p6, int64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_slice_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, p4, p5, p6, p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpip(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4) {
+uint64_t torchc_go_h_hhpip(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_process_group_reduce_scatter((torchc_context){p0}, (torchc_process_group){p1}, (const torchc_tensor*)p2, p3, (const char*)p4).id;
     case 1: return torchc_functional_affine_grid((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const bool*)p4).id;
@@ -4754,7 +5193,8 @@ uint64_t torchc_go_h_hhpip(int which, uint64_t p0, uint64_t p1, char* p2, int64_
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipb(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, bool p5) {
+uint64_t torchc_go_h_hhpipb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_std_correction((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const torchc_scalar*)p4, p5).id;
     case 1: return torchc_var_correction((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const torchc_scalar*)p4, p5).id;
@@ -4762,7 +5202,8 @@ uint64_t torchc_go_h_hhpipb(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipbh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, bool p5, uint64_t p6) {
+uint64_t torchc_go_h_hhpipbh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, bool p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_std_correction_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const torchc_scalar*)p4, p5, (torchc_tensor){p6}).id;
     case 1: return torchc_var_correction_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const torchc_scalar*)p4, p5, (torchc_tensor){p6}).id;
@@ -4770,7 +5211,8 @@ uint64_t torchc_go_h_hhpipbh(int which, uint64_t p0, uint64_t p1, char* p2, int6
   return 0;
 }
 
-uint64_t torchc_go_h_hhpiph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, uint64_t p5) {
+uint64_t torchc_go_h_hhpiph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_new_full((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const torchc_scalar*)p4, (torchc_options){p5}).id;
     case 1: return torchc_renorm_out((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, p3, (const torchc_scalar*)p4, (torchc_tensor){p5}).id;
@@ -4785,7 +5227,8 @@ uint64_t torchc_go_h_hhpiph(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5) {
+uint64_t torchc_go_h_hhpipi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_gradient_scalarrayint((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, p3, (const int64_t*)p4, p5).id;
     case 1: return torchc_gradient_tensorarrayint((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_tensor*)p2, p3, (const int64_t*)p4, p5).id;
@@ -4799,21 +5242,24 @@ uint64_t torchc_go_h_hhpipi(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipibp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7) {
+uint64_t torchc_go_h_hhpipibp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_linear1d_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, p6, (const double*)p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipibph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7, uint64_t p8) {
+uint64_t torchc_go_h_hhpipibph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_linear1d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, p6, (const double*)p7, (torchc_tensor){p8}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipibpp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7, char* p8) {
+uint64_t torchc_go_h_hhpipibpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_bilinear2d_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, p6, (const double*)p7, (const double*)p8).id;
     case 1: return torchc_upsample_bicubic2d_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, p6, (const double*)p7, (const double*)p8).id;
@@ -4821,7 +5267,8 @@ uint64_t torchc_go_h_hhpipibpp(int which, uint64_t p0, uint64_t p1, char* p2, in
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipibpph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7, char* p8, uint64_t p9) {
+uint64_t torchc_go_h_hhpipibpph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7, char* p8, uint64_t p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_bilinear2d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, p6, (const double*)p7, (const double*)p8, (torchc_tensor){p9}).id;
     case 1: return torchc_upsample_bicubic2d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, p6, (const double*)p7, (const double*)p8, (torchc_tensor){p9}).id;
@@ -4829,28 +5276,32 @@ uint64_t torchc_go_h_hhpipibpph(int which, uint64_t p0, uint64_t p1, char* p2, i
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipibppp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7, char* p8, char* p9) {
+uint64_t torchc_go_h_hhpipibppp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7, char* p8, char* p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_trilinear3d_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, p6, (const double*)p7, (const double*)p8, (const double*)p9).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipibppph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7, char* p8, char* p9, uint64_t p10) {
+uint64_t torchc_go_h_hhpipibppph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6, char* p7, char* p8, char* p9, uint64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_trilinear3d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, p6, (const double*)p7, (const double*)p8, (const double*)p9, (torchc_tensor){p10}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipih(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, uint64_t p6) {
+uint64_t torchc_go_h_hhpipih(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_new_empty_strided((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (torchc_options){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipii(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, int64_t p6) {
+uint64_t torchc_go_h_hhpipii(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_SequentialLR((torchc_context){p0}, (torchc_optimizer){p1}, (const torchc_scheduler*)p2, p3, (const int64_t*)p4, p5, p6).id;
     case 1: return torchc_gradient_scalarrayarray((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, p3, (const int64_t*)p4, p5, p6).id;
@@ -4859,14 +5310,16 @@ uint64_t torchc_go_h_hhpipii(int which, uint64_t p0, uint64_t p1, char* p2, int6
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipiippfhpbpipii(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, int64_t p6, char* p7, char* p8, double p9, uint64_t p10, char* p11, bool p12, char* p13, int64_t p14, char* p15, int64_t p16, int64_t p17) {
+uint64_t torchc_go_h_hhpipiippfhpbpipii(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, int64_t p6, char* p7, char* p8, double p9, uint64_t p10, char* p11, bool p12, char* p13, int64_t p14, char* p15, int64_t p16, int64_t p17) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_CyclicLR((torchc_context){p0}, (torchc_optimizer){p1}, (const double*)p2, p3, (const double*)p4, p5, p6, (const int64_t*)p7, (const char*)p8, p9, (torchc_callback){p10}, (const char*)p11, p12, (const double*)p13, p14, (const double*)p15, p16, p17).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipip(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6) {
+uint64_t torchc_go_h_hhpipip(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_as_strided((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6).id;
     case 1: return torchc_as_strided_((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6).id;
@@ -4888,7 +5341,8 @@ uint64_t torchc_go_h_hhpipip(int which, uint64_t p0, uint64_t p1, char* p2, int6
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipiph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, uint64_t p7) {
+uint64_t torchc_go_h_hhpipiph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_nearest1d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const double*)p6, (torchc_tensor){p7}).id;
     case 1: return torchc_fft_fft2_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const char*)p6, (torchc_tensor){p7}).id;
@@ -4907,14 +5361,16 @@ uint64_t torchc_go_h_hhpipiph(int which, uint64_t p0, uint64_t p1, char* p2, int
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipibb(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, bool p8, bool p9) {
+uint64_t torchc_go_h_hhpipipibb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, bool p8, bool p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_avg_pool1d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, p8, p9).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipibbp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, bool p8, bool p9, char* p10) {
+uint64_t torchc_go_h_hhpipipibbp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, bool p8, bool p9, char* p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_avg_pool2d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, p8, p9, (const int64_t*)p10).id;
     case 1: return torchc_avg_pool3d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, p8, p9, (const int64_t*)p10).id;
@@ -4922,7 +5378,8 @@ uint64_t torchc_go_h_hhpipipibbp(int which, uint64_t p0, uint64_t p1, char* p2, 
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipibbph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, bool p8, bool p9, char* p10, uint64_t p11) {
+uint64_t torchc_go_h_hhpipipibbph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, bool p8, bool p9, char* p10, uint64_t p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_avg_pool2d_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, p8, p9, (const int64_t*)p10, (torchc_tensor){p11}).id;
     case 1: return torchc_avg_pool3d_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, p8, p9, (const int64_t*)p10, (torchc_tensor){p11}).id;
@@ -4930,7 +5387,8 @@ uint64_t torchc_go_h_hhpipipibbph(int which, uint64_t p0, uint64_t p1, char* p2,
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipibh(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, bool p8, uint64_t p9) {
+uint64_t torchc_go_h_hhpipipibh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, bool p8, uint64_t p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_fractional_max_pool2d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const double*)p6, p7, p8, (torchc_tensor){p9}).id;
     case 1: return torchc_functional_fractional_max_pool3d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const double*)p6, p7, p8, (torchc_tensor){p9}).id;
@@ -4938,7 +5396,8 @@ uint64_t torchc_go_h_hhpipipibh(int which, uint64_t p0, uint64_t p1, char* p2, i
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipiipi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, int64_t p8, char* p9, int64_t p10) {
+uint64_t torchc_go_h_hhpipipiipi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, int64_t p8, char* p9, int64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_mkldnn_reorder_conv2d_weight((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, p8, (const int64_t*)p9, p10).id;
     case 1: return torchc_mkldnn_reorder_conv3d_weight((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, p8, (const int64_t*)p9, p10).id;
@@ -4946,7 +5405,8 @@ uint64_t torchc_go_h_hhpipipiipi(int which, uint64_t p0, uint64_t p1, char* p2, 
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipipi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9) {
+uint64_t torchc_go_h_hhpipipipi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_unfold((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9).id;
     case 1: return torchc_im2col((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9).id;
@@ -4954,7 +5414,8 @@ uint64_t torchc_go_h_hhpipipipi(int which, uint64_t p0, uint64_t p1, char* p2, i
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipipib(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10) {
+uint64_t torchc_go_h_hhpipipipib(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_max_pool1d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10).id;
     case 1: return torchc_max_pool2d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10).id;
@@ -4968,7 +5429,8 @@ uint64_t torchc_go_h_hhpipipipib(int which, uint64_t p0, uint64_t p1, char* p2, 
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipipibb(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10, bool p11) {
+uint64_t torchc_go_h_hhpipipipibb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, bool p10, bool p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_max_pool1d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, p11).id;
     case 1: return torchc_functional_max_pool2d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, p10, p11).id;
@@ -4977,14 +5439,16 @@ uint64_t torchc_go_h_hhpipipipibb(int which, uint64_t p0, uint64_t p1, char* p2,
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipipih(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, uint64_t p10) {
+uint64_t torchc_go_h_hhpipipipih(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, uint64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_im2col_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (torchc_tensor){p10}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipipipi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11) {
+uint64_t torchc_go_h_hhpipipipipi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_fold((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11).id;
     case 1: return torchc_col2im((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11).id;
@@ -4992,49 +5456,56 @@ uint64_t torchc_go_h_hhpipipipipi(int which, uint64_t p0, uint64_t p1, char* p2,
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipipipih(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, uint64_t p12) {
+uint64_t torchc_go_h_hhpipipipipih(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, int64_t p7, char* p8, int64_t p9, char* p10, int64_t p11, uint64_t p12) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_col2im_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const int64_t*)p6, p7, (const int64_t*)p8, p9, (const int64_t*)p10, p11, (torchc_tensor){p12}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, char* p7) {
+uint64_t torchc_go_h_hhpipipp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_nearest2d_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const double*)p6, (const double*)p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, char* p7, uint64_t p8) {
+uint64_t torchc_go_h_hhpipipph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, char* p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_nearest2d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const double*)p6, (const double*)p7, (torchc_tensor){p8}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipippp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, char* p7, char* p8) {
+uint64_t torchc_go_h_hhpipippp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, char* p7, char* p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_nearest3d_backward((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const double*)p6, (const double*)p7, (const double*)p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipipppb(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, char* p7, char* p8, bool p9) {
+uint64_t torchc_go_h_hhpipipppb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, char* p7, char* p8, bool p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_interpolate((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const double*)p4, p5, (const char*)p6, (const bool*)p7, (const bool*)p8, p9).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipippph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, char* p7, char* p8, uint64_t p9) {
+uint64_t torchc_go_h_hhpipippph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, int64_t p5, char* p6, char* p7, char* p8, uint64_t p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_nearest3d_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const int64_t*)p4, p5, (const double*)p6, (const double*)p7, (const double*)p8, (torchc_tensor){p9}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5) {
+uint64_t torchc_go_h_hhpipp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_pad((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const char*)p4, (const double*)p5).id;
     case 1: return torchc_upsample_nearest2d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const double*)p4, (const double*)p5).id;
@@ -5042,35 +5513,40 @@ uint64_t torchc_go_h_hhpipp(int which, uint64_t p0, uint64_t p1, char* p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5, uint64_t p6) {
+uint64_t torchc_go_h_hhpipph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_nearest2d_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const double*)p4, (const double*)p5, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpippp(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5, char* p6) {
+uint64_t torchc_go_h_hhpippp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_nearest3d((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const double*)p4, (const double*)p5, (const double*)p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpipppfpbpipiffbi(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5, char* p6, double p7, char* p8, bool p9, char* p10, int64_t p11, char* p12, int64_t p13, double p14, double p15, bool p16, int64_t p17) {
+uint64_t torchc_go_h_hhpipppfpbpipiffbi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5, char* p6, double p7, char* p8, bool p9, char* p10, int64_t p11, char* p12, int64_t p13, double p14, double p15, bool p16, int64_t p17) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_OneCycleLR((torchc_context){p0}, (torchc_optimizer){p1}, (const double*)p2, p3, (const int64_t*)p4, (const int64_t*)p5, (const int64_t*)p6, p7, (const char*)p8, p9, (const double*)p10, p11, (const double*)p12, p13, p14, p15, p16, p17).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpippph(int which, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5, char* p6, uint64_t p7) {
+uint64_t torchc_go_h_hhpippph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, int64_t p3, char* p4, char* p5, char* p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_upsample_nearest3d_out((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, p3, (const double*)p4, (const double*)p5, (const double*)p6, (torchc_tensor){p7}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpp(int which, uint64_t p0, uint64_t p1, char* p2, char* p3) {
+uint64_t torchc_go_h_hhpp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_softmax((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, (const torchc_dtype*)p3).id;
     case 1: return torchc_functional_softmin((torchc_context){p0}, (torchc_tensor){p1}, (const int64_t*)p2, (const torchc_dtype*)p3).id;
@@ -5101,7 +5577,8 @@ uint64_t torchc_go_h_hhpp(int which, uint64_t p0, uint64_t p1, char* p2, char* p
   return 0;
 }
 
-uint64_t torchc_go_h_hhppb(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, bool p4) {
+uint64_t torchc_go_h_hhppb(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_functional_threshold((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const torchc_scalar*)p3, p4).id;
     case 1: return torchc_linalg_pinv_atol_rtol_float((torchc_context){p0}, (torchc_tensor){p1}, (const double*)p2, (const double*)p3, p4).id;
@@ -5110,7 +5587,8 @@ uint64_t torchc_go_h_hhppb(int which, uint64_t p0, uint64_t p1, char* p2, char* 
   return 0;
 }
 
-uint64_t torchc_go_h_hhppbh(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hhppbh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_rrelu((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const torchc_scalar*)p3, p4, (torchc_generator){p5}).id;
     case 1: return torchc_rrelu_((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const torchc_scalar*)p3, p4, (torchc_generator){p5}).id;
@@ -5120,7 +5598,8 @@ uint64_t torchc_go_h_hhppbh(int which, uint64_t p0, uint64_t p1, char* p2, char*
   return 0;
 }
 
-uint64_t torchc_go_h_hhpph(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, uint64_t p4) {
+uint64_t torchc_go_h_hhpph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_clamp_out((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const torchc_scalar*)p3, (torchc_tensor){p4}).id;
     case 1: return torchc_clip_out((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const torchc_scalar*)p3, (torchc_tensor){p4}).id;
@@ -5131,42 +5610,48 @@ uint64_t torchc_go_h_hhpph(int which, uint64_t p0, uint64_t p1, char* p2, char* 
   return 0;
 }
 
-uint64_t torchc_go_h_hhppi(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4) {
+uint64_t torchc_go_h_hhppi(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_gradient_scalarint((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const int64_t*)p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhppib(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5) {
+uint64_t torchc_go_h_hhppib(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_norm_ScalarOpt_dim((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const int64_t*)p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhppibe(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5, int32_t p6) {
+uint64_t torchc_go_h_hhppibe(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5, int32_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_norm_ScalarOpt_dim_dtype((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const int64_t*)p3, p4, p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhppibeh(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5, int32_t p6, uint64_t p7) {
+uint64_t torchc_go_h_hhppibeh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5, int32_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_norm_dtype_out((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const int64_t*)p3, p4, p5, p6, (torchc_tensor){p7}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhppibh(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5, uint64_t p6) {
+uint64_t torchc_go_h_hhppibh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_norm_out((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const int64_t*)p3, p4, p5, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhppibp(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5, char* p6) {
+uint64_t torchc_go_h_hhppibp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5, char* p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_torch_norm((torchc_context){p0}, (torchc_tensor){p1}, (const double*)p2, (const int64_t*)p3, p4, p5, (const torchc_dtype*)p6).id;
     case 1: return torchc_torch_norm_str((torchc_context){p0}, (torchc_tensor){p1}, (const char*)p2, (const int64_t*)p3, p4, p5, (const torchc_dtype*)p6).id;
@@ -5181,7 +5666,8 @@ uint64_t torchc_go_h_hhppibp(int which, uint64_t p0, uint64_t p1, char* p2, char
   return 0;
 }
 
-uint64_t torchc_go_h_hhppibph(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5, char* p6, uint64_t p7) {
+uint64_t torchc_go_h_hhppibph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, bool p5, char* p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linalg_norm_out((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const int64_t*)p3, p4, p5, (const torchc_dtype*)p6, (torchc_tensor){p7}).id;
     case 1: return torchc_linalg_norm_ord_str_out((torchc_context){p0}, (torchc_tensor){p1}, (const char*)p2, (const int64_t*)p3, p4, p5, (const torchc_dtype*)p6, (torchc_tensor){p7}).id;
@@ -5192,21 +5678,24 @@ uint64_t torchc_go_h_hhppibph(int which, uint64_t p0, uint64_t p1, char* p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hhppii(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, int64_t p5) {
+uint64_t torchc_go_h_hhppii(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_gradient_scalararray((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const int64_t*)p3, p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhppip(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, char* p5) {
+uint64_t torchc_go_h_hhppip(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, int64_t p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_to_sparse((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_layout*)p2, (const int64_t*)p3, p4, (const int64_t*)p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhppp(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4) {
+uint64_t torchc_go_h_hhppp(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nan_to_num((torchc_context){p0}, (torchc_tensor){p1}, (const double*)p2, (const double*)p3, (const double*)p4).id;
     case 1: return torchc_nan_to_num_((torchc_context){p0}, (torchc_tensor){p1}, (const double*)p2, (const double*)p3, (const double*)p4).id;
@@ -5216,21 +5705,24 @@ uint64_t torchc_go_h_hhppp(int which, uint64_t p0, uint64_t p1, char* p2, char* 
   return 0;
 }
 
-uint64_t torchc_go_h_hhpppbh(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4, bool p5, uint64_t p6) {
+uint64_t torchc_go_h_hhpppbh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4, bool p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_elu_backward((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const torchc_scalar*)p3, (const torchc_scalar*)p4, p5, (torchc_tensor){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhpppbhh(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4, bool p5, uint64_t p6, uint64_t p7) {
+uint64_t torchc_go_h_hhpppbhh(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4, bool p5, uint64_t p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_elu_backward_grad_input((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const torchc_scalar*)p3, (const torchc_scalar*)p4, p5, (torchc_tensor){p6}, (torchc_tensor){p7}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hhppph(int which, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4, uint64_t p5) {
+uint64_t torchc_go_h_hhppph(int which, bool has_turn, uint64_t p0, uint64_t p1, char* p2, char* p3, char* p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nan_to_num_out((torchc_context){p0}, (torchc_tensor){p1}, (const double*)p2, (const double*)p3, (const double*)p4, (torchc_tensor){p5}).id;
     case 1: return torchc_elu_out((torchc_context){p0}, (torchc_tensor){p1}, (const torchc_scalar*)p2, (const torchc_scalar*)p3, (const torchc_scalar*)p4, (torchc_tensor){p5}).id;
@@ -5238,7 +5730,8 @@ uint64_t torchc_go_h_hhppph(int which, uint64_t p0, uint64_t p1, char* p2, char*
   return 0;
 }
 
-uint64_t torchc_go_h_hi(int which, uint64_t p0, int64_t p1) {
+uint64_t torchc_go_h_hi(int which, bool has_turn, uint64_t p0, int64_t p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_GLU((torchc_context){p0}, p1).id;
     case 1: return torchc_nn_PixelShuffle((torchc_context){p0}, p1).id;
@@ -5249,14 +5742,16 @@ uint64_t torchc_go_h_hi(int which, uint64_t p0, int64_t p1) {
   return 0;
 }
 
-uint64_t torchc_go_h_hibffh(int which, uint64_t p0, int64_t p1, bool p2, double p3, double p4, uint64_t p5) {
+uint64_t torchc_go_h_hibffh(int which, bool has_turn, uint64_t p0, int64_t p1, bool p2, double p3, double p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_hamming_window_periodic_alpha_beta((torchc_context){p0}, p1, p2, p3, p4, (torchc_options){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hibfh(int which, uint64_t p0, int64_t p1, bool p2, double p3, uint64_t p4) {
+uint64_t torchc_go_h_hibfh(int which, bool has_turn, uint64_t p0, int64_t p1, bool p2, double p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_hamming_window_periodic_alpha((torchc_context){p0}, p1, p2, p3, (torchc_options){p4}).id;
     case 1: return torchc_kaiser_window_beta((torchc_context){p0}, p1, p2, p3, (torchc_options){p4}).id;
@@ -5264,7 +5759,8 @@ uint64_t torchc_go_h_hibfh(int which, uint64_t p0, int64_t p1, bool p2, double p
   return 0;
 }
 
-uint64_t torchc_go_h_hibh(int which, uint64_t p0, int64_t p1, bool p2, uint64_t p3) {
+uint64_t torchc_go_h_hibh(int which, bool has_turn, uint64_t p0, int64_t p1, bool p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_bartlett_window_periodic((torchc_context){p0}, p1, p2, (torchc_options){p3}).id;
     case 1: return torchc_blackman_window_periodic((torchc_context){p0}, p1, p2, (torchc_options){p3}).id;
@@ -5275,28 +5771,32 @@ uint64_t torchc_go_h_hibh(int which, uint64_t p0, int64_t p1, bool p2, uint64_t 
   return 0;
 }
 
-uint64_t torchc_go_h_hif(int which, uint64_t p0, int64_t p1, double p2) {
+uint64_t torchc_go_h_hif(int which, bool has_turn, uint64_t p0, int64_t p1, double p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_CosineSimilarity((torchc_context){p0}, p1, p2).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hifff(int which, uint64_t p0, int64_t p1, double p2, double p3, double p4) {
+uint64_t torchc_go_h_hifff(int which, bool has_turn, uint64_t p0, int64_t p1, double p2, double p3, double p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_LocalResponseNorm((torchc_context){p0}, p1, p2, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiffi(int which, uint64_t p0, int64_t p1, double p2, double p3, int64_t p4) {
+uint64_t torchc_go_h_hiffi(int which, bool has_turn, uint64_t p0, int64_t p1, double p2, double p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_CrossMapLRN2d((torchc_context){p0}, p1, p2, p3, p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hifh(int which, uint64_t p0, int64_t p1, double p2, uint64_t p3) {
+uint64_t torchc_go_h_hifh(int which, bool has_turn, uint64_t p0, int64_t p1, double p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_PReLU((torchc_context){p0}, p1, p2, (torchc_options){p3}).id;
     case 1: return torchc_fft_fftfreq((torchc_context){p0}, p1, p2, (torchc_options){p3}).id;
@@ -5307,14 +5807,16 @@ uint64_t torchc_go_h_hifh(int which, uint64_t p0, int64_t p1, double p2, uint64_
   return 0;
 }
 
-uint64_t torchc_go_h_hifhp(int which, uint64_t p0, int64_t p1, double p2, uint64_t p3, char* p4) {
+uint64_t torchc_go_h_hifhp(int which, bool has_turn, uint64_t p0, int64_t p1, double p2, uint64_t p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_MultiMarginLoss((torchc_context){p0}, p1, p2, (torchc_tensor){p3}, (const char*)p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hifpbbbh(int which, uint64_t p0, int64_t p1, double p2, char* p3, bool p4, bool p5, bool p6, uint64_t p7) {
+uint64_t torchc_go_h_hifpbbbh(int which, bool has_turn, uint64_t p0, int64_t p1, double p2, char* p3, bool p4, bool p5, bool p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_BatchNorm1d((torchc_context){p0}, p1, p2, (const double*)p3, p4, p5, p6, (torchc_options){p7}).id;
     case 1: return torchc_nn_BatchNorm2d((torchc_context){p0}, p1, p2, (const double*)p3, p4, p5, p6, (torchc_options){p7}).id;
@@ -5326,14 +5828,16 @@ uint64_t torchc_go_h_hifpbbbh(int which, uint64_t p0, int64_t p1, double p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hifpbbhbh(int which, uint64_t p0, int64_t p1, double p2, char* p3, bool p4, bool p5, uint64_t p6, bool p7, uint64_t p8) {
+uint64_t torchc_go_h_hifpbbhbh(int which, bool has_turn, uint64_t p0, int64_t p1, double p2, char* p3, bool p4, bool p5, uint64_t p6, bool p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_SyncBatchNorm((torchc_context){p0}, p1, p2, (const double*)p3, p4, p5, (torchc_process_group){p6}, p7, (torchc_options){p8}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hih(int which, uint64_t p0, int64_t p1, uint64_t p2) {
+uint64_t torchc_go_h_hih(int which, bool has_turn, uint64_t p0, int64_t p1, uint64_t p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_bartlett_window((torchc_context){p0}, p1, (torchc_options){p2}).id;
     case 1: return torchc_blackman_window((torchc_context){p0}, p1, (torchc_options){p2}).id;
@@ -5350,7 +5854,8 @@ uint64_t torchc_go_h_hih(int which, uint64_t p0, int64_t p1, uint64_t p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hihh(int which, uint64_t p0, int64_t p1, uint64_t p2, uint64_t p3) {
+uint64_t torchc_go_h_hihh(int which, bool has_turn, uint64_t p0, int64_t p1, uint64_t p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_randperm_generator((torchc_context){p0}, p1, (torchc_generator){p2}, (torchc_options){p3}).id;
     case 1: return torchc_randperm_generator_out((torchc_context){p0}, p1, (torchc_generator){p2}, (torchc_tensor){p3}).id;
@@ -5360,21 +5865,24 @@ uint64_t torchc_go_h_hihh(int which, uint64_t p0, int64_t p1, uint64_t p2, uint6
   return 0;
 }
 
-uint64_t torchc_go_h_hii(int which, uint64_t p0, int64_t p1, int64_t p2) {
+uint64_t torchc_go_h_hii(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Flatten((torchc_context){p0}, p1, p2).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiibbhpiib(int which, uint64_t p0, int64_t p1, int64_t p2, bool p3, bool p4, uint64_t p5, char* p6, int64_t p7, int64_t p8, bool p9) {
+uint64_t torchc_go_h_hiibbhpiib(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, bool p3, bool p4, uint64_t p5, char* p6, int64_t p7, int64_t p8, bool p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_data_Sampler((torchc_context){p0}, p1, p2, p3, p4, (torchc_generator){p5}, (const int64_t*)p6, p7, p8, p9).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiibh(int which, uint64_t p0, int64_t p1, int64_t p2, bool p3, uint64_t p4) {
+uint64_t torchc_go_h_hiibh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, bool p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Linear((torchc_context){p0}, p1, p2, p3, (torchc_options){p4}).id;
     case 1: return torchc_nn_LSTMCell((torchc_context){p0}, p1, p2, p3, (torchc_options){p4}).id;
@@ -5383,28 +5891,32 @@ uint64_t torchc_go_h_hiibh(int which, uint64_t p0, int64_t p1, int64_t p2, bool 
   return 0;
 }
 
-uint64_t torchc_go_h_hiibph(int which, uint64_t p0, int64_t p1, int64_t p2, bool p3, char* p4, uint64_t p5) {
+uint64_t torchc_go_h_hiibph(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, bool p3, char* p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_RNNCell((torchc_context){p0}, p1, p2, p3, (const char*)p4, (torchc_options){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiifbbbppbh(int which, uint64_t p0, int64_t p1, int64_t p2, double p3, bool p4, bool p5, bool p6, char* p7, char* p8, bool p9, uint64_t p10) {
+uint64_t torchc_go_h_hiifbbbppbh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, double p3, bool p4, bool p5, bool p6, char* p7, char* p8, bool p9, uint64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_MultiheadAttention((torchc_context){p0}, p1, p2, p3, p4, p5, p6, (const int64_t*)p7, (const int64_t*)p8, p9, (torchc_options){p10}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiifbbh(int which, uint64_t p0, int64_t p1, int64_t p2, double p3, bool p4, bool p5, uint64_t p6) {
+uint64_t torchc_go_h_hiifbbh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, double p3, bool p4, bool p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_GroupNorm((torchc_context){p0}, p1, p2, p3, p4, p5, (torchc_options){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiih(int which, uint64_t p0, int64_t p1, int64_t p2, uint64_t p3) {
+uint64_t torchc_go_h_hiih(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_eye_m((torchc_context){p0}, p1, p2, (torchc_options){p3}).id;
     case 1: return torchc_eye_m_out((torchc_context){p0}, p1, p2, (torchc_tensor){p3}).id;
@@ -5412,28 +5924,32 @@ uint64_t torchc_go_h_hiih(int which, uint64_t p0, int64_t p1, int64_t p2, uint64
   return 0;
 }
 
-uint64_t torchc_go_h_hiiibbfbh(int which, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, bool p4, bool p5, double p6, bool p7, uint64_t p8) {
+uint64_t torchc_go_h_hiiibbfbh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, bool p4, bool p5, double p6, bool p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_GRU((torchc_context){p0}, p1, p2, p3, p4, p5, p6, p7, (torchc_options){p8}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiiibbfbih(int which, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, bool p4, bool p5, double p6, bool p7, int64_t p8, uint64_t p9) {
+uint64_t torchc_go_h_hiiibbfbih(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, bool p4, bool p5, double p6, bool p7, int64_t p8, uint64_t p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_LSTM((torchc_context){p0}, p1, p2, p3, p4, p5, p6, p7, p8, (torchc_options){p9}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiiibh(int which, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hiiibh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Bilinear((torchc_context){p0}, p1, p2, p3, p4, (torchc_options){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiiifhfbbbh(int which, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, double p4, uint64_t p5, double p6, bool p7, bool p8, bool p9, uint64_t p10) {
+uint64_t torchc_go_h_hiiifhfbbbh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, double p4, uint64_t p5, double p6, bool p7, bool p8, bool p9, uint64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_TransformerEncoderLayer_module((torchc_context){p0}, p1, p2, p3, p4, (torchc_module){p5}, p6, p7, p8, p9, (torchc_options){p10}).id;
     case 1: return torchc_nn_TransformerDecoderLayer_module((torchc_context){p0}, p1, p2, p3, p4, (torchc_module){p5}, p6, p7, p8, p9, (torchc_options){p10}).id;
@@ -5441,7 +5957,8 @@ uint64_t torchc_go_h_hiiifhfbbbh(int which, uint64_t p0, int64_t p1, int64_t p2,
   return 0;
 }
 
-uint64_t torchc_go_h_hiiifpfbbbh(int which, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, double p4, char* p5, double p6, bool p7, bool p8, bool p9, uint64_t p10) {
+uint64_t torchc_go_h_hiiifpfbbbh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, double p4, char* p5, double p6, bool p7, bool p8, bool p9, uint64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_TransformerEncoderLayer((torchc_context){p0}, p1, p2, p3, p4, (const char*)p5, p6, p7, p8, p9, (torchc_options){p10}).id;
     case 1: return torchc_nn_TransformerDecoderLayer((torchc_context){p0}, p1, p2, p3, p4, (const char*)p5, p6, p7, p8, p9, (torchc_options){p10}).id;
@@ -5449,7 +5966,8 @@ uint64_t torchc_go_h_hiiifpfbbbh(int which, uint64_t p0, int64_t p1, int64_t p2,
   return 0;
 }
 
-uint64_t torchc_go_h_hiiih(int which, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hiiih(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_tril_indices((torchc_context){p0}, p1, p2, p3, (torchc_options){p4}).id;
     case 1: return torchc_triu_indices((torchc_context){p0}, p1, p2, p3, (torchc_options){p4}).id;
@@ -5457,49 +5975,56 @@ uint64_t torchc_go_h_hiiih(int which, uint64_t p0, int64_t p1, int64_t p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hiiiiifhhhfbbbh(int which, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, int64_t p4, int64_t p5, double p6, uint64_t p7, uint64_t p8, uint64_t p9, double p10, bool p11, bool p12, bool p13, uint64_t p14) {
+uint64_t torchc_go_h_hiiiiifhhhfbbbh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, int64_t p4, int64_t p5, double p6, uint64_t p7, uint64_t p8, uint64_t p9, double p10, bool p11, bool p12, bool p13, uint64_t p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Transformer_module((torchc_context){p0}, p1, p2, p3, p4, p5, p6, (torchc_module){p7}, (torchc_module){p8}, (torchc_module){p9}, p10, p11, p12, p13, (torchc_options){p14}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiiiiifphhfbbbh(int which, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, int64_t p4, int64_t p5, double p6, char* p7, uint64_t p8, uint64_t p9, double p10, bool p11, bool p12, bool p13, uint64_t p14) {
+uint64_t torchc_go_h_hiiiiifphhfbbbh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, int64_t p4, int64_t p5, double p6, char* p7, uint64_t p8, uint64_t p9, double p10, bool p11, bool p12, bool p13, uint64_t p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Transformer((torchc_context){p0}, p1, p2, p3, p4, p5, p6, (const char*)p7, (torchc_module){p8}, (torchc_module){p9}, p10, p11, p12, p13, (torchc_options){p14}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiiipbbfbh(int which, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, char* p4, bool p5, bool p6, double p7, bool p8, uint64_t p9) {
+uint64_t torchc_go_h_hiiipbbfbh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, int64_t p3, char* p4, bool p5, bool p6, double p7, bool p8, uint64_t p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_RNN((torchc_context){p0}, p1, p2, p3, (const char*)p4, p5, p6, p7, p8, (torchc_options){p9}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiipfbpbhbph(int which, uint64_t p0, int64_t p1, int64_t p2, char* p3, double p4, bool p5, char* p6, bool p7, uint64_t p8, bool p9, char* p10, uint64_t p11) {
+uint64_t torchc_go_h_hiipfbpbhbph(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, char* p3, double p4, bool p5, char* p6, bool p7, uint64_t p8, bool p9, char* p10, uint64_t p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_EmbeddingBag((torchc_context){p0}, p1, p2, (const double*)p3, p4, p5, (const char*)p6, p7, (torchc_tensor){p8}, p9, (const int64_t*)p10, (torchc_options){p11}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiipibphpfh(int which, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, bool p5, char* p6, uint64_t p7, char* p8, double p9, uint64_t p10) {
+uint64_t torchc_go_h_hiipibphpfh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, bool p5, char* p6, uint64_t p7, char* p8, double p9, uint64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_LinearCrossEntropyLoss((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, p5, (const char*)p6, (torchc_tensor){p7}, (const int64_t*)p8, p9, (torchc_options){p10}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiipifbh(int which, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, double p5, bool p6, uint64_t p7) {
+uint64_t torchc_go_h_hiipifbh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, double p5, bool p6, uint64_t p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_AdaptiveLogSoftmaxWithLoss((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, p5, p6, (torchc_options){p7}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hiipih(int which, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, uint64_t p5) {
+uint64_t torchc_go_h_hiipih(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_randint_low((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (torchc_options){p5}).id;
     case 1: return torchc_randint_low_out((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (torchc_tensor){p5}).id;
@@ -5507,7 +6032,8 @@ uint64_t torchc_go_h_hiipih(int which, uint64_t p0, int64_t p1, int64_t p2, char
   return 0;
 }
 
-uint64_t torchc_go_h_hiipihh(int which, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, uint64_t p5, uint64_t p6) {
+uint64_t torchc_go_h_hiipihh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, uint64_t p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_randint_low_generator((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (torchc_generator){p5}, (torchc_options){p6}).id;
     case 1: return torchc_randint_low_generator_out((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (torchc_generator){p5}, (torchc_tensor){p6}).id;
@@ -5515,7 +6041,8 @@ uint64_t torchc_go_h_hiipihh(int which, uint64_t p0, int64_t p1, int64_t p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hiipipipipiibph(int which, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, int64_t p11, bool p12, char* p13, uint64_t p14) {
+uint64_t torchc_go_h_hiipipipipiibph(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, int64_t p11, bool p12, char* p13, uint64_t p14) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Conv1d((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10, p11, p12, (const char*)p13, (torchc_options){p14}).id;
     case 1: return torchc_nn_Conv2d((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10, p11, p12, (const char*)p13, (torchc_options){p14}).id;
@@ -5524,7 +6051,8 @@ uint64_t torchc_go_h_hiipipipipiibph(int which, uint64_t p0, int64_t p1, int64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hiipipipipiibpiph(int which, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, int64_t p11, bool p12, char* p13, int64_t p14, char* p15, uint64_t p16) {
+uint64_t torchc_go_h_hiipipipipiibpiph(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10, int64_t p11, bool p12, char* p13, int64_t p14, char* p15, uint64_t p16) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_ConvTranspose1d((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10, p11, p12, (const int64_t*)p13, p14, (const char*)p15, (torchc_options){p16}).id;
     case 1: return torchc_nn_ConvTranspose2d((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10, p11, p12, (const int64_t*)p13, p14, (const char*)p15, (torchc_options){p16}).id;
@@ -5533,7 +6061,8 @@ uint64_t torchc_go_h_hiipipipipiibpiph(int which, uint64_t p0, int64_t p1, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hiipipippiibph(int which, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, char* p8, int64_t p9, int64_t p10, bool p11, char* p12, uint64_t p13) {
+uint64_t torchc_go_h_hiipipippiibph(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, char* p8, int64_t p9, int64_t p10, bool p11, char* p12, uint64_t p13) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Conv1d_padding((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const char*)p7, (const int64_t*)p8, p9, p10, p11, (const char*)p12, (torchc_options){p13}).id;
     case 1: return torchc_nn_Conv2d_padding((torchc_context){p0}, p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const char*)p7, (const int64_t*)p8, p9, p10, p11, (const char*)p12, (torchc_options){p13}).id;
@@ -5542,28 +6071,32 @@ uint64_t torchc_go_h_hiipipippiibph(int which, uint64_t p0, int64_t p1, int64_t 
   return 0;
 }
 
-uint64_t torchc_go_h_hiippfbbhbh(int which, uint64_t p0, int64_t p1, int64_t p2, char* p3, char* p4, double p5, bool p6, bool p7, uint64_t p8, bool p9, uint64_t p10) {
+uint64_t torchc_go_h_hiippfbbhbh(int which, bool has_turn, uint64_t p0, int64_t p1, int64_t p2, char* p3, char* p4, double p5, bool p6, bool p7, uint64_t p8, bool p9, uint64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Embedding((torchc_context){p0}, p1, p2, (const int64_t*)p3, (const double*)p4, p5, p6, p7, (torchc_tensor){p8}, p9, (torchc_options){p10}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hipb(int which, uint64_t p0, int64_t p1, char* p2, bool p3) {
+uint64_t torchc_go_h_hipb(int which, bool has_turn, uint64_t p0, int64_t p1, char* p2, bool p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_CTCLoss((torchc_context){p0}, p1, (const char*)p2, p3).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hipi(int which, uint64_t p0, int64_t p1, char* p2, int64_t p3) {
+uint64_t torchc_go_h_hipi(int which, bool has_turn, uint64_t p0, int64_t p1, char* p2, int64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Unflatten((torchc_context){p0}, p1, (const int64_t*)p2, p3).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hipih(int which, uint64_t p0, int64_t p1, char* p2, int64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hipih(int which, bool has_turn, uint64_t p0, int64_t p1, char* p2, int64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_data_random_split((torchc_context){p0}, p1, (const double*)p2, p3, (torchc_generator){p4}).id;
     case 1: return torchc_randint((torchc_context){p0}, p1, (const int64_t*)p2, p3, (torchc_options){p4}).id;
@@ -5572,7 +6105,8 @@ uint64_t torchc_go_h_hipih(int which, uint64_t p0, int64_t p1, char* p2, int64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hipihh(int which, uint64_t p0, int64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5) {
+uint64_t torchc_go_h_hipihh(int which, bool has_turn, uint64_t p0, int64_t p1, char* p2, int64_t p3, uint64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_randint_generator((torchc_context){p0}, p1, (const int64_t*)p2, p3, (torchc_generator){p4}, (torchc_options){p5}).id;
     case 1: return torchc_randint_generator_out((torchc_context){p0}, p1, (const int64_t*)p2, p3, (torchc_generator){p4}, (torchc_tensor){p5}).id;
@@ -5580,14 +6114,16 @@ uint64_t torchc_go_h_hipihh(int which, uint64_t p0, int64_t p1, char* p2, int64_
   return 0;
 }
 
-uint64_t torchc_go_h_hipp(int which, uint64_t p0, int64_t p1, char* p2, char* p3) {
+uint64_t torchc_go_h_hipp(int which, bool has_turn, uint64_t p0, int64_t p1, char* p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_generate_square_subsequent_mask((torchc_context){p0}, p1, (const char*)p2, (const torchc_dtype*)p3).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hp(int which, uint64_t p0, char* p1) {
+uint64_t torchc_go_h_hp(int which, bool has_turn, uint64_t p0, char* p1) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_context_get_autocast((torchc_context){p0}, (const char*)p1).id;
     case 1: return torchc_cuda_device_name((torchc_context){p0}, (const char*)p1).id;
@@ -5617,14 +6153,16 @@ uint64_t torchc_go_h_hp(int which, uint64_t p0, char* p1) {
   return 0;
 }
 
-uint64_t torchc_go_h_hpb(int which, uint64_t p0, char* p1, bool p2) {
+uint64_t torchc_go_h_hpb(int which, bool has_turn, uint64_t p0, char* p1, bool p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_KLDivLoss((torchc_context){p0}, (const char*)p1, p2).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpf(int which, uint64_t p0, char* p1, double p2) {
+uint64_t torchc_go_h_hpf(int which, bool has_turn, uint64_t p0, char* p1, double p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_process_group_from_environment((torchc_context){p0}, (const char*)p1, p2).id;
     case 1: return torchc_nn_SmoothL1Loss((torchc_context){p0}, (const char*)p1, p2).id;
@@ -5633,7 +6171,8 @@ uint64_t torchc_go_h_hpf(int which, uint64_t p0, char* p1, double p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hph(int which, uint64_t p0, char* p1, uint64_t p2) {
+uint64_t torchc_go_h_hph(int which, bool has_turn, uint64_t p0, char* p1, uint64_t p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_module_new((torchc_context){p0}, (const char*)p1, (torchc_callback){p2}).id;
     case 1: return torchc_arange((torchc_context){p0}, (const torchc_scalar*)p1, (torchc_options){p2}).id;
@@ -5667,7 +6206,8 @@ uint64_t torchc_go_h_hph(int which, uint64_t p0, char* p1, uint64_t p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hphbb(int which, uint64_t p0, char* p1, uint64_t p2, bool p3, bool p4) {
+uint64_t torchc_go_h_hphbb(int which, bool has_turn, uint64_t p0, char* p1, uint64_t p2, bool p3, bool p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_isin_Scalar_Tensor((torchc_context){p0}, (const torchc_scalar*)p1, (torchc_tensor){p2}, p3, p4).id;
     case 1: return torchc_bucketize_Scalar((torchc_context){p0}, (const torchc_scalar*)p1, (torchc_tensor){p2}, p3, p4).id;
@@ -5675,14 +6215,16 @@ uint64_t torchc_go_h_hphbb(int which, uint64_t p0, char* p1, uint64_t p2, bool p
   return 0;
 }
 
-uint64_t torchc_go_h_hphbbh(int which, uint64_t p0, char* p1, uint64_t p2, bool p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hphbbh(int which, bool has_turn, uint64_t p0, char* p1, uint64_t p2, bool p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_isin_Scalar_Tensor_out((torchc_context){p0}, (const torchc_scalar*)p1, (torchc_tensor){p2}, p3, p4, (torchc_tensor){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hphh(int which, uint64_t p0, char* p1, uint64_t p2, uint64_t p3) {
+uint64_t torchc_go_h_hphh(int which, bool has_turn, uint64_t p0, char* p1, uint64_t p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_dispatch_call((torchc_context){p0}, (const char*)p1, (torchc_value){p2}, (torchc_value){p3}).id;
     case 1: return torchc_xlogy_OutScalar_Self((torchc_context){p0}, (const torchc_scalar*)p1, (torchc_tensor){p2}, (torchc_tensor){p3}).id;
@@ -5707,7 +6249,8 @@ uint64_t torchc_go_h_hphh(int which, uint64_t p0, char* p1, uint64_t p2, uint64_
   return 0;
 }
 
-uint64_t torchc_go_h_hphifh(int which, uint64_t p0, char* p1, uint64_t p2, int64_t p3, double p4, uint64_t p5) {
+uint64_t torchc_go_h_hphifh(int which, bool has_turn, uint64_t p0, char* p1, uint64_t p2, int64_t p3, double p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_logspace_Scalar_Tensor((torchc_context){p0}, (const torchc_scalar*)p1, (torchc_tensor){p2}, p3, p4, (torchc_options){p5}).id;
     case 1: return torchc_logspace_Scalar_Tensor_out((torchc_context){p0}, (const torchc_scalar*)p1, (torchc_tensor){p2}, p3, p4, (torchc_tensor){p5}).id;
@@ -5715,7 +6258,8 @@ uint64_t torchc_go_h_hphifh(int which, uint64_t p0, char* p1, uint64_t p2, int64
   return 0;
 }
 
-uint64_t torchc_go_h_hphih(int which, uint64_t p0, char* p1, uint64_t p2, int64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hphih(int which, bool has_turn, uint64_t p0, char* p1, uint64_t p2, int64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linspace_Scalar_Tensor((torchc_context){p0}, (const torchc_scalar*)p1, (torchc_tensor){p2}, p3, (torchc_options){p4}).id;
     case 1: return torchc_linspace_Scalar_Tensor_out((torchc_context){p0}, (const torchc_scalar*)p1, (torchc_tensor){p2}, p3, (torchc_tensor){p4}).id;
@@ -5723,7 +6267,8 @@ uint64_t torchc_go_h_hphih(int which, uint64_t p0, char* p1, uint64_t p2, int64_
   return 0;
 }
 
-uint64_t torchc_go_h_hpi(int which, uint64_t p0, char* p1, int64_t p2) {
+uint64_t torchc_go_h_hpi(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_autograd_graph_edges((torchc_context){p0}, (const torchc_tensor*)p1, p2).id;
     case 1: return torchc_torch_broadcast_shapes((torchc_context){p0}, (const torchc_value*)p1, p2).id;
@@ -5772,7 +6317,8 @@ uint64_t torchc_go_h_hpi(int which, uint64_t p0, char* p1, int64_t p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hpib(int which, uint64_t p0, char* p1, int64_t p2, bool p3) {
+uint64_t torchc_go_h_hpib(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, bool p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_AdaptiveMaxPool1d((torchc_context){p0}, (const int64_t*)p1, p2, p3).id;
     case 1: return torchc_nn_AdaptiveMaxPool2d((torchc_context){p0}, (const int64_t*)p1, p2, p3).id;
@@ -5784,21 +6330,24 @@ uint64_t torchc_go_h_hpib(int which, uint64_t p0, char* p1, int64_t p2, bool p3)
   return 0;
 }
 
-uint64_t torchc_go_h_hpibfp(int which, uint64_t p0, char* p1, int64_t p2, bool p3, double p4, char* p5) {
+uint64_t torchc_go_h_hpibfp(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, bool p3, double p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_pad_sequence((torchc_context){p0}, (const torchc_tensor*)p1, p2, p3, p4, (const char*)p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpifbbh(int which, uint64_t p0, char* p1, int64_t p2, double p3, bool p4, bool p5, uint64_t p6) {
+uint64_t torchc_go_h_hpifbbh(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, double p3, bool p4, bool p5, uint64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_LayerNorm((torchc_context){p0}, (const int64_t*)p1, p2, p3, p4, p5, (torchc_options){p6}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpih(int which, uint64_t p0, char* p1, int64_t p2, uint64_t p3) {
+uint64_t torchc_go_h_hpih(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_lr_scheduler_ChainedScheduler((torchc_context){p0}, (const torchc_scheduler*)p1, p2, (torchc_optimizer){p3}).id;
     case 1: return torchc_chain_matmul_out((torchc_context){p0}, (const torchc_tensor*)p1, p2, (torchc_tensor){p3}).id;
@@ -5821,7 +6370,8 @@ uint64_t torchc_go_h_hpih(int which, uint64_t p0, char* p1, int64_t p2, uint64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hpihh(int which, uint64_t p0, char* p1, int64_t p2, uint64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hpihh(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, uint64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_mkldnn_linear_backward_input((torchc_context){p0}, (const int64_t*)p1, p2, (torchc_tensor){p3}, (torchc_tensor){p4}).id;
     case 1: return torchc_rand_generator((torchc_context){p0}, (const int64_t*)p1, p2, (torchc_generator){p3}, (torchc_options){p4}).id;
@@ -5832,28 +6382,32 @@ uint64_t torchc_go_h_hpihh(int which, uint64_t p0, char* p1, int64_t p2, uint64_
   return 0;
 }
 
-uint64_t torchc_go_h_hpihhe(int which, uint64_t p0, char* p1, int64_t p2, uint64_t p3, uint64_t p4, int32_t p5) {
+uint64_t torchc_go_h_hpihhe(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, uint64_t p3, uint64_t p4, int32_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_quantize_per_tensor_tensors((torchc_context){p0}, (const torchc_tensor*)p1, p2, (torchc_tensor){p3}, (torchc_tensor){p4}, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpihhp(int which, uint64_t p0, char* p1, int64_t p2, uint64_t p3, uint64_t p4, char* p5) {
+uint64_t torchc_go_h_hpihhp(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, uint64_t p3, uint64_t p4, char* p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_empty_quantized((torchc_context){p0}, (const int64_t*)p1, p2, (torchc_tensor){p3}, (torchc_options){p4}, (const torchc_memory_format*)p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpihp(int which, uint64_t p0, char* p1, int64_t p2, uint64_t p3, char* p4) {
+uint64_t torchc_go_h_hpihp(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, uint64_t p3, char* p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_empty_memory_format((torchc_context){p0}, (const int64_t*)p1, p2, (torchc_options){p3}, (const torchc_memory_format*)p4).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpii(int which, uint64_t p0, char* p1, int64_t p2, int64_t p3) {
+uint64_t torchc_go_h_hpii(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, int64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cat((torchc_context){p0}, (const torchc_tensor*)p1, p2, p3).id;
     case 1: return torchc_concat((torchc_context){p0}, (const torchc_tensor*)p1, p2, p3).id;
@@ -5863,14 +6417,16 @@ uint64_t torchc_go_h_hpii(int which, uint64_t p0, char* p1, int64_t p2, int64_t 
   return 0;
 }
 
-uint64_t torchc_go_h_hpiibbhhpiib(int which, uint64_t p0, char* p1, int64_t p2, int64_t p3, bool p4, bool p5, uint64_t p6, uint64_t p7, char* p8, int64_t p9, int64_t p10, bool p11) {
+uint64_t torchc_go_h_hpiibbhhpiib(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, int64_t p3, bool p4, bool p5, uint64_t p6, uint64_t p7, char* p8, int64_t p9, int64_t p10, bool p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_data_DataLoader((torchc_context){p0}, (const torchc_tensor*)p1, p2, p3, p4, p5, (torchc_generator){p6}, (torchc_tensor){p7}, (const int64_t*)p8, p9, p10, p11).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpiih(int which, uint64_t p0, char* p1, int64_t p2, int64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hpiih(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, int64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_cat_out((torchc_context){p0}, (const torchc_tensor*)p1, p2, p3, (torchc_tensor){p4}).id;
     case 1: return torchc_concat_out((torchc_context){p0}, (const torchc_tensor*)p1, p2, p3, (torchc_tensor){p4}).id;
@@ -5880,14 +6436,16 @@ uint64_t torchc_go_h_hpiih(int which, uint64_t p0, char* p1, int64_t p2, int64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hpiiipf(int which, uint64_t p0, char* p1, int64_t p2, int64_t p3, int64_t p4, char* p5, double p6) {
+uint64_t torchc_go_h_hpiiipf(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, int64_t p3, int64_t p4, char* p5, double p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_process_group_new((torchc_context){p0}, (const char*)p1, p2, p3, p4, (const char*)p5, p6).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpip(int which, uint64_t p0, char* p1, int64_t p2, char* p3) {
+uint64_t torchc_go_h_hpip(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_ConstantPad1d((torchc_context){p0}, (const int64_t*)p1, p2, (const torchc_scalar*)p3).id;
     case 1: return torchc_nn_ConstantPad2d((torchc_context){p0}, (const int64_t*)p1, p2, (const torchc_scalar*)p3).id;
@@ -5897,14 +6455,16 @@ uint64_t torchc_go_h_hpip(int which, uint64_t p0, char* p1, int64_t p2, char* p3
   return 0;
 }
 
-uint64_t torchc_go_h_hpipbh(int which, uint64_t p0, char* p1, int64_t p2, char* p3, bool p4, uint64_t p5) {
+uint64_t torchc_go_h_hpipbh(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, bool p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_RMSNorm((torchc_context){p0}, (const int64_t*)p1, p2, (const double*)p3, p4, (torchc_options){p5}).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpiph(int which, uint64_t p0, char* p1, int64_t p2, char* p3, uint64_t p4) {
+uint64_t torchc_go_h_hpiph(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_empty_out((torchc_context){p0}, (const int64_t*)p1, p2, (const torchc_memory_format*)p3, (torchc_tensor){p4}).id;
     case 1: return torchc_full((torchc_context){p0}, (const int64_t*)p1, p2, (const torchc_scalar*)p3, (torchc_options){p4}).id;
@@ -5913,7 +6473,8 @@ uint64_t torchc_go_h_hpiph(int which, uint64_t p0, char* p1, int64_t p2, char* p
   return 0;
 }
 
-uint64_t torchc_go_h_hpipi(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4) {
+uint64_t torchc_go_h_hpipi(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_UpsamplingNearest2d((torchc_context){p0}, (const int64_t*)p1, p2, (const double*)p3, p4).id;
     case 1: return torchc_nn_UpsamplingBilinear2d((torchc_context){p0}, (const int64_t*)p1, p2, (const double*)p3, p4).id;
@@ -5922,7 +6483,8 @@ uint64_t torchc_go_h_hpipi(int which, uint64_t p0, char* p1, int64_t p2, char* p
   return 0;
 }
 
-uint64_t torchc_go_h_hpipih(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, uint64_t p5) {
+uint64_t torchc_go_h_hpipih(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_empty_permuted((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (torchc_options){p5}).id;
     case 1: return torchc_empty_strided((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (torchc_options){p5}).id;
@@ -5930,7 +6492,8 @@ uint64_t torchc_go_h_hpipih(int which, uint64_t p0, char* p1, int64_t p2, char* 
   return 0;
 }
 
-uint64_t torchc_go_h_hpipipi(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6) {
+uint64_t torchc_go_h_hpipipi(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_MaxUnpool1d((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6).id;
     case 1: return torchc_nn_MaxUnpool2d((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6).id;
@@ -5939,14 +6502,16 @@ uint64_t torchc_go_h_hpipipi(int which, uint64_t p0, char* p1, int64_t p2, char*
   return 0;
 }
 
-uint64_t torchc_go_h_hpipipibb(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, bool p8) {
+uint64_t torchc_go_h_hpipipibb(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, bool p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_AvgPool1d((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, p7, p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpipipibbp(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, bool p8, char* p9) {
+uint64_t torchc_go_h_hpipipibbp(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, bool p8, char* p9) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_AvgPool2d((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, p7, p8, (const int64_t*)p9).id;
     case 1: return torchc_nn_AvgPool3d((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, p7, p8, (const int64_t*)p9).id;
@@ -5954,7 +6519,8 @@ uint64_t torchc_go_h_hpipipibbp(int which, uint64_t p0, char* p1, int64_t p2, ch
   return 0;
 }
 
-uint64_t torchc_go_h_hpipipibh(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, uint64_t p8) {
+uint64_t torchc_go_h_hpipipibh(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, bool p7, uint64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_FractionalMaxPool2d((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const double*)p5, p6, p7, (torchc_tensor){p8}).id;
     case 1: return torchc_nn_FractionalMaxPool3d((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const double*)p5, p6, p7, (torchc_tensor){p8}).id;
@@ -5962,21 +6528,24 @@ uint64_t torchc_go_h_hpipipibh(int which, uint64_t p0, char* p1, int64_t p2, cha
   return 0;
 }
 
-uint64_t torchc_go_h_hpipipipbpbb(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, bool p8, char* p9, bool p10, bool p11) {
+uint64_t torchc_go_h_hpipipipbpbb(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, bool p8, char* p9, bool p10, bool p11) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_autograd_grad((torchc_context){p0}, (const torchc_tensor*)p1, p2, (const torchc_tensor*)p3, p4, (const torchc_tensor*)p5, p6, (const bool*)p7, p8, (const bool*)p9, p10, p11).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpipipipi(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8) {
+uint64_t torchc_go_h_hpipipipi(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Unfold((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpipipipibb(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, bool p9, bool p10) {
+uint64_t torchc_go_h_hpipipipibb(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, bool p9, bool p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_MaxPool1d((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, p9, p10).id;
     case 1: return torchc_nn_MaxPool2d((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, p9, p10).id;
@@ -5985,21 +6554,24 @@ uint64_t torchc_go_h_hpipipipibb(int which, uint64_t p0, char* p1, int64_t p2, c
   return 0;
 }
 
-uint64_t torchc_go_h_hpipipipipi(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10) {
+uint64_t torchc_go_h_hpipipipipi(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, int64_t p6, char* p7, int64_t p8, char* p9, int64_t p10) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Fold((torchc_context){p0}, (const int64_t*)p1, p2, (const int64_t*)p3, p4, (const int64_t*)p5, p6, (const int64_t*)p7, p8, (const int64_t*)p9, p10).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpipippp(int which, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, char* p6, char* p7) {
+uint64_t torchc_go_h_hpipippp(int which, bool has_turn, uint64_t p0, char* p1, int64_t p2, char* p3, int64_t p4, char* p5, char* p6, char* p7) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Upsample((torchc_context){p0}, (const int64_t*)p1, p2, (const double*)p3, p4, (const char*)p5, (const bool*)p6, (const bool*)p7).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpp(int which, uint64_t p0, char* p1, char* p2) {
+uint64_t torchc_go_h_hpp(int which, bool has_turn, uint64_t p0, char* p1, char* p2) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_io_load((torchc_context){p0}, (const char*)p1, (const char*)p2).id;
     case 1: return torchc_model_load((torchc_context){p0}, (const char*)p1, (const char*)p2).id;
@@ -6007,14 +6579,16 @@ uint64_t torchc_go_h_hpp(int which, uint64_t p0, char* p1, char* p2) {
   return 0;
 }
 
-uint64_t torchc_go_h_hppb(int which, uint64_t p0, char* p1, char* p2, bool p3) {
+uint64_t torchc_go_h_hppb(int which, bool has_turn, uint64_t p0, char* p1, char* p2, bool p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_Threshold((torchc_context){p0}, (const torchc_scalar*)p1, (const torchc_scalar*)p2, p3).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hpph(int which, uint64_t p0, char* p1, char* p2, uint64_t p3) {
+uint64_t torchc_go_h_hpph(int which, bool has_turn, uint64_t p0, char* p1, char* p2, uint64_t p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_arange_start((torchc_context){p0}, (const torchc_scalar*)p1, (const torchc_scalar*)p2, (torchc_options){p3}).id;
     case 1: return torchc_range((torchc_context){p0}, (const torchc_scalar*)p1, (const torchc_scalar*)p2, (torchc_options){p3}).id;
@@ -6023,7 +6597,8 @@ uint64_t torchc_go_h_hpph(int which, uint64_t p0, char* p1, char* p2, uint64_t p
   return 0;
 }
 
-uint64_t torchc_go_h_hppifh(int which, uint64_t p0, char* p1, char* p2, int64_t p3, double p4, uint64_t p5) {
+uint64_t torchc_go_h_hppifh(int which, bool has_turn, uint64_t p0, char* p1, char* p2, int64_t p3, double p4, uint64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_logspace((torchc_context){p0}, (const torchc_scalar*)p1, (const torchc_scalar*)p2, p3, p4, (torchc_options){p5}).id;
     case 1: return torchc_logspace_out((torchc_context){p0}, (const torchc_scalar*)p1, (const torchc_scalar*)p2, p3, p4, (torchc_tensor){p5}).id;
@@ -6031,7 +6606,8 @@ uint64_t torchc_go_h_hppifh(int which, uint64_t p0, char* p1, char* p2, int64_t 
   return 0;
 }
 
-uint64_t torchc_go_h_hppih(int which, uint64_t p0, char* p1, char* p2, int64_t p3, uint64_t p4) {
+uint64_t torchc_go_h_hppih(int which, bool has_turn, uint64_t p0, char* p1, char* p2, int64_t p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_linspace((torchc_context){p0}, (const torchc_scalar*)p1, (const torchc_scalar*)p2, p3, (torchc_options){p4}).id;
     case 1: return torchc_linspace_out((torchc_context){p0}, (const torchc_scalar*)p1, (const torchc_scalar*)p2, p3, (torchc_tensor){p4}).id;
@@ -6039,14 +6615,16 @@ uint64_t torchc_go_h_hppih(int which, uint64_t p0, char* p1, char* p2, int64_t p
   return 0;
 }
 
-uint64_t torchc_go_h_hppipi(int which, uint64_t p0, char* p1, char* p2, int64_t p3, char* p4, int64_t p5) {
+uint64_t torchc_go_h_hppipi(int which, bool has_turn, uint64_t p0, char* p1, char* p2, int64_t p3, char* p4, int64_t p5) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_einsum((torchc_context){p0}, (const char*)p1, (const torchc_tensor*)p2, p3, (const int64_t*)p4, p5).id;
   }
   return 0;
 }
 
-uint64_t torchc_go_h_hppipib(int which, uint64_t p0, char* p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6) {
+uint64_t torchc_go_h_hppipib(int which, bool has_turn, uint64_t p0, char* p1, char* p2, int64_t p3, char* p4, int64_t p5, bool p6) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_nn_LPPool1d((torchc_context){p0}, (const torchc_scalar*)p1, (const int64_t*)p2, p3, (const int64_t*)p4, p5, p6).id;
     case 1: return torchc_nn_LPPool2d((torchc_context){p0}, (const torchc_scalar*)p1, (const int64_t*)p2, p3, (const int64_t*)p4, p5, p6).id;
@@ -6055,7 +6633,8 @@ uint64_t torchc_go_h_hppipib(int which, uint64_t p0, char* p1, char* p2, int64_t
   return 0;
 }
 
-uint64_t torchc_go_h_hppp(int which, uint64_t p0, char* p1, char* p2, char* p3) {
+uint64_t torchc_go_h_hppp(int which, bool has_turn, uint64_t p0, char* p1, char* p2, char* p3) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_model_load_aoti((torchc_context){p0}, (const char*)p1, (const char*)p2, (const char*)p3).id;
     case 1: return torchc_tensorboard_SummaryWriter((torchc_context){p0}, (const char*)p1, (const int64_t*)p2, (const char*)p3).id;
@@ -6063,7 +6642,8 @@ uint64_t torchc_go_h_hppp(int which, uint64_t p0, char* p1, char* p2, char* p3) 
   return 0;
 }
 
-uint64_t torchc_go_h_hppph(int which, uint64_t p0, char* p1, char* p2, char* p3, uint64_t p4) {
+uint64_t torchc_go_h_hppph(int which, bool has_turn, uint64_t p0, char* p1, char* p2, char* p3, uint64_t p4) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_arange_start_step((torchc_context){p0}, (const torchc_scalar*)p1, (const torchc_scalar*)p2, (const torchc_scalar*)p3, (torchc_options){p4}).id;
     case 1: return torchc_arange_start_out((torchc_context){p0}, (const torchc_scalar*)p1, (const torchc_scalar*)p2, (const torchc_scalar*)p3, (torchc_tensor){p4}).id;
@@ -6074,7 +6654,8 @@ uint64_t torchc_go_h_hppph(int which, uint64_t p0, char* p1, char* p2, char* p3,
   return 0;
 }
 
-uint64_t torchc_go_h_hpppppppb(int which, uint64_t p0, char* p1, char* p2, char* p3, char* p4, char* p5, char* p6, char* p7, bool p8) {
+uint64_t torchc_go_h_hpppppppb(int which, bool has_turn, uint64_t p0, char* p1, char* p2, char* p3, char* p4, char* p5, char* p6, char* p7, bool p8) {
+  TORCHC_GO_CALL(has_turn);
   switch (which) {
     case 0: return torchc_spelling_new((torchc_context){p0}, (const char*)p1, (const char*)p2, (const char*)p3, (const char*)p4, (const char*)p5, (const char*)p6, (const char*)p7, p8).id;
   }

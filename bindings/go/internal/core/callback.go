@@ -17,6 +17,8 @@ import "C"
 import (
 	"runtime/cgo"
 	"sync"
+
+	"torchc/internal/abi"
 )
 
 // Function is a callback. It returns a value made in c, or fails c. It must not panic.
@@ -31,8 +33,10 @@ func NewCallback(c *Context, function Function) Handle {
 
 //export torchcGoCall
 func torchcGoCall(ctx C.torchc_context, arguments C.torchc_value, function C.uintptr_t) C.torchc_value {
+	abi.Callbacks.Add(1)
+	defer abi.Callbacks.Add(-1)
 	// The library closes this scope, after it has read the result.
-	c := &Context{handle: Handle{id: uint64(ctx.id)}}
+	c := &Context{handle: Handle{id: uint64(ctx.id)}, caller: abi.Caller{IsExempt: true}}
 	c.OpenScope()
 	result := cgo.Handle(function).Value().(Function)(c, Handle{id: uint64(arguments.id)})
 	if failure := c.Clear(); failure != nil {

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"torchc/internal/abi"
 )
 
 // Failure is a context's error.
@@ -30,9 +32,10 @@ var (
 // Context is a library context.
 type Context struct {
 	handle    Handle
+	caller    abi.Caller
 	failure   atomic.Pointer[Failure]
 	depth     atomic.Int32 // of open scopes
-	turnStart atomic.Int64 // for YieldIfDue
+	turnStart atomic.Int64 // for yieldIfDue
 	clearing  sync.Mutex   // keeps the library's message valid while it is copied
 
 	// The rest belongs to whoever has set busy. C reads arguments from scratch, since anything of
@@ -44,10 +47,19 @@ type Context struct {
 	tidy        bool // whether the last two hold anything
 }
 
-// NewContext makes a context that the collector frees.
-func NewContext() *Context {
-	return &Context{handle: collected(uint64(C.torchc_context_new().id))}
+// NewContext makes a context that the collector frees. An exempt one never waits for a turn.
+func NewContext(isExempt bool) *Context {
+	startLibrary()
+	c := &Context{caller: abi.Caller{IsExempt: isExempt}}
+	turn := c.caller.Enter()
+	id := uint64(C.torchc_context_new().id)
+	turn.Leave()
+	c.handle = collected(id)
+	return c
 }
+
+// The first context takes a while, and each goroutine that waited for it in C would hold a thread.
+var startLibrary = sync.OnceFunc(func() { C.torchc_release(C.torchc_context_new().id) })
 
 // Close frees the context.
 func (c *Context) Close() {
@@ -101,14 +113,14 @@ func (c *Context) releaseAtEnd(id uint64) uint64 {
 }
 
 // ID is the context to pass to C: the null one after a failure, so that the call does nothing.
-func (c *Context) ID() uint64 {
+func (c *Context) ID() abi.Context {
 	if c.failure.Load() != nil {
-		return 0
+		return abi.Context{}
 	}
-	return c.handle.id
+	return abi.Context{ID: c.handle.id, Caller: &c.caller}
 }
 
-func (c *Context) raw() C.torchc_context { return C.torchc_context{C.uint64_t(c.ID())} }
+func (c *Context) raw() C.torchc_context { return C.torchc_context{C.uint64_t(c.ID().ID)} }
 
 // always is for clean-up, which also runs after a failure.
 func (c *Context) always() C.torchc_context { return C.torchc_context{C.uint64_t(c.handle.id)} }
@@ -181,7 +193,9 @@ func (c *Context) Clear() *Failure {
 // OpenScope reports whether it opened one.
 func (c *Context) OpenScope() bool {
 	call := Borrow(c)
+	turn := call.caller.Enter()
 	opened := bool(C.torchc_scope_open(call.always()))
+	turn.Leave()
 	if opened {
 		call.depth.Add(1)
 	}
@@ -192,6 +206,7 @@ func (c *Context) OpenScope() bool {
 // CloseScope closes what OpenScope opened.
 func (c *Context) CloseScope() {
 	c.depth.Add(-1)
+	defer c.caller.Enter().Leave()
 	c.Check(bool(C.torchc_scope_close(c.always())))
 }
 

@@ -61,7 +61,9 @@ func GetItem[T AnyHandle](c *Context, self T, items []any) T {
 	call := Begin(c)
 	defer call.End()
 	first, count := indices[T](call, items)
+	turn := call.ID().Enter()
 	result := C.torchc_tensor_get_item(call.raw(), Handle(self).tensor(), first, count)
+	turn.Leave()
 	runtime.KeepAlive(self)
 	runtime.KeepAlive(items)
 	return T(call.Own(uint64(result.id)))
@@ -73,6 +75,7 @@ func SetItem[T AnyHandle](c *Context, self T, items []any, value any) {
 	defer call.End()
 	first, count := indices[T](call, items)
 	target := Handle(self).tensor()
+	defer call.ID().Enter().Leave()
 	if tensor, ok := value.(T); ok {
 		call.Check(bool(C.torchc_tensor_set_item(call.raw(), target, first, count, Handle(tensor).tensor())))
 	} else {

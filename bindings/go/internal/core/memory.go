@@ -38,8 +38,11 @@ func FromMemory[T any](c *Context, items []T, dtype int32, shape []int) Handle {
 	call := Begin(c)
 	defer call.End()
 	data, size := bytesOf(items)
-	return call.Own(uint64(C.from_memory(call.raw(), data, size, C.torchc_dtype(dtype),
-		(*C.int64_t)(List(call, shape)), C.int64_t(len(shape))).id))
+	turn := call.ID().Enter()
+	result := C.from_memory(call.raw(), data, size, C.torchc_dtype(dtype),
+		(*C.int64_t)(List(call, shape)), C.int64_t(len(shape)))
+	turn.Leave()
+	return call.Own(uint64(result.id))
 }
 
 // Read copies a tensor's elements out.
@@ -60,6 +63,7 @@ func ReadOne[T any](c *Context, tensor Handle, dtype int32) T {
 
 func read[T any](call *Context, tensor Handle, dtype int32, items []T) {
 	data, size := bytesOf(items)
+	defer call.ID().Enter().Leave()
 	call.Check(bool(C.read_tensor(call.raw(), tensor.tensor(), C.torchc_dtype(dtype), data, size)))
 	runtime.KeepAlive(tensor.owner)
 }
