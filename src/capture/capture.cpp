@@ -6,6 +6,7 @@
 #include "capture/replay.h"
 #include "capture/signature.h"
 #include "profiler/span.h"
+#include "runtime/gate.h"
 #include "runtime/value_tree.h"
 
 namespace torchc::capture {
@@ -151,6 +152,7 @@ std::vector<at::Tensor> Capture::replay(Recording& recording, at::TensorList arg
 
 Value Capture::run(const std::optional<Value>& arguments) {
   const std::scoped_lock lock(mutex_);
+  const LockedAcrossCallbacks locked;
   const Value given = arguments && !arguments->is_none() ? *arguments : Value::tuple({});
   Variant& variant = variant_for(given);
   const std::vector<at::Tensor> tensors = tensors_in(given);
