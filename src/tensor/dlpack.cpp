@@ -3,6 +3,7 @@
 #include <ATen/DLConvertor.h>
 
 #include "runtime/error.h"
+#include "runtime/gate.h"
 #include "runtime/recording.h"
 #include "runtime/storage_watch.h"
 
@@ -20,7 +21,13 @@ DLManagedTensorVersioned* to_dlpack(const at::Tensor& tensor) {
   if (tensor.layout() != at::kStrided)
     fail(ErrorKind::Value, "only a strided tensor can be exported");
   if (tensor.has_storage()) note_lent(tensor.storage());
-  return at::toDLPackVersioned(tensor);
+  DLManagedTensorVersioned* managed = at::toDLPackVersioned(tensor);
+  // The receiver may call it at any time, also when LibTorch is gone.
+  static const auto kDelete = managed->deleter;
+  managed->deleter = [](DLManagedTensorVersioned* self) {
+    run_unless_exiting([self] { kDelete(self); });
+  };
+  return managed;
 }
 
 at::Tensor from_dlpack(const DLManagedTensorVersioned& managed,
