@@ -104,6 +104,7 @@ Json describe(const Function& function, const Model& model) {
     if (!function.python_module.empty()) json["python_module"] = function.python_module;
     if (!function.unavailable.empty()) json["unavailable"] = function.unavailable;
     if (is_view(function) || is_brief_if_tiny(function)) json["can_be_brief"] = true;
+    if (is_random(function)) json["random"] = true;
     json["arguments"] = Json::array();
     for (const Argument& argument : function.arguments) {
       json["arguments"].push_back(describe(argument, model));

@@ -68,6 +68,8 @@ bool is_brief_if_tiny(const Function& function) {
           kReshaping.contains(name) || kUntagged.contains(name));
 }
 
+bool is_random(const Function& function) { return has_tag(function, "nondeterministic_seeded"); }
+
 // The operators that a composite one calls would each be tracked as views, where autograd stops
 // that. Some that write, such as detach_, do their work in autograd.
 bool can_bypass_autograd(const Function& function) {

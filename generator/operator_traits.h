@@ -14,6 +14,9 @@ bool is_view(const Function& function);
 // Whether its time and its results' sizes are bounded by those of its tensors.
 bool is_brief_if_tiny(const Function& function);
 
+// Whether it may draw random numbers.
+bool is_random(const Function& function);
+
 // Whether autograd only passes the call on, when no argument is being differentiated.
 bool can_bypass_autograd(const Function& function);
 

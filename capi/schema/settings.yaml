@@ -1,7 +1,7 @@
 doc: Versions, and the switches that hold for the whole process.
 namespace: runtime
 implemented_in: settings
-includes: [preconditions/table.h, runtime/settings.h, runtime/threads.h, tuning/tuning.h]
+includes: [preconditions/table.h, runtime/memory_handler.h, runtime/settings.h, runtime/threads.h, tuning/tuning.h]
 entries:
   - func: version() -> str
   - func: libtorch_version() -> str
@@ -14,6 +14,13 @@ entries:
   - func: set_thread_count(int count) -> ()
     call: set_thread_count
     doc: How many threads one operator may use. It holds on every calling thread.
+
+  - func: set_out_of_memory_handler(Callback? handler) -> ()
+    call: set_out_of_memory_handler
+    doc: >
+      For hosts that collect garbage. When a tensor's memory on the CPU cannot be allocated,
+      `handler` runs on a new thread, with no arguments, and may release handles. The call that needs
+      the memory waits for it, for at most ten seconds, and then tries that allocation once more.
 
   - func: default_dtype() -> ScalarType
   - func: set_default_dtype(ScalarType dtype) -> ()

@@ -6,6 +6,11 @@ entries:
   - func: none() -> Value
   - {func: from_bool(bool flag) -> Value, call: "values::of"}
   - {func: from_int(int number) -> Value, call: "values::of"}
+  - func: from_digits(str digits) -> Value
+    call: Value::integer
+    doc: >-
+      An integer of any size, from its decimal digits. Past 64 bits its kind is string, and its type
+      name "int".
   - {func: from_float(float number) -> Value, call: "values::of"}
   - {func: from_scalar(Scalar number) -> Value, call: "values::of"}
   - {func: from_string(str text) -> Value, call: "values::of"}
@@ -25,7 +30,13 @@ entries:
     doc: A dict with the same entries, which is saved as a collections.Counter.
   - {func: is_counter(Value self) -> bool, call: .is_counter}
   - func: with(Value self, str key, Value item) -> Value
-    doc: A copy of a dict with one entry added or replaced.
+    doc: A copy of a dict with one entry added or replaced. It keeps the dict's origin.
+  - func: origin(Value self) -> Value?
+    doc: >-
+      What a file said of this value beyond its kind and contents, and what saving writes again: a
+      dict with its "type" in Python, such as "collections.OrderedDict", and perhaps "attributes".
+  - func: with_origin(Value self, Value? origin) -> Value
+    doc: The same contents with another value's origin, or with none.
 
   - func: get_kind(Value self) -> ValueKind
     call: .kind

@@ -6,7 +6,9 @@
 #include <charconv>
 
 #include "io/limits.h"
+#include "io/origins.h"
 #include "io/pickle_opcodes.h"
+#include "io/wide_integers.h"
 
 namespace torchc::io {
 namespace {
@@ -66,39 +68,6 @@ class Cursor {
   std::string_view unread_;
 };
 
-// From little-endian two's complement. A value holds 64 bits, so a wider integer, such as the state
-// of one of numpy's generators, becomes its decimal digits.
-Value integer_from(std::string_view encoded) {
-  std::vector<uint8_t> bytes(encoded.begin(), encoded.end());
-  const bool is_negative = !bytes.empty() && bytes.back() >= 0x80;
-  const uint8_t extension = is_negative ? 0xff : 0;
-  bytes.resize(std::max(bytes.size(), sizeof(uint64_t)), extension);
-  uint64_t low = 0;
-  std::memcpy(&low, bytes.data(), sizeof low);
-  if (std::all_of(bytes.begin() + sizeof low, bytes.end(),
-                  [&](uint8_t byte) { return byte == extension; })) {
-    if (!is_negative) return low;
-    if (low > INT64_MAX) return static_cast<int64_t>(low);
-  }
-
-  std::string digits;  // the least significant first
-  const auto multiply_add = [&](int factor, int carry) {
-    for (size_t i = 0; i < digits.size() || carry > 0; ++i) {
-      if (i == digits.size()) digits += '0';
-      carry += (digits[i] - '0') * factor;
-      digits[i] = static_cast<char>('0' + carry % 10);
-      carry /= 10;
-    }
-  };
-  std::for_each(bytes.rbegin(), bytes.rend(),
-                [&](uint8_t byte) { multiply_add(256, byte ^ extension); });
-  if (is_negative) {
-    multiply_add(1, 1);
-    digits += '-';
-  }
-  return std::string(digits.rbegin(), digits.rend());
-}
-
 class Machine {
  public:
   Machine(const Source& source, uint64_t offset, std::deque<Node>& nodes)
@@ -131,7 +100,7 @@ class Machine {
       case BinInt: return push_leaf(input_.take_number<int32_t>());
       case BinInt1: return push_leaf(input_.take_number<uint8_t>());
       case BinInt2: return push_leaf(input_.take_number<uint16_t>());
-      case Long1: return push_leaf(integer_from(take_counted<uint8_t>()));
+      case Long1: return push_leaf(decode_integer(take_counted<uint8_t>()));
       case Long4: fail(ErrorKind::Value, "an integer takes more than {} bytes", kMaxIntegerBytes);
       case BinFloat:
         return push_leaf(std::bit_cast<double>(__builtin_bswap64(input_.take_number<uint64_t>())));
@@ -142,20 +111,21 @@ class Machine {
       case BinUnicode8: return push_leaf(take_counted<uint64_t>());
       case ShortBinBytes: return push_leaf(Value::bytes(take_counted<uint8_t>()));
       case BinBytes: return push_leaf(Value::bytes(take_counted<uint32_t>()));
-      case BinBytes8:
-      case ByteArray8: return push_leaf(Value::bytes(take_counted<uint64_t>()));
+      case BinBytes8: return push_leaf(Value::bytes(take_counted<uint64_t>()));
+      case ByteArray8:
+        return push_leaf(origin::mark(Value::bytes(take_counted<uint64_t>()), origin::kByteArray));
 
       case EmptyTuple: return push({.kind = Kind::Tuple});
       case Tuple1: return push({.kind = Kind::Tuple, .items = pop_many(1)});
       case Tuple2: return push({.kind = Kind::Tuple, .items = pop_many(2)});
       case Tuple3: return push({.kind = Kind::Tuple, .items = pop_many(3)});
       case Tuple: return push({.kind = Kind::Tuple, .items = pop_marked()});
-      case EmptyList:
-      case EmptySet: return push({.kind = Kind::List});
-      case FrozenSet: return push({.kind = Kind::List, .items = pop_marked()});
+      case EmptyList: return push({.kind = Kind::List});
+      case EmptySet: return push({.kind = Kind::Set});
+      case FrozenSet: return push({.kind = Kind::FrozenSet, .items = pop_marked()});
       case Append: return extend(Kind::List, pop_many(1));
-      case Appends:
-      case AddItems: return extend(Kind::List, pop_marked());
+      case Appends: return extend(Kind::List, pop_marked());
+      case AddItems: return extend(Kind::Set, pop_marked());
       case EmptyDict: return push({.kind = Kind::Dict});
       case SetItem: return extend(Kind::Dict, pop_many(2));
       case SetItems: return extend(Kind::Dict, pop_marked());

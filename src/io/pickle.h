@@ -13,7 +13,9 @@ class Pickle {
   struct Node {
     enum class Kind : uint8_t {
       Leaf,       // `value` is None, a number, a string or bytes
-      List,       // also a set
+      List,       //
+      Set,        //
+      FrozenSet,  //
       Tuple,      //
       Dict,       // `items` are keys and values in turn
       Global,     // `value` is "module.name"

@@ -1,10 +1,12 @@
 #include "io/pickle_data.h"
 
 #include <ATen/ATen.h>
+#include <c10/util/ScopeExit.h>
 
 #include <algorithm>
 
 #include "io/numpy_types.h"
+#include "io/origins.h"
 #include "io/pickle_refusal.h"
 #include "runtime/names.h"
 
@@ -72,7 +74,9 @@ class Builder {
     std::optional<Built>& built = found->second;
     if (is_new) {
       const uint64_t before = budget_.spent();
+      auto forget = c10::make_scope_exit([&] { shared_.erase(&node); });
       const Value value = build_anew(node);
+      forget.release();
       built = {value, budget_.spent() - before};
     } else {
       if (!built) fail(ErrorKind::Value, "it holds data that contains itself");
@@ -101,6 +105,8 @@ class Builder {
     switch (node.kind) {
       case Kind::Leaf: return leaf(node);
       case Kind::List: return Value::list(items(node));
+      case Kind::Set: return origin::mark(Value::list(items(node)), origin::kSet);
+      case Kind::FrozenSet: return origin::mark(Value::list(items(node)), origin::kFrozenSet);
       case Kind::Tuple: return Value::tuple(items(node));
       case Kind::Dict: return dict(node, {});
       case Kind::Global: return constant(node);
@@ -141,24 +147,44 @@ class Builder {
   Value constant(const Node& node) {
     const std::string_view name = node.global();
     if (const auto dtype = enum_named(name, at::ScalarType::Undefined)) return *dtype;
-    if (name.starts_with("torch.per_")) return name.substr(name.find('.') + 1);
+    if (name.starts_with("torch.per_")) {
+      return origin::mark(name.substr(name.find('.') + 1), origin::kQScheme);
+    }
     refuse(node, place_);
   }
 
-  // Attributes, such as a state dict's versions or those set on a tensor, are left unread.
+  // Attributes that cannot be loaded do not stop the data from being used, only from being saved.
+  Value with_attributes(const Value& value, std::string_view type, const Node* state) {
+    if (state == nullptr) return origin::mark(value, type);
+    const auto restore = c10::make_scope_exit([this, depth = depth_, places = place_.size()] {
+      depth_ = depth;
+      place_.resize(places);
+    });
+    try {
+      return origin::mark(value, type, {{"attributes", build(*state)}});
+    } catch (const std::exception&) {
+      const Error error = current_error();
+      if (error.kind() == ErrorKind::OutOfMemory) throw;
+      const std::string_view cause = error.what();
+      return origin::mark(
+          value, type,
+          {{origin::kLost, fmt::format("an attribute ({})", cause.substr(0, cause.find(", which")))}});
+    }
+  }
+
   Value call(const Node& node) {
     using Rule = Value (Builder::*)(const Node& call, const Node& arguments);
     static const std::unordered_map<std::string_view, Rule> kRules = {
-        {"builtins.bytearray", &Builder::bytes},
+        {"builtins.bytearray", &Builder::byte_array},
         {"builtins.bytes", &Builder::bytes},
         {"builtins.complex", &Builder::complex},
-        {"builtins.frozenset", &Builder::collection},
-        {"builtins.set", &Builder::collection},
+        {"builtins.frozenset", &Builder::frozen_set},
+        {"builtins.set", &Builder::set},
         {"_codecs.encode", &Builder::encoded_bytes},
         {"collections.Counter", &Builder::counter},
-        {"collections.OrderedDict", &Builder::mapping},
+        {"collections.OrderedDict", &Builder::ordered_dict},
         {"collections.defaultdict", &Builder::default_dict},
-        {"collections.deque", &Builder::collection},
+        {"collections.deque", &Builder::deque},
         {"numpy._core.multiarray._reconstruct", &Builder::numpy_array},
         {"numpy._core.multiarray.scalar", &Builder::numpy_scalar},
         {"numpy._core.numeric._frombuffer", &Builder::numpy_buffer},
@@ -191,6 +217,10 @@ class Builder {
     return data.is_string() ? bytes_from_latin1(data.to_string()) : Value::bytes(data.to_string());
   }
 
+  Value byte_array(const Node& call, const Node& arguments) {
+    return origin::mark(bytes(call, arguments), origin::kByteArray);
+  }
+
   Value encoded_bytes(const Node& call, const Node& arguments) {
     if (arguments[1].value != "latin1") refuse(call, place_);
     return bytes_from_latin1(build(arguments[0]).to_string());
@@ -204,6 +234,19 @@ class Builder {
   Value collection(const Node& call, const Node& arguments) {
     return Value::list(
         items(call, arguments.items.empty() ? Value::Items() : build(arguments[0]).items()));
+  }
+
+  Value set(const Node& call, const Node& arguments) {
+    return origin::mark(collection(call, arguments), origin::kSet);
+  }
+
+  Value frozen_set(const Node& call, const Node& arguments) {
+    return origin::mark(collection(call, arguments), origin::kFrozenSet);
+  }
+
+  Value deque(const Node& call, const Node& arguments) {
+    return origin::mark(collection(call, arguments), origin::kDeque,
+                        {{"maxlen", arguments.items.size() > 1 ? arguments[1].value : Value()}});
   }
 
   Value mapping(const Node& call, const Node& arguments) {
@@ -222,17 +265,41 @@ class Builder {
     return Value::counter(mapping(call, arguments).entries());
   }
 
-  Value default_dict(const Node& call, const Node& /*factory*/) { return dict(call, {}); }
+  Value ordered_dict(const Node& call, const Node& arguments) {
+    return with_attributes(mapping(call, arguments), origin::kOrderedDict, call.state);
+  }
+
+  Value default_dict(const Node& call, const Node& arguments) {
+    Value::Entry factory = {"factory", {}};
+    if (!arguments.items.empty() && arguments[0].kind == Kind::Global) {
+      factory.second = arguments[0].value;
+    } else if (!arguments.items.empty() && arguments[0].kind != Kind::Leaf) {
+      factory = {origin::kLost, "a default_factory"};
+    }
+    return origin::mark(dict(call, {}), origin::kDefaultDict, {factory});
+  }
 
   // numpy
 
-  static NumpyType numpy_type(const Node& node) {
+  static std::string numpy_dtype(const Node& node) {
     if (node.kind != Kind::Call || node.callee->global() != "numpy.dtype" ||
         node.state == nullptr) {
       fail_as_corrupt("an array has no dtype");
     }
-    return NumpyType::parse(fmt::format("{:.1}{:.40}", (*node.state)[1].value.to_string(),
-                                        (*node.arguments)[0].value.to_string()));
+    return fmt::format("{:.1}{:.40}", (*node.state)[1].value.to_string(),
+                       (*node.arguments)[0].value.to_string());
+  }
+
+  static NumpyType numpy_type(const Node& node) { return NumpyType::parse(numpy_dtype(node)); }
+
+  static Value as_array(const Value& elements, const NumpyArray& array, const Node& dtype) {
+    if (array.type.kind == NumpyType::Kind::Number) {
+      return origin::mark(elements, origin::kNumpyArray);
+    }
+    return origin::mark(elements, origin::kNumpyArray,
+                        {{"dtype", numpy_dtype(dtype)},
+                         {"shape", Value::tuple_of(array.shape)},
+                         {"item", elements.origin()}});
   }
 
   Value elements(const NumpyArray& array, const Node& data, at::Device device) {
@@ -248,28 +315,29 @@ class Builder {
     if (arguments[0].global() != "numpy.ndarray") refuse(arguments[0], place_);
     if (call.state == nullptr) fail_as_corrupt("an array has no data");
     const Node& state = *call.state;
-    return elements({numpy_type(state[2]), build(state[1]).to_ints(), state[3].value == true},
-                    state[4], device_);
+    const NumpyArray array{numpy_type(state[2]), build(state[1]).to_ints(), state[3].value == true};
+    return as_array(elements(array, state[4], device_), array, state[2]);
   }
 
   Value numpy_buffer(const Node& /*call*/, const Node& arguments) {
     NumpyArray array{numpy_type(arguments[1]), build(arguments[2]).to_ints(),
                      arguments[3].value == "F"};
     Value value = elements(array, arguments[0], device_);
-    if (arguments[3].value != "K") return value;
     // The shape was that of its memory, and this is the order of its axes.
-    return value.to_tensor().permute(build(arguments[4]).to_ints());
+    if (arguments[3].value == "K") value = value.to_tensor().permute(build(arguments[4]).to_ints());
+    return as_array(value, array, arguments[1]);
   }
 
   Value numpy_scalar(const Node& /*call*/, const Node& arguments) {
     const Value value = elements({numpy_type(arguments[0])}, arguments[1], at::kCPU);
-    return value.is_tensor() ? Value(value.to_tensor().item()) : value;
+    return origin::mark(value.is_tensor() ? Value(value.to_tensor().item()) : value,
+                        origin::kNumpyScalar, {{"dtype", numpy_dtype(arguments[0])}});
   }
 
   // PyTorch
 
   Value size(const Node& /*call*/, const Node& arguments) {
-    return Value::tuple_of(build(arguments[0]).to_ints());
+    return origin::mark(Value::tuple_of(build(arguments[0]).to_ints()), origin::kSize);
   }
 
   Value device(const Node& /*call*/, const Node& arguments) {
@@ -293,7 +361,7 @@ class Builder {
   Value whole_storage(const Node& node) {
     const TypedStorage& typed = storage(node);
     const auto count = static_cast<int64_t>(typed.storage.nbytes() / c10::elementSize(typed.dtype));
-    return view_of(typed.storage, typed.dtype, {count});
+    return origin::mark(view_of(typed.storage, typed.dtype, {count}), origin::kStorage);
   }
 
   std::array<Value, 3> geometry(const Node& arguments) {
@@ -316,14 +384,18 @@ class Builder {
     return arguments.items.size() > 4 ? with_grad(tensor, arguments[4].value) : tensor;
   }
 
+  // (data, requires_grad, hooks, attributes), of which only the first is always there.
   Value parameter(const Node& /*call*/, const Node& arguments) {
-    return with_grad(build(arguments[0]).to_tensor().detach(),
+    const at::Tensor tensor = with_grad(build(arguments[0]).to_tensor().detach(),
                      arguments.items.size() > 1 ? arguments[1].value : Value(true));
+    return with_attributes(tensor, origin::kParameter,
+                           arguments.items.size() > 3 ? &arguments[3] : nullptr);
   }
 
   Value tensor_with_attributes(const Node& call, const Node& arguments) {
     if (arguments[1].global() != "torch.Tensor") refuse(call, place_);
-    return build_anew({.kind = Kind::Call, .callee = &arguments[0], .arguments = &arguments[2]});
+    const Node rebuild = {.kind = Kind::Call, .callee = &arguments[0], .arguments = &arguments[2]};
+    return with_attributes(build_anew(rebuild), origin::kTensor, &arguments[3]);
   }
 
   // From a TPU or the like: (data, dtype, device, requires_grad).

@@ -7,6 +7,7 @@
 
 #include "io/json.h"
 #include "io/limits.h"
+#include "io/origins.h"
 #include "io/storages.h"
 #include "runtime/names.h"
 
@@ -152,7 +153,9 @@ Value read_safetensors(const Source& source, at::Device device) {
   for (size_t i = 0; i < tensors.size(); ++i) {
     tensors[i].second = view_of(storages[i], blocks[i].dtype, shapes[i]);
   }
-  return Value::dict(std::move(tensors));
+  const Value* metadata = header.fields.find(kMetadataKey);
+  const Value all = Value::dict(std::move(tensors));
+  return metadata == nullptr ? all : origin::mark(all, origin::kDict, {{"metadata", *metadata}});
 }
 
 Value read_safetensors_metadata(const Source& source) {
@@ -178,7 +181,8 @@ void write_safetensors(const Value& tensors, const Value& metadata, const Sink& 
     fields[entry - entries.data()] = tensor_field(entry->first, tensor, offset);
     offset += tensor.nbytes();
   }
-  if (!metadata.is_none()) fields.insert(fields.begin(), metadata_field(metadata));
+  const Value strings = metadata.is_none() ? origin::detail(tensors, "metadata") : metadata;
+  if (!strings.is_none()) fields.insert(fields.begin(), metadata_field(strings));
   std::string json = fmt::format("{{{}}}", fmt::join(fields, ","));
   json.append(-(kLengthBytes + json.size()) % kAlignment, ' ');
   if (json.size() > kMaxJsonBytes) {

@@ -3,10 +3,11 @@
 #include <ATen/ATen.h>
 #include <caffe2/serialize/inline_container.h>
 
+#include <algorithm>
 #include <map>
 
-#include "io/json.h"
-#include "io/pickle_opcodes.h"
+#include "io/numpy_pickles.h"
+#include "io/origins.h"
 #include "io/storages.h"
 #include "io/torch_tensors.h"
 #include "runtime/names.h"
@@ -14,26 +15,82 @@
 namespace torchc::io {
 namespace {
 
-class Pickler {
- public:
-  explicit Pickler(const Value& data) {
-    put(Opcode::Proto, uint8_t{2});
-    value(data);
-    put(Opcode::Stop);
-  }
+bool is_hashable(const Value& item) {
+  if (item.kind() == Value::Kind::Tuple) return std::ranges::all_of(item.items(), is_hashable);
+  return !item.is_dict() && (!item.is_sequence() || item.origin_type() == origin::kFrozenSet);
+}
 
-  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+// A name goes into the pickle as it is, so it must be one, and of a module that Python always has.
+std::string checked_global(const std::string& name, std::initializer_list<std::string_view> modules,
+                           std::string_view role) {
+  const size_t dot = name.find('.');
+  const auto is_letter = [](uint8_t letter) { return std::isalnum(letter) || letter == '_'; };
+  if (dot == std::string::npos || std::ranges::count(modules, name.substr(0, dot)) == 0 ||
+      !std::ranges::all_of(name.substr(dot + 1), is_letter)) {
+    fail(ErrorKind::Value, "{:?} cannot be saved as {}", name, role);
+  }
+  // Names such as `long` are Python 2's, and are translated only under its name for the module.
+  return name.starts_with("builtins.") ? "__builtin__" + name.substr(dot) : name;
+}
+
+class Pickler final : public PickleOutput {
+ public:
   // A storage's key is its place here.
   [[nodiscard]] const std::vector<at::Storage>& storages() const { return storages_; }
 
- private:
-  template <class... Operands>
-  void put(Opcode opcode, Operands... operands) {
-    append_plain(bytes_, opcode);
-    (append_plain(bytes_, operands), ...);
+  // What is shared stays shared, and takes its space only once.
+  void value(const Value& data) override {
+    const void* identity = identity_of(data);
+    if (identity == nullptr) return as_its_origin(data);
+    for (auto [found, end] = memo_.equal_range(identity); found != end; ++found) {
+      const Remembered& written = found->second;
+      if (written.kept.origin() == data.origin()) return put(Opcode::LongBinGet, written.index);
+    }
+    as_its_origin(data);
+    const auto index = static_cast<uint32_t>(memo_.size());
+    memo_.emplace(identity, Remembered{index, data});
+    put(Opcode::LongBinPut, index);
   }
 
-  void value(const Value& data) {
+ private:
+  static const void* identity_of(const Value& data) {
+    if (data.is_tensor()) return data.to_tensor().unsafeGetTensorImpl();
+    if (data.is_sequence()) return &data.items();
+    return data.is_dict() ? &data.entries() : nullptr;
+  }
+
+  void as_its_origin(const Value& data) {
+    using namespace origin;
+    const std::string_view type = data.origin_type();
+    if (type.empty() || type == kDict) return plain(data);
+    if (const Value lost = detail(data, kLost); !lost.is_none()) {
+      fail(ErrorKind::Value,
+           "a {} had {} that could not be loaded, and would lose it; save a plain copy of it", type,
+           lost.to_string());
+    }
+    // It was read for the meta device, or has since been made to record gradients.
+    const bool needs_tensor =
+        data.is_tensor() && (data.to_tensor().is_meta() || data.to_tensor().requires_grad());
+    if (needs_tensor && (type == kNumpyArray || type == kStorage)) return plain(data);
+
+    if (data.is_wide_integer()) return wide_integer(data.to_string());
+    if (type == kSet || type == kFrozenSet) return set(data);
+    if (type == kByteArray) return call("builtins.bytearray", Value::bytes(data.to_string()));
+    if (type == kCounter) return call(type, Value::dict(data.entries()));
+    if (type == kOrderedDict) return ordered_dict(data);
+    if (type == kDefaultDict) return default_dict(data);
+    if (type == kDeque) return call(type, {Value::list(data.items()), detail(data, "maxlen")});
+    if (type == kSize) return call(type, Value::tuple_of(data.to_ints()));
+    if (type == kQScheme) return global(checked_global("torch." + data.to_string(), {"torch"}, type));
+    if (type == kStorage) return whole_storage(data.to_tensor());
+    if (type == kTensor) return tensor(data.to_tensor(), detail(data, "attributes"));
+    if (type == kParameter) return parameter(data.to_tensor(), detail(data, "attributes"));
+    if (type == kNumpyScalar) return write_numpy_scalar(data, *this);
+    if (type == kNumpyArray) return write_numpy_array(data, *this);
+    fail(ErrorKind::Value, "'{}' is not an origin that can be saved", type);
+  }
+
+  void plain(const Value& data) {
     using enum Value::Kind;
     switch (data.kind()) {
       case None: return put(Opcode::None);
@@ -52,10 +109,16 @@ class Pickler {
       case Layout:
         return call("torch.serialization._get_layout", {"torch." + name_of(data.to_layout())});
       case Device: return call("torch.device", {data.to_string()});
-      case Tensor: return once(data.to_tensor().unsafeGetTensorImpl(), data);
+      case Tensor: return tensor(data.to_tensor(), {});
       case List:
-      case Tuple: return once(&data.items(), data);
-      case Dict: return once(&data.entries(), data);
+        put(Opcode::EmptyList);
+        put(Opcode::Mark);
+        values(data.items());
+        return put(Opcode::Appends);
+      case Tuple: return tuple([&] { values(data.items()); });
+      case Dict:
+        put(Opcode::EmptyDict);
+        return set_items(data.entries());
       case MemoryFormat:
       case Object:
         fail(ErrorKind::Type, "a {} is not data that torch.load accepts{}", data.type_name(),
@@ -63,112 +126,76 @@ class Pickler {
     }
   }
 
-  // What is shared stays shared, and takes its space only once.
-  void once(const void* identity, const Value& data) {
-    if (const auto found = memo_.find(identity); found != memo_.end()) {
-      return put(Opcode::LongBinGet, found->second.index);
+  // Python's own types
+
+  void set(const Value& data) {
+    if (!std::ranges::all_of(data.items(), is_hashable)) {
+      fail(ErrorKind::Type, "a {} cannot hold a list or a dict", data.origin_type());
     }
-    if (data.is_tensor()) {
-      tensor(data.to_tensor());
-    } else {
-      container(data);
-    }
-    const auto index = static_cast<uint32_t>(memo_.size());
-    memo_.emplace(identity, Remembered{index, data});
-    put(Opcode::LongBinPut, index);
+    call(fmt::format("builtins.{}", data.origin_type()), Value::list(data.items()));
   }
 
-  void container(const Value& data) {
-    if (data.kind() == Value::Kind::Tuple) return tuple([&] { values(data.items()); });
-    if (data.is_counter()) return call("collections.Counter", Value::dict(data.entries()));
-    put(data.is_dict() ? Opcode::EmptyDict : Opcode::EmptyList);
-    put(Opcode::Mark);
-    if (data.is_dict()) {
-      for (const auto& [key, item] : data.entries()) {
-        value(key);
-        value(item);
-      }
-    } else {
-      values(data.items());
-    }
-    put(data.is_dict() ? Opcode::SetItems : Opcode::Appends);
+  void ordered_dict(const Value& data) {
+    call(origin::kOrderedDict, {});
+    set_items(data.entries());
+    set_state(origin::detail(data, "attributes"));
   }
 
-  void values(c10::ArrayRef<Value> items) {
-    for (const Value& item : items) value(item);
+  void default_dict(const Value& data) {
+    const Value factory = origin::detail(data, "factory");
+    call_with(origin::kDefaultDict, [&] {
+      if (factory.is_none()) return;
+      global(checked_global(factory.to_string(), {"builtins", "collections", "torch"},
+                            "a defaultdict's factory; save a plain copy of the dict"));
+    });
+    set_items(data.entries());
   }
 
-  void tuple(c10::function_ref<void()> write_items) {
-    put(Opcode::Mark);
-    write_items();
-    put(Opcode::Tuple);
+  // PyTorch
+
+  void rebuild(std::string_view name, const Value& attributes, Write write_arguments) {
+    const std::string function = fmt::format("torch._utils._rebuild_{}", name);
+    if (attributes.is_none()) return call_with(function, write_arguments);
+    call_with("torch._tensor._rebuild_from_type_v2", [&] {
+      global(function);
+      global(origin::kTensor);
+      tuple(write_arguments);
+      value(attributes);
+    });
   }
 
-  void integer(int64_t number) {
-    if (std::in_range<int32_t>(number)) return put(Opcode::BinInt, static_cast<int32_t>(number));
-    put(Opcode::Long1, uint8_t{8}, number);
+  void parameter(const at::Tensor& tensor, const Value& attributes) {
+    rebuild(attributes.is_none() ? "parameter" : "parameter_with_state", {}, [&] {
+      values({tensor.detach(), tensor.requires_grad()});
+      no_hooks();
+      if (!attributes.is_none()) value(attributes);
+    });
   }
 
-  void text(std::string_view utf8) {
-    if (!std::in_range<uint32_t>(utf8.size())) fail(ErrorKind::Value, "a string is over 4 GB");
-    require_utf8(utf8);
-    put(Opcode::BinUnicode, static_cast<uint32_t>(utf8.size()));
-    bytes_ += utf8;
-  }
-
-  // Protocol 2 has no bytes: they are the Latin-1 encoding of a string.
-  void byte_string(std::string_view data) {
-    std::string utf8;
-    for (const uint8_t byte : data) {
-      if (byte >= 0x80) utf8 += static_cast<char>(0xc0 | byte >> 6);
-      utf8 += static_cast<char>(byte < 0x80 ? byte : 0x80 | (byte & 0x3f));
-    }
-    call("_codecs.encode", {std::move(utf8), "latin1"});
-  }
-
-  void global(std::string_view name) {
-    const size_t dot = name.rfind('.');
-    put(Opcode::Global);
-    bytes_ += fmt::format("{}\n{}\n", name.substr(0, dot), name.substr(dot + 1));
-  }
-
-  void call_with(std::string_view function, c10::function_ref<void()> write_arguments) {
-    global(function);
-    tuple(write_arguments);
-    put(Opcode::Reduce);
-  }
-
-  void call(std::string_view function, c10::ArrayRef<Value> arguments) {
-    call_with(function, [&] { values(arguments); });
-  }
-
-  void tensor(const at::Tensor& tensor) {
+  void tensor(const at::Tensor& tensor, const Value& attributes) {
     if (tensor.is_nested() || tensor.is_mkldnn()) require_dense(tensor, "a tensor", "this format");
     const bool is_strided = tensor.layout() == at::kStrided;
     // Python can rebuild these with requires_grad only as parameters.
     if (tensor.requires_grad() && !(is_strided && storage_class(tensor.scalar_type()))) {
-      return call_with("torch._utils._rebuild_parameter", [&] {
-        value(tensor.detach());
-        value(true);
-        no_hooks();
+      return parameter(tensor, attributes);
+    }
+    if (!is_strided) return sparse(tensor, attributes);
+    if (tensor.is_meta()) {
+      return rebuild("meta_tensor_no_storage", attributes, [&] {
+        values({tensor.scalar_type(), Value::tuple_of(tensor.sizes()),
+                Value::tuple_of(tensor.strides()), tensor.requires_grad()});
       });
     }
-    if (!is_strided) return sparse(tensor);
-    if (tensor.is_meta()) {
-      return call("torch._utils._rebuild_meta_tensor_no_storage",
-                  {tensor.scalar_type(), Value::tuple_of(tensor.sizes()),
-                   Value::tuple_of(tensor.strides()), tensor.requires_grad()});
-    }
     const bool is_lazy = tensor.is_conj() || tensor.is_neg() || tensor._is_zerotensor();
-    strided(is_lazy ? packed(tensor) : tensor, tensor.requires_grad());
+    strided(is_lazy ? packed(tensor) : tensor, tensor.requires_grad(), attributes);
   }
 
-  void strided(const at::Tensor& tensor, bool requires_grad) {
+  void strided(const at::Tensor& tensor, bool requires_grad, const Value& attributes) {
     const bool is_typed = storage_class(tensor.scalar_type()).has_value();
-    const std::string_view rebuild = tensor.is_quantized() ? "qtensor"
-                                     : is_typed            ? "tensor_v2"
-                                                           : "tensor_v3";
-    call_with(fmt::format("torch._utils._rebuild_{}", rebuild), [&] {
+    const std::string_view name = tensor.is_quantized() ? "qtensor"
+                                  : is_typed            ? "tensor_v2"
+                                                        : "tensor_v3";
+    rebuild(name, attributes, [&] {
       storage(tensor.storage(), tensor.scalar_type());
       values({tensor.storage_offset(), Value::tuple_of(tensor.sizes()),
               Value::tuple_of(tensor.strides())});
@@ -177,6 +204,14 @@ class Pickler {
       no_hooks();
       if (!is_typed) value(tensor.scalar_type());
     });
+  }
+
+  void whole_storage(const at::Tensor& tensor) {
+    if (tensor.layout() != at::kStrided || !tensor.is_contiguous() ||
+        tensor.nbytes() != tensor.storage().nbytes()) {
+      fail(ErrorKind::Value, "only a tensor over its whole storage can be saved as a storage");
+    }
+    storage(tensor.storage(), tensor.scalar_type());
   }
 
   void quantizer(const at::Tensor& tensor) {
@@ -189,7 +224,7 @@ class Pickler {
             tensor.q_per_channel_axis()});
   }
 
-  void sparse(const at::Tensor& tensor) {
+  void sparse(const at::Tensor& tensor, const Value& attributes) {
     const at::Layout layout = tensor.layout();
     const Value shape = Value::tuple_of(tensor.sizes());
     Value::Items parts;
@@ -200,10 +235,10 @@ class Pickler {
     } else {
       parts = {tensor.ccol_indices(), tensor.row_indices(), tensor.values(), shape};
     }
-    call("torch._utils._rebuild_sparse_tensor", {layout, Value::tuple(std::move(parts))});
+    rebuild("sparse_tensor", attributes, [&] { values({layout, Value::tuple(parts)}); });
   }
 
-  void no_hooks() { call("collections.OrderedDict", {}); }
+  void no_hooks() { call(origin::kOrderedDict, {}); }
 
   // Python gives a key the type of its first use, so a storage with two types is written twice.
   // Every storage is marked as the CPU's, so that the file opens on any machine.
@@ -226,8 +261,7 @@ class Pickler {
     Value kept;  // so that nothing else takes its address
   };
 
-  std::string bytes_;
-  std::unordered_map<const void*, Remembered> memo_;
+  std::unordered_multimap<const void*, Remembered> memo_;
   std::vector<at::Storage> storages_;
   std::map<std::pair<const void*, std::optional<std::string>>, size_t> keys_;
 };
@@ -235,7 +269,9 @@ class Pickler {
 }  // namespace
 
 void write_torch_archive(const Value& data, const Sink& sink) {
-  const Pickler pickler(data);
+  Pickler pickler;
+  pickler.value(data);
+  pickler.put(Opcode::Stop);
   // LibTorch's writer also writes from its destructor, where a failure would end the process.
   std::exception_ptr failure;
   caffe2::serialize::PyTorchStreamWriter archive([&](const void* bytes, size_t count) {

@@ -148,6 +148,7 @@ void append_parameter(const ModulePtr& self, const at::Tensor& parameter) {
 }
 
 void insert(const ModulePtr& self, int64_t index, const ModulePtr& module) {
+  if (index == length(self) && self->own_children().is_numbered()) return append(self, module);
   std::vector<ModulePtr> all = listed(self);
   all.insert(all.begin() + static_cast<int64_t>(place_of(self, index, 1)), module);
   renumber(self, all);
@@ -155,6 +156,11 @@ void insert(const ModulePtr& self, int64_t index, const ModulePtr& module) {
 
 ModulePtr pop(const ModulePtr& self, int64_t index) {
   ModulePtr removed = child_at(self, index);
+  const Named<ModulePtr>& children = self->own_children();
+  if (place_of(self, index) + 1 == children.size() && children.is_numbered()) {
+    self->remove(std::to_string(children.size() - 1));
+    return removed;
+  }
   std::vector<ModulePtr> all = listed(self);
   all.erase(all.begin() + static_cast<int64_t>(place_of(self, index)));
   renumber(self, all);

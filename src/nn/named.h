@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -15,6 +16,8 @@ class Named {
   [[nodiscard]] auto begin() const { return entries_.begin(); }
   [[nodiscard]] auto end() const { return entries_.end(); }
   [[nodiscard]] size_t size() const { return entries_.size(); }
+  // Whether the names are "0", "1" and so on.
+  [[nodiscard]] bool is_numbered() const { return numbered_ == size(); }
   [[nodiscard]] const Entry& operator[](size_t place) const { return entries_[place]; }
   [[nodiscard]] Item& item(size_t place) { return entries_[place].second; }
 
@@ -29,6 +32,7 @@ class Named {
       entries_[place].second = std::move(item);
       return;
     }
+    if (is_numbered() && name == std::to_string(place)) ++numbered_;
     entries_.emplace_back(name, std::move(item));
     places_.emplace(name, place);
   }
@@ -36,6 +40,7 @@ class Named {
   bool erase(std::string_view name) {
     const size_t place = place_of(name);
     if (place == size()) return false;
+    numbered_ = std::min(numbered_, place);
     places_.erase(entries_[place].first);
     entries_.erase(entries_.begin() + static_cast<std::ptrdiff_t>(place));
     for (size_t later = place; later < size(); ++later) places_[entries_[later].first] = later;
@@ -58,6 +63,7 @@ class Named {
 
   std::vector<Entry> entries_;
   std::unordered_map<std::string, size_t> places_;
+  size_t numbered_ = 0;  // so many of the first names are their places
 };
 
 }  // namespace torchc::nn

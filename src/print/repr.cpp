@@ -35,7 +35,13 @@ class ValuePrinter {
       case UInt: text_ += fmt::to_string(value.to_scalar().toUInt64()); break;
       case Float: text_ += float_repr(value.to_float()); break;
       case Complex: append_complex(value.to_scalar().toComplexDouble()); break;
-      case String: append_quoted(value.to_string(), false); break;
+      case String:
+        if (value.is_wide_integer()) {
+          text_ += value.to_string();
+        } else {
+          append_quoted(value.to_string(), false);
+        }
+        break;
       case Bytes: append_quoted(value.to_string(), true); break;
       case Tensor: text_ += tensor_repr(value.to_tensor(), spelling_); break;
       case Dtype: text_ += spelling_.enum_prefix + name_of(value.to_dtype()); break;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <charconv>
 #include <unordered_map>
 
 namespace torchc {
@@ -12,6 +13,9 @@ namespace {
 
 // Up to here, a scan finds a key sooner than a hash table does.
 constexpr size_t kScannedEntries = 12;
+
+constexpr std::string_view kCounter = "collections.Counter";
+constexpr std::string_view kInteger = "int";
 
 struct Hash {
   size_t operator()(const Value& value) const { return value.hash(); }
@@ -22,6 +26,22 @@ int checked_depth(int deepest_item) {
     fail(ErrorKind::Value, "values nest more than {} deep", Value::kMaxDepth);
   }
   return deepest_item + 1;
+}
+
+template <class Number>
+std::optional<Number> parsed(std::string_view digits) {
+  Number number = 0;
+  const char* end = digits.data() + digits.size();
+  const bool fits = std::from_chars(digits.data(), end, number).ec == std::errc();
+  return fits ? std::optional(number) : std::nullopt;
+}
+
+void require_digits(std::string_view text) {
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  if (digits.empty() || digits.find_first_not_of("0123456789") != std::string_view::npos ||
+      (digits.starts_with('0') && text != "0")) {
+    fail(ErrorKind::Value, "'{:.40}' is not an integer in decimal digits", text);
+  }
 }
 
 }  // namespace
@@ -39,7 +59,6 @@ struct Value::Mapping {
   Entries entries;
   std::unordered_map<Value, size_t, Hash> positions;  // empty while the dict is small
   int depth = 0;
-  bool is_counter = false;
 
   [[nodiscard]] size_t position_of(const Value& key) const {
     if (positions.empty()) return std::ranges::find(entries, key, &Entry::first) - entries.begin();
@@ -91,9 +110,8 @@ Value Value::list(Items items) { return sequence(Kind::List, std::move(items)); 
 
 Value Value::tuple(Items items) { return sequence(Kind::Tuple, std::move(items)); }
 
-Value Value::mapping(Entries entries, bool is_counter) {
+Value Value::dict(Entries entries) {
   auto mapping = std::make_shared<Mapping>();
-  mapping->is_counter = is_counter;
   mapping->entries.reserve(entries.size());
   int deepest = 0;
   for (Entry& entry : entries) {
@@ -116,21 +134,55 @@ Value Value::mapping(Entries entries, bool is_counter) {
   return value;
 }
 
-bool Value::is_counter() const { return is_dict() && shared<Mapping>().is_counter; }
+Value Value::counter(Entries entries) {
+  return dict(std::move(entries)).with_origin(dict({{"type", kCounter}}));
+}
 
+Value Value::integer(std::string_view digits) {
+  require_digits(digits);
+  if (const auto number = parsed<int64_t>(digits)) return *number;
+  if (const auto number = parsed<uint64_t>(digits)) return *number;
+  return Value(digits).with_origin(dict({{"type", kInteger}}));
+}
+
+bool Value::is_counter() const { return is_dict() && origin_type() == kCounter; }
+
+bool Value::is_wide_integer() const { return is_string() && origin_type() == kInteger; }
+
+std::string_view Value::origin_type() const {
+  return origin_ ? std::string_view(origin_->at("type").to_string()) : std::string_view();
+}
+
+Value Value::with_origin(Value origin) const {
+  Value value = *this;
+  value.origin_ = nullptr;
+  if (origin.is_none()) return value;
+  origin.at("type").expect(Kind::String, "str");
+  origin.origin_ = nullptr;
+  value.origin_ = std::make_shared<const Value>(std::move(origin));
+  if (value.is_wide_integer()) require_digits(to_string());
+  return value;
+}
+
+// An origin that only names a type takes no level.
 int Value::depth() const {
-  if (is_sequence()) return shared<Sequence>().depth;
-  return is_dict() ? shared<Mapping>().depth : 0;
+  const int beside = origin_ && origin_->depth() > 1 ? origin_->depth() : 0;
+  if (is_sequence()) return std::max(beside, shared<Sequence>().depth);
+  return is_dict() ? std::max(beside, shared<Mapping>().depth) : beside;
 }
 
 std::string_view Value::type_name() const {
   static constexpr std::array kNames = {
       "None",   "bool",  "int",    "int",           "float",  "complex", "str",   "bytes",
       "tensor", "dtype", "layout", "memory format", "device", "list",    "tuple", "dict"};
+  if (is_wide_integer()) return kInteger;
   return kind_ == Kind::Object ? to_object()->type_name() : kNames.at(static_cast<size_t>(kind_));
 }
 
 void Value::fail_as_not(std::string_view expected) const {
+  if (is_wide_integer()) {
+    fail(ErrorKind::Type, "expected {}, but got an integer past 64 bits", expected);
+  }
   fail(ErrorKind::Type, "expected {}, but got {}", expected, type_name());
 }
 
@@ -268,6 +320,7 @@ bool Value::operator==(const Value& other) const {
     case Kind::Float: return to_float() == other.to_float();
     case Kind::Complex: return to_scalar().toComplexDouble() == other.to_scalar().toComplexDouble();
     case Kind::String:
+      return to_string() == other.to_string() && is_wide_integer() == other.is_wide_integer();
     case Kind::Device:
     case Kind::Bytes: return to_string() == other.to_string();
     case Kind::Tensor: return to_tensor().is_same(other.to_tensor());

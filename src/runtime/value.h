@@ -71,9 +71,11 @@ class Value {
   static Value list(Items items);
   static Value tuple(Items items);
   // Keeps the order. A repeated key keeps its first place and its last value.
-  static Value dict(Entries entries) { return mapping(std::move(entries), false); }
+  static Value dict(Entries entries);
   // A dict that Python knows as a collections.Counter.
-  static Value counter(Entries entries) { return mapping(std::move(entries), true); }
+  static Value counter(Entries entries);
+  // From decimal digits. Past 64 bits it is a string of them, whose origin is "int".
+  static Value integer(std::string_view digits);
   template <class Range>
   static Value list_of(const Range& range) {
     return list(Items(range.begin(), range.end()));
@@ -91,6 +93,7 @@ class Value {
   [[nodiscard]] bool is_string() const { return kind_ == Kind::String; }
   [[nodiscard]] bool is_dict() const { return kind_ == Kind::Dict; }
   [[nodiscard]] bool is_counter() const;
+  [[nodiscard]] bool is_wide_integer() const;
   [[nodiscard]] bool is_sequence() const { return kind_ == Kind::List || kind_ == Kind::Tuple; }
   [[nodiscard]] bool is_number() const { return kind_ >= Kind::Bool && kind_ <= Kind::Complex; }
 
@@ -122,6 +125,12 @@ class Value {
   [[nodiscard]] const Value* find(const Value& key) const;  // null if the dict lacks it
   [[nodiscard]] const Value& at(const Value& key) const;
 
+  // What Python knew of a value beyond its kind and contents, so that a file can have it again: a
+  // dict with its "type", such as "torch.Size", and whatever else that type has. None if nothing.
+  [[nodiscard]] Value origin() const { return origin_ ? *origin_ : Value(); }
+  [[nodiscard]] std::string_view origin_type() const;  // empty if there is none
+  [[nodiscard]] Value with_origin(Value origin) const;
+
   // As Python compares keys; tensors and objects are equal only to themselves.
   bool operator==(const Value& other) const;
   [[nodiscard]] size_t hash() const;
@@ -131,7 +140,6 @@ class Value {
   struct Mapping;
 
   static Value sequence(Kind kind, Items items);
-  static Value mapping(Entries entries, bool is_counter);
   [[nodiscard]] int depth() const;
   [[noreturn]] void fail_as_not(std::string_view expected) const;
   void expect(Kind kind, std::string_view name) const;
@@ -144,6 +152,7 @@ class Value {
   std::variant<int64_t, double, std::complex<double>, at::Tensor, std::shared_ptr<const void>,
                std::shared_ptr<Object>>
       data_;
+  std::shared_ptr<const Value> origin_;
 };
 
 // Parses text such as "cuda:1", or fails with a value error.

@@ -54,7 +54,16 @@ Value get(const Value& self, std::string_view key) { return self.at(key); }
 Value with(const Value& self, std::string_view key, const Value& item) {
   Value::Entries entries = self.entries();
   entries.emplace_back(key, item);
-  return self.is_counter() ? Value::counter(std::move(entries)) : Value::dict(std::move(entries));
+  return Value::dict(std::move(entries)).with_origin(self.origin());
+}
+
+std::optional<Value> origin(const Value& self) {
+  if (self.origin_type().empty()) return std::nullopt;
+  return self.origin();
+}
+
+Value with_origin(const Value& self, const std::optional<Value>& origin) {
+  return self.with_origin(origin.value_or(Value()));
 }
 
 }  // namespace torchc::values

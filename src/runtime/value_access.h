@@ -25,5 +25,7 @@ Value key_at(const Value& self, int64_t index);
 std::optional<Value> find(const Value& self, const Value& key);
 Value get(const Value& self, std::string_view key);
 Value with(const Value& self, std::string_view key, const Value& item);
+std::optional<Value> origin(const Value& self);
+Value with_origin(const Value& self, const std::optional<Value>& origin);
 
 }  // namespace torchc::values

@@ -7,14 +7,14 @@ Value map_leaves(const Value& value, c10::function_ref<Value(const Value&)> repl
     Value::Entries entries;
     for (const auto& [key, item] : value.entries())
       entries.emplace_back(key, map_leaves(item, replace));
-    return Value::dict(std::move(entries));
+    return Value::dict(std::move(entries)).with_origin(value.origin());
   }
   if (!value.is_sequence()) return replace(value);
   Value::Items items;
   items.reserve(value.items().size());
   for (const Value& item : value.items()) items.push_back(map_leaves(item, replace));
-  return value.kind() == Value::Kind::List ? Value::list(std::move(items))
-                                           : Value::tuple(std::move(items));
+  const auto make = value.kind() == Value::Kind::List ? &Value::list : &Value::tuple;
+  return make(std::move(items)).with_origin(value.origin());
 }
 
 std::vector<at::Tensor> tensors_in(const Value& value) {

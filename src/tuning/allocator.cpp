@@ -14,6 +14,7 @@
 #endif
 
 #include "runtime/idle.h"
+#include "runtime/memory_handler.h"
 #include "runtime/striped.h"
 #include "tuning/recent_blocks.h"
 #include "tuning/tuning.h"
@@ -122,7 +123,11 @@ class Allocator final : public c10::Allocator {
     void* block = nullptr;
     if (bytes > 0) {
       // mimalloc would grant more than the machine has, and the process be killed on using it.
-      if (bytes <= limit_) block = take_block((bytes + c10::gAlignment - 1) & -c10::gAlignment);
+      if (bytes <= limit_) {
+        const size_t aligned = (bytes + c10::gAlignment - 1) & -c10::gAlignment;
+        block = take_block(aligned);
+        if (block == nullptr && ask_host_for_memory()) block = take_block(aligned);
+      }
       TORCH_CHECK_WITH(OutOfMemoryError, block != nullptr, "out of memory: cannot allocate ", bytes,
                        " bytes on the CPU");
     }

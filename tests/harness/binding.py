@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+import itertools
 from collections import Counter
 from ctypes import byref
 
@@ -71,6 +72,16 @@ class Binding:
                 raw = returned if cell is None else getattr(cell, "value", cell)
                 results.append(self.lift(result["as"], raw))
         return tuple(results) if len(results) > 1 else next(iter(results), None)
+
+    def call_for_value(self, name, *arguments):
+        """Like `call`, but the value that it gives stays a handle."""
+        lowered = [self.ctx]
+        declared = self.c.functions[f"torchc_{name}"]["arguments"]
+        for argument, given in itertools.zip_longest(declared, arguments, fillvalue=ABSENT):
+            lowered += self.lower(argument, given)
+        returned = getattr(self.c, name)(*lowered)
+        self.check()
+        return Handle("Value", returned)
 
     def call_primitive(self, name, function, arguments):
         takes_context = any(p["name"] == "ctx" for p in function["c"]["parameters"])

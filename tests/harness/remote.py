@@ -125,6 +125,10 @@ class Remote:
         """A handle to a copy of a tensor, with its strides; or to a callback."""
         return self.request("handle", data)
 
+    def value(self, name, *arguments):
+        """A handle to the value that a function gives, with all that the library knows of it."""
+        return self.request("call_for_value", name, *arguments)
+
     def info(self, tensor):
         return self.request("info", tensor)
 

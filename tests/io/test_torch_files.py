@@ -114,12 +114,12 @@ def test_a_newer_dtype_keeps_requires_grad(lib):
 
 
 @pytest.mark.parametrize("protocol", [2, 5])
-def test_other_containers_become_plain_ones(load, protocol):
+def test_other_containers_are_read_as_plain_ones(load, protocol):
     loaded = load(torch_bytes(samples.containers(), pickle_protocol=protocol))
     assert loaded == [{"a": [1]}, {"a": 2, "b": 1}, [1, 2], [7], [8], b"\xffa", b"", (2, 3)]
 
 
-def test_integers_past_64_bits_become_their_digits(load):
+def test_integers_past_64_bits_are_read_as_their_digits(load):
     numbers = [2**64, -(2**63) - 1, -(2**64), 10**40, -(2**200)]
     numbers.append(np.random.default_rng(0).bit_generator.state["state"]["state"])
     assert load(torch_bytes(numbers)) == [str(number) for number in numbers]

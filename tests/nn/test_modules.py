@@ -42,6 +42,17 @@ def test_a_tree_has_pythons_names_and_results(lib, pair):
     replay_call(lib, ours, theirs, [torch.randn(5, 3)])
 
 
+@pytest.mark.parametrize("names", ["01", "ab", "10"])
+def test_changing_the_end_of_a_container_numbers_its_children(lib, names):
+    def keys_after(change, *arguments):
+        chain = lib.nn_Sequential_named({name: lib.nn_ReLU() for name in names})
+        change(chain, *arguments)
+        return list(lib.module_named_children(chain))
+
+    assert keys_after(lib.module_insert, 2, lib.nn_Tanh()) == ["0", "1", "2"]
+    assert keys_after(lib.module_pop) == ["0"]
+
+
 def test_containers_print_and_change_as_pythons(lib):
     ours = lib.nn_ModuleList([lib.nn_ReLU(), lib.nn_ReLU(), lib.nn_Tanh()])
     theirs = nn.ModuleList([nn.ReLU(), nn.ReLU(), nn.Tanh()])

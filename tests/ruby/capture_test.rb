@@ -4,35 +4,33 @@ require_relative "test_helper"
 
 class CaptureTest < TorchTest
   class Net < Torch::NN::Module
-    attr_reader :runs
-
     def initialize
       super
       @hidden = Torch::NN::Linear.new(3, 8)
       @out = Torch::NN::Linear.new(8, 1)
-      @runs = 0
     end
 
     def forward(input)
-      @runs += 1
       @out.call(Torch::NN::F.dropout(@hidden.call(input).relu, p: 0.5, training: @training))
     end
   end
 
-  # The losses, the last weights, and how often Ruby's forward ran.
+  # The losses, the last weights, and how often Ruby's step ran.
   def train
     Torch.manual_seed(1)
     model = Net.new
     optimizer = Torch::Optim::Adam.new(model.parameters, lr: 0.1)
     schedule = Torch::Optim::LRScheduler::StepLR.new(optimizer, step_size: 3)
+    runs = 0
     step = yield(lambda do |inputs, targets|
+      runs += 1
       model.zero_grad
       loss = F.mse_loss(model.call(inputs), targets).tap(&:backward)
       NN::Utils.clip_grad_norm!(model.parameters, 0.8)
       loss.tap { optimizer.step }
     end)
     losses = Array.new(8) { Torch.scope { step.call(Torch.rand(4, 3), Torch.rand(4, 1)) }.tap { schedule.step } }
-    [Torch.stack(losses), model.hidden.weight, model.runs]
+    [Torch.stack(losses), model.hidden.weight, runs]
   end
 
   def test_a_replayed_training_step_trains_as_the_block_does

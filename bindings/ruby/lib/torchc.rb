@@ -8,6 +8,8 @@ require_relative "torchc/version"
 require_relative "torchc/native"
 require_relative "torchc/error"
 require_relative "torchc/handle"
+require_relative "torchc/copyable"
+require_relative "torchc/tuple"
 require_relative "torchc/device"
 require_relative "torchc/dictionary"
 require_relative "torchc/tensor"
@@ -19,6 +21,7 @@ require_relative "torchc/backends"
 require_relative "torchc/autograd"
 require_relative "torchc/nn"
 require_relative "torchc/optim"
+require_relative "torchc/amp"
 require_relative "torchc/utils/data"
 require_relative "torchc/utils/data_loader"
 require_relative "torchc/utils/data_pipes"
@@ -32,6 +35,7 @@ module Torch
   autoload :Hub, File.join(__dir__, "torchc/hub")
 
   Native::Namespaces.define
+  [Utils::Data::Sampler, Native::TensorLoader].each { |sampler| sampler.include(Native::Resumable) }
 end
 
 # Ruby keeps a finished thread's native thread for three seconds. When that ends, ffi 1.15 frees its

@@ -41,7 +41,7 @@ module Torch
         @torchc_attributes[name.name.chop.to_sym] = arguments.fetch(0)
       end
 
-      def respond_to_missing?(name, all) = @torchc_attributes.key?(name) || super
+      def respond_to_missing?(name, all) = @torchc_attributes&.key?(name) || super
     end
 
     class << self

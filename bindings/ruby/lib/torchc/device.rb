@@ -27,6 +27,8 @@ module Torch
 
     def hash = [Device, type, index].hash
 
+    def as_json(*) = to_s
+
     def inspect = Native.functions("value").repr(self)
 
     private

@@ -13,6 +13,9 @@ module Torch
     def key?(key) = stored?(stored(key))
     alias include? key?
 
+    # Hash's own would leave out what the dict was in Python.
+    def merge(...) = dup.merge!(...)
+
     def deconstruct_keys(_wanted) = transform_keys { |key| key.is_a?(String) ? key.to_sym : key }
 
     private

@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
-%w[library description enum traits c context census batch memory scope callbacks lower values tensor_info arrays indices
-   type argument overload keywords call_source fitting function binder namespaces members twin graph_hook
-   hook_cycles].each do |name|
+%w[library description enum traits repeatable c owner context census batch memory scope callbacks lower values origins
+   encoder tensor_info arrays indices type argument overload keywords call_source fitting function binder namespaces
+   members member_order twin graph_hook hook_cycles snapshot watched_step forked].each do |name|
   require_relative "native/#{name}"
 end
 

@@ -9,7 +9,7 @@ module Torch
         super()
         @optimizer = optimizer
         @place = place
-        merge!(options.transform_keys(&:to_sym))
+        replace(options.transform_keys(&:to_sym))
       end
 
       def [](name)
@@ -20,6 +20,28 @@ module Torch
         @optimizer.set_option(name, value, @place)
         super(name.to_sym, value)
       end
+      alias store []=
+
+      def update(*others)
+        others.each { |other| other.each { |name, value| self[name] = value } }
+        self
+      end
+      alias merge! update
+
+      # The options as they are now. Every copy is such a plain Hash, and leaves the optimizer alone.
+      def to_h(&) = keys.to_h { |name| [name, self[name]] }.to_h(&)
+
+      %i[dup clone merge hash inspect to_s to_json as_json pretty_print].each do |name|
+        define_method(name) { |*given, **keywords, &block| to_h.public_send(name, *given, **keywords, &block) }
+      end
+
+      def ==(other) = other.is_a?(Hash) && to_h == other.to_h
+
+      def eql?(other) = other.is_a?(Hash) && to_h.eql?(other.to_h)
+
+      def encode_with(coder) = coder.represent_map(nil, to_h)
+
+      def instance_variables = []
     end
 
     # Updates parameters by their gradients.
@@ -44,6 +66,16 @@ module Torch
       def defaults = super.transform_keys(&:to_sym)
 
       private
+
+      # The copy steps the same parameters, with options and state of its own.
+      def initialize_copy(source)
+        accepted = Native::Description.overloads("optim", name).first.fetch("arguments").map { _1["name"].to_sym }
+        groups = source.param_groups.map { |group| { params: group[:params] } }
+        made = Native::Namespaces.constructors.fetch(name).new(groups, **source.defaults.slice(*accepted))
+        torchc_take(made.load_state_dict(source.state_dict))
+        @torchc_callbacks = nil
+        torchc_constructed([])
+      end
 
       # A subclass may keep tensors of its own.
       def torchc_constructed(arguments)

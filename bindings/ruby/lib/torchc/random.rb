@@ -4,6 +4,8 @@
 module Torch
   # A random number generator.
   class Generator < Handle
+    include Native::Copyable
+
     def self.torchc_seed_bits(seed)
       seed.is_a?(Integer) && seed.bit_length == 64 && seed.positive? ? seed - (1 << 64) : seed
     end
@@ -13,6 +15,14 @@ module Torch
     def seed = super % (1 << 64)
 
     def initial_seed = super % (1 << 64)
+
+    private
+
+    def torchc_state = { "device" => device.to_s, "state" => state }
+
+    def torchc_restore(saved)
+      torchc_take(Generator.new(saved.fetch("device")).tap { |made| made.state = saved.fetch("state") })
+    end
   end
 
   # The default generator.

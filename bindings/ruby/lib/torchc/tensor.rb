@@ -2,6 +2,7 @@
 
 require_relative "tensor/arithmetic"
 require_relative "tensor/conversions"
+require_relative "tensor/copies"
 require_relative "tensor/gradients"
 require_relative "tensor/indexing"
 
@@ -12,8 +13,6 @@ module Torch
     include Enumerable
 
     def self.new(*arguments) = FloatTensor.new(*arguments)
-
-    def self._load(bytes) = Torch.load_bytes(bytes)
 
     def shape = Native::TensorInfo.shape(self)
 
@@ -51,8 +50,6 @@ module Torch
       self
     end
 
-    def dup = detach.clone
-
     def new_tensor(data, **options) = Torch.tensor(data, dtype:, device:, **options)
 
     def new(*arguments) = TensorType.make(arguments, dtype, device)
@@ -69,8 +66,6 @@ module Torch
     # Enumerable and Kernel would otherwise print it item by item.
     def pretty_print(printer) = printer.text(inspect)
 
-    def _dump(_level) = Torch.save_bytes(self)
-
-    def torchc_scoped? = @torchc_owner.nil?
+    def torchc_scoped? = @torchc_owner.equal?(Native::Owner::NONE)
   end
 end

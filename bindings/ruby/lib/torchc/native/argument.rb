@@ -15,7 +15,7 @@ module Torch
         @keyword = keyword
         @name = declared.fetch("name")
         @type_name = @name == "reduction" && declared["type"] == "int" ? "Reduction" : declared.fetch("type")
-        @type = Type.of(@type_name)
+        @type = Type.of(declared.fetch("as", @type_name))
       end
 
       def keyword_only? = @declared.key?("keyword_only")

@@ -76,6 +76,7 @@ module Torch
       attr_reader :ids
 
       def initialize(ids)
+        @unshareable = Owner::NONE # First, so that a Ractor gives up before it freezes or moves the list.
         @ids = ids
       end
     end

@@ -22,7 +22,7 @@ module Torch
       # Views and tiny tensors keep the GVL. If that call fails, the usual one then raises its error.
       def body
         usual = "nil while #{failed(C.attach(@entry), "c.id")} && " \
-                "c.retry?(repeatable: #{Traits.repeatable?(@entry)})\n#{result(light: false)}"
+                "c.retry? { #{Repeatable.source(@overload)} }\n#{result(light: false)}"
         return usual unless @entry.key?("can_be_brief")
 
         quick = C.attach_brief(@entry)

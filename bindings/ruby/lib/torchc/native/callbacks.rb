@@ -26,7 +26,7 @@ module Torch
           token = context.check(C.value_from_int(context.id, 0))
           context.check(C.scope_detach(context.id, token))
           ENTRIES[token] = entry = (holder || @unowned)[token] = Entry.new(callable)
-          id = context.temporary(C.callback_new(context.id, trampoline, *[token, Context::RELEASE].map { pointer(_1) }))
+          id = context.temporary(C.callback_new(context.id, trampoline, *[token, Owner::RELEASE].map { pointer(_1) }))
           entry.identity = C.identity(context.id, id)
           id
         end

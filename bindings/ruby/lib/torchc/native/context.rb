@@ -9,8 +9,6 @@ module Torch
       UNINTERRUPTED = { Object => :never }.freeze
       CELL_BYTES = 32
       LIGHT_BYTES = 16 << 10
-      # Ruby calls this as it frees the pointer, for a third of what a Ruby finalizer costs.
-      RELEASE = Library.function("torchc_release").address
 
       def self.current = Thread.current[KEY] ||= start
 
@@ -18,8 +16,9 @@ module Torch
         id = C.context_new
         raise NoMemoryError, "cannot make a context" if id.zero?
 
-        context = new(id, Fiddle::Pointer.new(id, 0, RELEASE))
+        context = new(id, Owner.new(id, 0, Owner::RELEASE))
         context.check(Callbacks.report_warnings(context))
+        Memory.watch_allocations(context)
         context
       end
 
@@ -48,7 +47,7 @@ module Torch
       # Wraps a result, which the open scope or else the garbage collector then owns.
       def tensor(id)
         return if id == 0
-        return Tensor.allocate.torchc_hold(@newest = id, nil) if @scope_depth > 0
+        return Tensor.allocate.torchc_hold(@newest = id, Owner::NONE) if @scope_depth > 0
 
         growth = (bytes = C.live_bytes) - @bytes
         @bytes = bytes
@@ -58,7 +57,7 @@ module Torch
       # The same for a view or a small tensor. Only a long run of them goes into batches, which
       # leaves work on large tensors to minor collections.
       def light_tensor(id)
-        return Tensor.allocate.torchc_hold(@newest = id, nil) if @scope_depth > 0
+        return Tensor.allocate.torchc_hold(@newest = id, Owner::NONE) if @scope_depth > 0
 
         next_batch if (@room -= 1) < 0
         batch = @batch or return lone_tensor(id)
@@ -71,7 +70,7 @@ module Torch
       # Takes a handle out of any scope. It lives as long as what this returns.
       def detach(id)
         check(C.scope_detach(@id, id))
-        Fiddle::Pointer.new(id, 0, RELEASE)
+        Owner.new(id, 0, Owner::RELEASE)
       end
 
       # For calls that make several handles or can run callbacks: holds back Thread#raise and
@@ -100,17 +99,18 @@ module Torch
 
       # Raises the context's error if `result` can stand for one.
       def check(result)
-        retry?(repeatable: false) if !result || result == 0
+        retry? { false } if !result || result == 0
         result
       end
 
-      # After a call that gave nothing: false if that was no failure, and true if it is worth another try.
-      def retry?(repeatable: true)
+      # After a call that gave nothing: false if that was no failure, and true if it is worth another
+      # try. The block says whether the call is sure to have changed nothing.
+      def retry?
         kind = Enums::ErrorKind.names.fetch(C.error_get_kind(@id))
         return false if kind == :none
 
         error = take_error(kind)
-        return true if kind == :out_of_memory && Memory.reclaim && repeatable
+        return true if kind == :out_of_memory && Memory.reclaim && yield
 
         throw error.tag, error.value if error.is_a?(UncaughtThrowError)
 
@@ -126,16 +126,16 @@ module Torch
         recover unless done
       end
 
-      # Runs a hand-written call that gives 0 or false on failure.
+      # Runs a hand-written call that changes nothing, and gives 0 or false on failure.
       def attempt
         result = yield
-        result = yield while (!result || result == 0) && retry?
+        result = yield while (!result || result == 0) && retry? { true }
         result
       end
 
       private
 
-      def lone_tensor(id) = Tensor.allocate.torchc_hold(@newest = id, Fiddle::Pointer.new(id, 0, RELEASE))
+      def lone_tensor(id) = Tensor.allocate.torchc_hold(@newest = id, Owner.new(id, 0, Owner::RELEASE))
 
       def heavy_tensor(id)
         @batch = nil

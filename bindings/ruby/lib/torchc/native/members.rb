@@ -20,16 +20,24 @@ module Torch
 
       attr_accessor :owner
       # `buffers` says of each buffer's name whether it is persistent.
-      attr_reader :held, :buffers
+      attr_reader :held, :buffers, :order
 
       def initialize(owner)
         @owner = owner
         @held = {}
         @buffers = {}
+        @names = {}
+        @order = MemberOrder.new(self)
         KNOWN[library.id(owner)] = self
       end
 
       def children = held.select { |_, member| member.is_a?(NN::Module) }
+
+      # Of the members of that class, in order. It is kept, so that indexing takes constant time.
+      def names(kind) = @names[kind] ||= held.keys.select { |name| held[name].is_a?(kind) }
+
+      # Whether the program has given the module instance variables that are not members.
+      def extras? = owner.instance_variables.any? { |it| it != :@training && !held.key?(NAMES[it]) && !buffers.key?(NAMES[it]) }
 
       # Yields this module's Members, and then each descendant's.
       def each_in_tree(seen = {}.compare_by_identity, &)
@@ -45,7 +53,7 @@ module Torch
 
       # Tells the library what the instance variables hold.
       def push
-        owner.instance_variables.each do |variable|
+        order.each_variable do |variable|
           name = NAMES[variable] or next
           value = @owner.instance_variable_get(variable)
           assign(name, value) unless @held[name].equal?(value)
@@ -92,6 +100,7 @@ module Torch
       end
 
       def add_module(name, child)
+        child = NN::Lambda.of(child)
         remove(name) if held[name].is_a?(Tensor)
         library.add_module(owner, name, child)
         hold(name, child)
@@ -105,8 +114,16 @@ module Torch
 
       def add_buffer(name, tensor, persistent)
         library.register_buffer(owner, name, tensor, persistent)
-        buffers[name] = persistent
+        holder, last = holder_of(name)
+        holder.buffers[last] = persistent
         hold(name, Torch.keep(tensor))
+      end
+
+      def remove(name)
+        library.remove(owner, name)
+        buffers.delete(name)
+        held.delete(name)
+        @names.clear
       end
 
       def member?(name)
@@ -124,6 +141,16 @@ module Torch
         false
       end
 
+      protected
+
+      def hold(name, member)
+        return holder_of(name).then { |holder, last| holder.hold(last, member) } if name.include?(".")
+
+        renumber(name, member)
+        member ? held[name] = member : held.delete(name)
+        store(:"@#{name}", member) if VARIABLE.match?(name)
+      end
+
       private
 
       def library = Native.functions("module")
@@ -133,21 +160,32 @@ module Torch
       def replace(found)
         (held.keys - found.keys).each { |name| hold(name, nil) }
         held.clear
+        @names.clear
         found.each { |name, member| hold(name, member) }
-        owner.instance_variable_set(:@training, library.is_training(owner))
+        store(:@training, library.is_training(owner))
       end
 
-      def remove(name)
-        library.remove(owner, name)
-        buffers.delete(name)
-        held.delete(name)
+      # The Members that a dotted name leads to, and the name's last part. The library has made the way.
+      def holder_of(name)
+        *steps, last = name.split(".")
+        holder = steps.reduce(self) do |members, step|
+          members.hold(step, library.get_submodule(members.owner, step)) unless members.held.key?(step)
+          members.held[step].torchc_members
+        end
+        [holder, last]
       end
 
-      def hold(name, member)
-        return pull_tree if name.include?(".")
+      def renumber(name, member)
+        if !held.key?(name) then @names.each { |kind, names| names << name if member.is_a?(kind) }
+        elsif member.nil? then @names.clear
+        end
+      end
 
-        member ? held[name] = member : held.delete(name)
-        owner.instance_variable_set(:"@#{name}", member) if VARIABLE.match?(name)
+      # A frozen module can still be read.
+      def store(variable, value)
+        return if owner.frozen? && owner.instance_variable_get(variable).equal?(value)
+
+        owner.instance_variable_set(variable, value)
       end
     end
   end

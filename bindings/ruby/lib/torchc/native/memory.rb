@@ -14,12 +14,26 @@ module Torch
       @high = HEADROOM
       @after_full = 0
       @full_due = 0.0
+      @handler = nil
 
       class << self
         def check
           bytes = used
           if bytes > @high then collect
           elsif bytes < @low then expect(bytes)
+          end
+        end
+
+        # An allocation on the CPU that fails then waits for a collection, and its call goes on. The
+        # library asks from a thread of its own.
+        def watch_allocations(context)
+          return if @handler
+
+          Process.singleton_class.prepend(Forked)
+          @handler = FFI::Function.new(*Callbacks::SIGNATURE) { reclaim.then { 0 } }
+          context.guard do
+            callback = context.temporary(C.callback_new(context.id, @handler, nil, nil))
+            context.check(C.runtime_set_out_of_memory_handler(context.id, callback))
           end
         end
 

@@ -66,6 +66,7 @@ module Torch
         name = declared["name"]
         variable = form == :method && name == "self" ? "self" : "v#{@arguments.size}"
         name = "input" if name == "self" && entry["arguments"].none? { _1["name"] == "input" }
+        declared = declared.merge("as" => Traits.value_type(entry, name)) if declared["type"] == "Value"
         Argument.new(declared, variable, name.to_sym).tap { |argument| @arguments << argument }
       end
     end

@@ -46,7 +46,7 @@ module Torch
           until pending.empty?
             case (object = pending.pop)
             when Tensor then yield object if object.torchc_scoped? && C.is_live(object.torchc_id)
-            when nil, true, false, Numeric, String, Symbol, ::Module, Handle, Members, Batch, Fiddle::Pointer then next
+            when nil, true, false, Numeric, String, Symbol, ::Module, Handle, Members, Batch, Owner then next
             else pending.concat(parts(object)) unless seen.key?(object) || !(seen[object] = true)
             end
           end

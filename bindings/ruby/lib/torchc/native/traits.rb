@@ -9,8 +9,7 @@ module Torch
       QUICK_NAMES = %w[grad shape device size stride from_number].freeze
       # These look like queries, but may wait for a device.
       LONG_NAMES = %w[item is_nonzero _local_scalar_dense].freeze
-      REPEATABLE_NAMESPACES = %w[aten torch functional nn tensor io model].freeze
-      REPEATABLE_MODULE_NAMES = %w[call call_builtin call_method to deep_copy].freeze
+      SETTING_NAMES = %w[set_option add_param_group load_state_dict].freeze
 
       class << self
         # Whether it always returns so soon that it can keep the GVL.
@@ -31,11 +30,12 @@ module Torch
           [[], ["Tensor"]].include?(entry["results"].select { |result| result["owned"] }.map { |result| result["as"] })
         end
 
-        # Whether it can start again after running out of memory. A backward pass or a step may be half done.
-        def repeatable?(entry)
-          return REPEATABLE_MODULE_NAMES.include?(entry["name"]) if entry["namespace"] == "module"
+        # The Type that encodes one of its Value arguments.
+        def value_type(entry, name)
+          return "Settings" if entry["kind"] == "constructor" || %w[dispatch tensor].include?(entry["namespace"])
+          return "Settings" if name == "metadata" || SETTING_NAMES.include?(entry["name"])
 
-          REPEATABLE_NAMESPACES.include?(entry["namespace"]) && !entry["results"].empty?
+          entry["namespace"] == "io" ? "Saved" : "Value"
         end
 
         private

@@ -26,14 +26,19 @@ module Torch
           members.held.merge!(original.torchc_members.held.slice(*members.held.keys)) do |_, copied, source|
             source.is_a?(Tensor) ? @copies[source] ||= copied : match(source, copied)
           end
-          original.class.allocate.torchc_become(copy)
+          blank(original).torchc_become(copy)
+        end
+      end
+
+      # Of the same class, with the same singleton methods and no instance variables.
+      def blank(original)
+        Kernel.instance_method(:clone).bind_call(original, freeze: false).tap do |made|
+          made.torchc_variables.each { |name| made.remove_instance_variable(name) }
         end
       end
 
       def copy_variables(source, target)
-        source.instance_variables.each do |name|
-          next if name.start_with?("@torchc_") && name != :@torchc_hooked
-
+        (source.instance_variables + (source.torchc_variables & %i[@torchc_hooked @torchc_builtin])).each do |name|
           target.instance_variable_set(name, copied(source.instance_variable_get(name)))
         end
         target.torchc_callbacks.merge!(source.torchc_callbacks)
@@ -43,9 +48,10 @@ module Torch
         @copies.fetch(value) do
           case value
           when NN::Module then @copies[value] = value.deep_dup
-          when Tensor, String then @copies[value] = Torch.keep(value.dup)
+          when Tensor, String, Copyable then @copies[value] = Torch.keep(value.dup)
           when Array then (@copies[value] = value.dup).map! { |item| copied(item) }
           when Hash then (@copies[value] = value.dup).transform_values! { |item| copied(item) }
+          when Struct then (@copies[value] = value.dup).each_pair { |name, item| @copies[value][name] = copied(item) }
           else value
           end
         end

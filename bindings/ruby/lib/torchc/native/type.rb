@@ -43,8 +43,10 @@ module Torch
                     lower: "(Lower::SCALARS[%v] || Lower.scalar(%v))", read: "Lower.read_scalar(%v)" },
       "str" => { label: "String", test: "(String === %v || Symbol === %v)", lower: "Lower.text(%v)" },
       "Device" => { label: "Device", test: "(String === %v || Device === %v || Symbol === %v)", lower: "%v.to_s" },
-      "Value" => { label: "data", test: "ABSENT != %v", lower: "Values.encode(c, %v)", pack: "Q",
-                   read: "%v.read_uint64", lift: "Values.take(c, %v)" },
+      **{ "Value" => :DATA, "Saved" => :SAVED, "Settings" => :SETTINGS }.transform_values do |encoder|
+        { label: "data", test: "ABSENT != %v", lower: "Encoder::#{encoder}.encode(c, %v)", pack: "Q",
+          read: "%v.read_uint64", lift: "Values.take(c, %v)" }
+      end,
       "Callback" => { label: "Proc", test: "%v.respond_to?(:call)", lower: "Callbacks.create(c, %v, holder)",
                       pack: "Q" },
       "Reduction" => { label: '"none" | "mean" | "sum"', lower: "Lower::REDUCTIONS[%v.to_s]",

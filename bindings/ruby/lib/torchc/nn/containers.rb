@@ -12,30 +12,42 @@ module Torch
       alias size length
 
       def [](index)
-        return torchc_read(:at, index) unless index.is_a?(Range)
+        return torchc_members.order.at(Module, index) || torchc_read(:at, index) unless index.is_a?(Range)
 
-        places = (0...length).to_a[index] || []
-        torchc_read(:slice, places.first || 0, (places.last || -1) + 1)
+        torchc_members.order.catch_up
+        torchc_library.slice(self, *torchc_bounds(index))
       end
 
       def []=(index, child)
-        torchc_grow(:set_at, index, child)
+        torchc_members.order.catch_up
+        torchc_library.at(self, index) # It explains an index that is out of range.
+        add_module(torchc_members.names(Module).fetch(index), child)
       end
 
-      def append(child) = torchc_grow(:append, child)
+      def append(child)
+        torchc_members.order.catch_up
+        add_module((length..).find { |number| !torchc_members.held.key?(number.to_s) }, child)
+      end
       alias << append
 
-      def concat(children) = children.each_with_object(self) { |child, _| append(child) }
+      def concat(children) = children.to_a.each_with_object(self) { |child, _| append(child) }
 
-      def insert(index, child) = torchc_grow(:insert, index, child)
+      def insert(index, child)
+        torchc_require_unfrozen
+        torchc_members.order.catch_up
+        return append(child) if index == length && torchc_members.names(Module).last == (index - 1).to_s
+
+        torchc_members.push
+        torchc_library.insert(self, index, child)
+        tap { torchc_members.pull }
+      end
 
       private
 
-      def torchc_grow(function, *arguments)
-        torchc_members.push
-        torchc_library.public_send(function, self, *arguments)
-        torchc_members.pull
-        self
+      # The first place and the one after the last.
+      def torchc_bounds(range)
+        first, last = [range.begin || 0, range.end || -1].map { |place| place.negative? ? place + length : place }
+        first.negative? ? [0, 0] : [first, [range.exclude_end? && range.end ? last : last + 1, 0].max]
       end
     end
 
@@ -50,6 +62,7 @@ module Torch
       def [](name) = torchc_members.held[name.to_s]
 
       def []=(name, member)
+        torchc_require_unfrozen
         torchc_members.write(name.to_s, member)
       end
 
@@ -105,10 +118,10 @@ module Torch
 
       def each(&) = torchc_members.held.values.each(&)
 
-      def length = count
+      def length = torchc_members.held.size
       alias size length
 
-      def [](index) = index.is_a?(Range) ? ParameterList.new(to_a[index] || []) : to_a[index]
+      def [](index) = index.is_a?(Range) ? ParameterList.new(to_a[index] || []) : torchc_members.order.at(Handle, index)
 
       def append(parameter) = register_parameter(length, parameter)
       alias << append

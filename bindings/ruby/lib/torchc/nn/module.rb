@@ -40,6 +40,7 @@ module Torch
       alias training? training
 
       def train(mode = true) # rubocop:disable Style/OptionalBooleanParameter
+        torchc_require_unfrozen
         torchc_members.push
         torchc_library.train(self, mode)
         @training = mode
@@ -52,7 +53,10 @@ module Torch
       def zero_grad(set_to_none: true) = tap { torchc_read(:zero_grad, set_to_none) }
 
       # Takes a device, a dtype, both, or a tensor that has them.
-      def to(*targets, **keywords) = tap { torchc_change(:to, **Native.targets(targets), **keywords) }
+      def to(*targets, **keywords)
+        torchc_members.each_in_tree { |members| members.owner.send(:torchc_require_unfrozen) }
+        tap { torchc_change(:to, **Native.targets(targets), **keywords) }
+      end
 
       def cpu = to("cpu")
 
@@ -73,7 +77,16 @@ module Torch
       # Two Ruby objects cannot share one module, so a copy is always deep.
       def dup = deep_dup
 
-      def clone = deep_dup
+      def clone(freeze: nil) = deep_dup.tap { |copy| copy.freeze if freeze.nil? ? frozen? : freeze }
+
+      # Ruby's own state is then fixed; the tensors' elements are not.
+      def freeze
+        torchc_members.push unless frozen?
+        torchc_builtin?
+        torchc_callbacks
+        super
+      end
+
 
       def inspect
         modules.reject(&:torchc_builtin?).each { |mod| torchc_library.set_extra_repr(mod, mod.send(:extra_inspect)) }
@@ -90,7 +103,11 @@ module Torch
 
       private
 
+      # Native::Twin starts from such a clone, for the sake of singleton methods.
+      def initialize_clone(source, freeze: nil) = freeze == false ? self : super(source)
+
       def torchc_hook(registration, prepend, &)
+        torchc_require_unfrozen
         hook = torchc_library.public_send(registration, self, prepend:, &)
         @torchc_hooked = true
         hook

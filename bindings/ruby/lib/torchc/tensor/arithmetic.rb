@@ -32,13 +32,26 @@ module Torch
         raise Error::Value, "only single numbers have an order; lt, le, gt and ge compare element by element"
       end
 
-      item <=> (other.is_a?(Tensor) ? other.item : other)
+      torchc_number <=> torchc_comparable(other)
     end
 
     def ==(other)
-      return other.is_a?(Numeric) && item == other unless other.is_a?(Tensor)
+      return false unless other in Tensor | Numeric | true | false
+      return equal(other) if other.is_a?(Tensor) && (numel != 1 || other.numel != 1)
+      raise Error::Value, "only a single number can equal #{other}; eq compares element by element" if numel != 1
 
-      numel == 1 && other.numel == 1 ? item == other.item : equal(other)
+      torchc_number == torchc_comparable(other)
+    end
+
+    private
+
+    # As in Python, a number is rounded to the tensor's dtype, so that `tensor(0.1) == 0.1`.
+    def torchc_comparable(other)
+      return other.send(:torchc_number) if other.is_a?(Tensor)
+      return other ? 1 : 0 if other in true | false
+      return other unless complex? || (floating_point? && other.real?)
+
+      Tensor.from_number(other.real? ? other.to_f : other).to(dtype).item
     end
   end
 end

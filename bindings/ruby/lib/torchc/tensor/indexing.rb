@@ -23,7 +23,7 @@ module Torch
       function = value.is_a?(Tensor) ? :tensor_set_item : :tensor_set_item_Scalar
       source = value.is_a?(Tensor) ? value.torchc_id : Native::Lower.scalar(value)
       Native::Context.current.unguarded do |context|
-        context.attempt { Native::C.public_send(function, context.id, @torchc_id, items, indices.size, source) }
+        context.check(Native::C.public_send(function, context.id, @torchc_id, items, indices.size, source))
       end
     end
 

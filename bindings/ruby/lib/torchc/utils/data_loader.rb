@@ -54,6 +54,13 @@ module Torch
 
         private
 
+      # A copy goes on from the same place, by itself.
+      def initialize_copy(source)
+        super
+        @source &&= @source.dup
+        @resumed &&= @source
+      end
+
         def iterable? = dataset.is_a?(IterableDataset) || !dataset.respond_to?(:[])
 
         def sampler = Sampler.new(Data.length_of(dataset), batch_size, **@sampling)

@@ -38,7 +38,7 @@ module Torch
 
       # Takes the place of another object for the same module.
       def torchc_become(other)
-        torchc_hold(*%i[@torchc_id @torchc_owner].map { |name| other.instance_variable_get(name) })
+        torchc_take(other)
         @torchc_members = other.torchc_members || Native::Members.new(self)
         @torchc_members.owner = self
         Native::Scope.spare(self) unless torchc_builtin?
@@ -103,8 +103,10 @@ module Torch
 
       # A constructor such as TransformerEncoder's holds copies of the modules that it was given.
       def torchc_adopt_copies(given)
-        given.each do |original|
-          next if children.include?(original) || original.modules.all?(&:torchc_plain?) || modules.include?(original)
+        return if given.empty?
+
+        (given - modules).each do |original|
+          next if original.modules.all?(&:torchc_plain?)
 
           name = torchc_library.class_name(original)
           modules.each { |parent| parent.torchc_members.adopt_copies(original, name) }
@@ -149,6 +151,7 @@ module Torch
       end
 
       def torchc_write(name, value)
+        torchc_require_unfrozen
         members = torchc_members
         if value.is_a?(Module) || value.is_a?(Parameter) || members.held.key?(name) || members.buffers.key?(name)
           members.write(name, value)

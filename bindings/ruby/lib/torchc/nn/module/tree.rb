@@ -38,10 +38,9 @@ module Torch
 
       private
 
-      # What was assigned earlier goes first, so that the order is the program's.
       def torchc_register(action, name, *arguments)
-        torchc_members.push
-        torchc_members.public_send(action, name.to_s, *arguments)
+        torchc_require_unfrozen
+        torchc_members.order.register(action, name.to_s, *arguments)
         self
       end
 

@@ -1,0 +1,111 @@
+# frozen_string_literal: true
+
+require_relative "test_helper"
+
+# A capture gives what running the step gives, whatever is assigned to the modules that it uses.
+class CaptureMembersTest < TorchTest
+  Settings = Struct.new(:shift)
+
+  class Options
+    attr_accessor :power
+  end
+
+  class Net < Torch::NN::Module
+    attr_accessor :weight, :head, :mean, :mask, :scale, :late
+    attr_reader :stages, :table, :mode, :settings, :options
+
+    def initialize
+      super
+      @weight = Torch::NN::Parameter.new(Torch.ones(2))
+      @head = Torch::NN::Linear.new(2, 2)
+      register_buffer("mean", Torch.zeros(2))
+      @mask = Torch.ones(2)
+      @scale = 2
+      @stages = [Torch::NN::Identity.new]
+      @table = { gains: [1.0] }
+      @mode = +"plain"
+      @settings = Settings.new(0)
+      @options = Options.new.tap { _1.power = 1 }
+    end
+
+    def forward(input) = @stages.reduce(encode(input)) { |flowing, stage| stage.call(flowing) }
+
+    def encode(input)
+      output = @head.call((input - @mean) * @weight * @mask) * @scale * @table[:gains].first
+      ((output + @settings.shift + (@late || 0))**@options.power) * @mode.size
+    end
+  end
+
+  class Stateful < Torch::NN::Module
+    def initialize(&rule)
+      super(&nil)
+      register_buffer("mean", Torch.zeros(2))
+      @total = Torch.zeros(2)
+      @count = 0
+      @rule = rule
+    end
+
+    def forward(input) = instance_exec(input, &@rule)
+  end
+
+  CHANGES = [
+    -> { _1.weight = NN::Parameter.new(Torch.rand(2)) }, -> { _1.head = NN::Linear.new(2, 2) },
+    -> { _1.mean = Torch.rand(2) }, -> { _1.mask = Torch.rand(2) }, -> { _1.scale = 3 }, -> { _1.late = 1 },
+    -> { _1.instance_eval { @scale = 5 } }, -> { _1.stages << NN::Tanhshrink.new }, -> { _1.table[:gains][0] = 2.0 },
+    -> { _1.mode << "er" }, -> { _1.settings.shift = 1 }, -> { _1.options.power = 2 },
+    -> { _1.head.bias = NN::Parameter.new(Torch.rand(2)) }
+  ].freeze
+
+  # The block gets a function that captures a step, or else leaves it as it is, and returns tensors.
+  def assert_as_eager
+    eager, captured = [:itself.to_proc, ->(step) { Torch.capture(step) }].map do |wrap|
+      Torch.manual_seed(0)
+      Torch.stack(yield(wrap)).detach
+    end
+    assert_operator ((eager - captured).abs / (eager.abs + 1)).max.item, :<, 1e-5
+  end
+
+  def calls(step, count = 4) = Array.new(count) { step.call(Torch.rand(2)) }
+
+  def test_assignments_between_calls
+    [:itself.to_proc, ->(net) { NN::Sequential.new(NN::Sequential.new(net)) }, ->(net) { ->(x) { net.encode(x) } },
+     ->(net) { ->(x) { (x * net.weight * net.scale) + net.head.bias } },
+     ->(net) { net.instance_eval { ->(x) { x * @scale * @mask } } }].each do |step_of|
+      assert_as_eager do |wrap|
+        step = wrap.call(step_of.call(net = Net.new))
+        calls(step) + CHANGES.flat_map { |change| change.call(net).then { calls(step) } }
+      end
+    end
+  end
+
+  def test_assignments_within_the_step
+    [->(x) { @mean = (@mean * 0.9) + x }, ->(x) { @total += x }, ->(x) { x * (@count += 1) },
+     ->(x) { (x - @total).tap { @total = x } }, ->(x) { ((@seen ||= []) << x).sum },
+     ->(x) { x - (@first ||= x) }].each do |rule|
+      capture_io { assert_as_eager { |wrap| calls(wrap.call(Stateful.new(&rule)), 7) } }
+    end
+  end
+
+  def test_a_step_that_is_never_replayed_says_why_once
+    step = Torch.capture(Stateful.new { |x| @total += x })
+    assert_equal 1, capture_io { calls(step, 9) }.last.scan("Stateful's @total").size
+  end
+
+  def test_state_that_is_made_once_or_written_in_place_is_replayed
+    [->(x) { x * (@cache ||= Torch.ones(2)) }, ->(x) { (@total = @total.add!(x)) * 1 }].each do |rule|
+      assert_as_eager { |wrap| calls(@step = wrap.call(Stateful.new(&rule)), 7) }
+      assert_operator @step.stats["replays"], :>=, 4
+    end
+  end
+
+  def test_other_modules_assignments_keep_the_recordings
+    net, other = Array.new(2) { Net.new }
+    step = Torch.capture(net)
+    6.times { |scale| calls(step, 1).then { other.scale = scale } }
+    assert_equal [2, 4], step.stats.values_at(:recordings, :replays)
+    net.scale = 7
+    assert_nil step.try_replay([Torch.ones(2)])
+    calls(step)
+    assert_equal [4, 6], step.stats.values_at(:recordings, :replays)
+  end
+end
