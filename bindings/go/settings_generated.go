@@ -81,6 +81,24 @@ func SetThreadCount(c *Context, count int) error {
 	return c.Err()
 }
 
+// SetOutOfMemoryHandler calls:
+//
+//	runtime::set_out_of_memory_handler(Callback? handler) -> ()
+//
+// For hosts that collect garbage. When a tensor's memory on the CPU cannot be allocated, `handler`
+// runs on a new thread, with no arguments, and may release handles. The call that needs the memory
+// waits for it, for at most ten seconds, and then tries that allocation once more.
+func SetOutOfMemoryHandler(c *Context, handler Func) error {
+	var handlerHandle Callback
+	if handler != nil {
+		handlerHandle = NewCallback(c, handler)
+		defer handlerHandle.Free()
+	}
+	call := core.Borrow((*core.Context)(c))
+	call.Check(abi.Torchc_runtime_set_out_of_memory_handler(call.ID(), core.ID(handlerHandle)))
+	return c.Err()
+}
+
 // DefaultDtype calls:
 //
 //	runtime::default_dtype() -> ScalarType

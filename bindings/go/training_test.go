@@ -3,6 +3,7 @@ package torchc_test
 import (
 	"errors"
 	"io/fs"
+	"math/big"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -135,6 +136,7 @@ func TestCheckpoint(t *testing.T) {
 	model, copied := nn.Linear(c, 2, 1), nn.Linear(c, 2, 1)
 	rest := torchc.Dict{
 		{Key: "step", Value: 1 << 40},
+		{Key: "state", Value: new(big.Int).Lsh(big.NewInt(-3), 100)},
 		{Key: 3, Value: torchc.Tuple{nil, true, 0.1, "a\x00b", []byte{255}, []any{torchc.Int8}}},
 	}
 	torchc.Save(c, map[string]any{"model": model.StateDict(c), "rest": rest}, path)

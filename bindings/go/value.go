@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"math/big"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -24,8 +25,8 @@ type Entry struct{ Key, Value any }
 // The library's limit. Here it also ends a walk round a cycle.
 const maxDepth = 200
 
-// ValueOf converts Go data: nil, bools, numbers, strings, []byte, handles, dtypes, layouts, memory
-// formats, devices, and slices, arrays, maps and pointers of those.
+// ValueOf converts Go data: nil, bools, numbers, *big.Int, strings, []byte, handles, dtypes, layouts,
+// memory formats, devices, and slices, arrays, maps and pointers of those.
 func ValueOf(c *Context, data any) Value {
 	switch data.(type) {
 	case nil, Value, Tensor: // these make no handle but the result
@@ -56,6 +57,11 @@ func encode(c *Context, data any, depth int) Value {
 		return ValueFromTensor(c, data)
 	case []byte:
 		return Value(core.FromBytes(c.core(), data, false))
+	case *big.Int:
+		if data == nil {
+			return ValueNone(c)
+		}
+		return ValueFromDigits(c, data.String())
 	case Dtype:
 		return ValueFromDtype(c, data)
 	case Layout:
@@ -153,9 +159,12 @@ func (v Value) Entries(c *Context) iter.Seq2[string, Value] {
 // ToString returns what a string, bytes or a device holds.
 func (v Value) ToString(c *Context) string { return core.Contents(c.core(), core.Handle(v)) }
 
-// Decode undoes [ValueOf]. It gives nil, a bool, an int, a uint64 (from 2^63), a float64, a
-// complex128, a string, a []byte, a [Tensor], a [Dtype], a [Layout], a [MemoryFormat], a [Device],
-// a []any, a [Tuple] or a [Dict]. An object such as a module stays a Value.
+// Decode undoes [ValueOf]. It gives nil, a bool, an int, a uint64 (from 2^63), a *big.Int (past 64
+// bits), a float64, a complex128, a string, a []byte, a [Tensor], a [Dtype], a [Layout], a
+// [MemoryFormat], a [Device], a []any, a [Tuple] or a [Dict]. An object such as a module stays a Value.
+//
+// These types have no place for a value's [Value.Origin]. To change a loaded file and lose nothing,
+// use [Value.With], or keep its parts as Values.
 func (v Value) Decode(c *Context) any {
 	if v.IsNone() {
 		return nil
@@ -164,6 +173,10 @@ func (v Value) Decode(c *Context) any {
 	case ValueKindBool, ValueKindInt, ValueKindUint, ValueKindFloat, ValueKindComplex:
 		return v.ToScalar(c)
 	case ValueKindString:
+		if v.TypeName(c) == "int" {
+			number, _ := new(big.Int).SetString(v.ToString(c), 10)
+			return number
+		}
 		return v.ToString(c)
 	case ValueKindBytes:
 		return []byte(v.ToString(c))

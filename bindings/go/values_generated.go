@@ -35,6 +35,19 @@ func ValueFromInt(c *Context, number int) Value {
 	return Value(call.Own(result))
 }
 
+// ValueFromDigits calls:
+//
+//	value::from_digits(str digits) -> Value
+//
+// An integer of any size, from its decimal digits. Past 64 bits its kind is string, and its type
+// name "int".
+func ValueFromDigits(c *Context, digits string) Value {
+	call := core.Begin((*core.Context)(c))
+	defer call.End()
+	result := abi.Torchc_value_from_digits(call.ID(), call.Text(digits))
+	return Value(call.Own(result))
+}
+
 // ValueFromFloat calls:
 //
 //	value::from_float(float number) -> Value
@@ -194,13 +207,43 @@ func (v Value) IsCounter(c *Context) bool {
 //
 //	value::with(Value self, str key, Value item) -> Value
 //
-// A copy of a dict with one entry added or replaced.
+// A copy of a dict with one entry added or replaced. It keeps the dict's origin.
 func (v Value) With(c *Context, key string, item any) Value {
 	itemHandle := ValueOf(c, item)
 	defer itemHandle.Free()
 	call := core.Begin((*core.Context)(c))
 	defer call.End()
 	result := abi.Torchc_value_with(call.ID(), core.ID(v), call.Text(key), core.ID(itemHandle))
+	core.KeepAlive(v)
+	return Value(call.Own(result))
+}
+
+// Origin calls:
+//
+//	value::origin(Value self) -> Value?
+//
+// What a file said of this value beyond its kind and contents, and what saving writes again: a dict
+// with its "type" in Python, such as "collections.OrderedDict", and perhaps "attributes".
+func (v Value) Origin(c *Context) Value {
+	call := core.Borrow((*core.Context)(c))
+	result := abi.Torchc_value_origin(call.ID(), core.ID(v))
+	core.KeepAlive(v)
+	return Value(call.Own(result))
+}
+
+// WithOrigin calls:
+//
+//	value::with_origin(Value self, Value? origin) -> Value
+//
+// The same contents with another value's origin, or with none.
+func (v Value) WithOrigin(c *Context, origin any) Value {
+	var originHandle Value
+	if origin != nil {
+		originHandle = ValueOf(c, origin)
+		defer originHandle.Free()
+	}
+	call := core.Borrow((*core.Context)(c))
+	result := abi.Torchc_value_with_origin(call.ID(), core.ID(v), core.ID(originHandle))
 	core.KeepAlive(v)
 	return Value(call.Own(result))
 }

@@ -39,7 +39,8 @@ void write_dtype(const NumpyType& type, PickleOutput& output) {
         Value::tuple({3, description.substr(0, 1), {}, {}, {}, std::move(size), alignment, flags}));
   };
   switch (type.kind) {
-    case Kind::Text: return write(fmt::format("<U{}", type.size / kCharacterBytes), type.size, 4, 8);
+    case Kind::Text:
+      return write(fmt::format("<U{}", type.size / kCharacterBytes), type.size, 4, 8);
     case Kind::Bytes: return write(fmt::format("|S{}", type.size), type.size, 1, 0);
     case Kind::Object: return write("|O8", -1, -1, 63);
     case Kind::Number: break;
@@ -85,7 +86,8 @@ void flatten(const Value& rows, at::IntArrayRef shape, Value::Items& elements) {
 Value padded_strings(const Value::Items& strings, NumpyType& type) {
   std::vector<std::string> elements;
   for (const Value& string : strings) {
-    type.size = std::max<uint64_t>(type.size, elements.emplace_back(element_of(string, type)).size());
+    type.size =
+        std::max<uint64_t>(type.size, elements.emplace_back(element_of(string, type)).size());
   }
   std::string bytes;
   for (const std::string& element : elements) {

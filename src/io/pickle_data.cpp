@@ -166,9 +166,9 @@ class Builder {
       const Error error = current_error();
       if (error.kind() == ErrorKind::OutOfMemory) throw;
       const std::string_view cause = error.what();
-      return origin::mark(
-          value, type,
-          {{origin::kLost, fmt::format("an attribute ({})", cause.substr(0, cause.find(", which")))}});
+      return origin::mark(value, type,
+                          {{origin::kLost, fmt::format("an attribute ({})",
+                                                       cause.substr(0, cause.find(", which")))}});
     }
   }
 
@@ -386,8 +386,9 @@ class Builder {
 
   // (data, requires_grad, hooks, attributes), of which only the first is always there.
   Value parameter(const Node& /*call*/, const Node& arguments) {
-    const at::Tensor tensor = with_grad(build(arguments[0]).to_tensor().detach(),
-                     arguments.items.size() > 1 ? arguments[1].value : Value(true));
+    const at::Tensor tensor =
+        with_grad(build(arguments[0]).to_tensor().detach(),
+                  arguments.items.size() > 1 ? arguments[1].value : Value(true));
     return with_attributes(tensor, origin::kParameter,
                            arguments.items.size() > 3 ? &arguments[3] : nullptr);
   }

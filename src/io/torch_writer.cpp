@@ -81,7 +81,8 @@ class Pickler final : public PickleOutput {
     if (type == kDefaultDict) return default_dict(data);
     if (type == kDeque) return call(type, {Value::list(data.items()), detail(data, "maxlen")});
     if (type == kSize) return call(type, Value::tuple_of(data.to_ints()));
-    if (type == kQScheme) return global(checked_global("torch." + data.to_string(), {"torch"}, type));
+    if (type == kQScheme)
+      return global(checked_global("torch." + data.to_string(), {"torch"}, type));
     if (type == kStorage) return whole_storage(data.to_tensor());
     if (type == kTensor) return tensor(data.to_tensor(), detail(data, "attributes"));
     if (type == kParameter) return parameter(data.to_tensor(), detail(data, "attributes"));
@@ -116,9 +117,7 @@ class Pickler final : public PickleOutput {
         values(data.items());
         return put(Opcode::Appends);
       case Tuple: return tuple([&] { values(data.items()); });
-      case Dict:
-        put(Opcode::EmptyDict);
-        return set_items(data.entries());
+      case Dict: put(Opcode::EmptyDict); return set_items(data.entries());
       case MemoryFormat:
       case Object:
         fail(ErrorKind::Type, "a {} is not data that torch.load accepts{}", data.type_name(),

@@ -34,13 +34,32 @@ def python_types():
         "scheduler": scheduler.state_dict(),
         "pcg64": np.random.default_rng(1).bit_generator.state,
         "random": random.Random(2).getstate(),
-        "integers": [sign * 2**bits + step for bits in (31, 63, 64, 71, 72, 127, 2030) for sign in (1, -1) for step in (-1, 0, 1)],
+        "integers": [
+            sign * 2**bits + step
+            for bits in (31, 63, 64, 71, 72, 127, 2030)
+            for sign in (1, -1)
+            for step in (-1, 0, 1)
+        ],
         "wide keys": {2**80: "a", -(2**80): str(2**80)},
         "tuples": [(), (1,), ((2, [3]), "a"), torch.Size([2, 3]), torch.Size([])],
-        "constants": [torch.float16, torch.bool, torch.sparse_coo, torch.strided, torch.per_channel_affine],
+        "constants": [
+            torch.float16,
+            torch.bool,
+            torch.sparse_coo,
+            torch.strided,
+            torch.per_channel_affine,
+        ],
         "their names": ["float16", "bool", "strided", "per_channel_affine"],
         "devices": [torch.device("cpu"), torch.device("cuda", 1)],
-        "keys": {(1, "a"): 1, torch.int8: 2, b"raw": 3, None: 4, 2.5: 5, True: 6, torch.Size([7]): 7},
+        "keys": {
+            (1, "a"): 1,
+            torch.int8: 2,
+            b"raw": 3,
+            None: 4,
+            2.5: 5,
+            True: 6,
+            torch.Size([7]): 7,
+        },
         "bytes": [b"abc", b"\xff\0", bytearray(b"abc"), bytearray()],
         "numbers": [1.0, -0.0, float("inf"), float("nan"), 1 + 2j, True],
         "set": {1, "a", (2, 3)},
@@ -67,10 +86,33 @@ def other_types():
         "deques": [collections.deque([1, 2], maxlen=3), collections.deque()],
         "defaultdicts": [collections.defaultdict(kind, a=1) for kind in (list, int, str, None)],
         "mt19937": np.random.RandomState(3).get_state(),
-        "scalars": [np.float16(0.1), np.float32(0.1), np.float64(0.1), np.int8(-5), np.uint64(2**64 - 1), np.bool(True), np.complex64(1j), np.str_("é☃"), np.str_(""), np.bytes_(b"ab")],
+        "scalars": [
+            np.float16(0.1),
+            np.float32(0.1),
+            np.float64(0.1),
+            np.int8(-5),
+            np.uint64(2**64 - 1),
+            np.bool(True),
+            np.complex64(1j),
+            np.str_("é☃"),
+            np.str_(""),
+            np.bytes_(b"ab"),
+        ],
         "by scalar": {np.int64(3): np.float32(2), "best": np.float64(0.5)},
-        "arrays": [grid, np.asfortranarray(grid), grid[:0], grid.astype("f2"), grid > 2, np.array(2.5)],
-        "strings": [np.array([["a", "bé"], ["", "\U0001f600"]], dtype="U5"), np.array([b"a", b"bc"]), np.array("one"), np.empty((0, 2), dtype="U1")],
+        "arrays": [
+            grid,
+            np.asfortranarray(grid),
+            grid[:0],
+            grid.astype("f2"),
+            grid > 2,
+            np.array(2.5),
+        ],
+        "strings": [
+            np.array([["a", "bé"], ["", "\U0001f600"]], dtype="U5"),
+            np.array([b"a", b"bc"]),
+            np.array("one"),
+            np.empty((0, 2), dtype="U1"),
+        ],
         "objects": [np.array([{"a": 1}, None, np.float32(1)], dtype=object), boxed],
     }
 
@@ -88,7 +130,12 @@ def exactly(data):
     if isinstance(data, dict):
         entries = [exactly(entry) for entry in data.items()]
         attributes = getattr(data, "__dict__", None)
-        return kind, entries, getattr(data, "default_factory", None), attributes and exactly(attributes)
+        return (
+            kind,
+            entries,
+            getattr(data, "default_factory", None),
+            attributes and exactly(attributes),
+        )
     if isinstance(data, set | frozenset):
         return kind, sorted(repr(exactly(item)) for item in data)
     if isinstance(data, list | tuple | collections.deque):

@@ -52,7 +52,9 @@ def test_a_changed_state_dict_keeps_its_metadata(lib, loaded):
 
 def test_integers_from_digits(lib):
     for number in 0, -5, 2**63, -(2**63) - 1, 10**50, -(2**2039):
-        assert exactly(in_python(lib, lib.value("value_from_digits", str(number)))) == exactly(number)
+        assert exactly(in_python(lib, lib.value("value_from_digits", str(number)))) == exactly(
+            number
+        )
     assert "255 bytes" in refusal(lib.io_save_bytes, lib.value("value_from_digits", str(2**2039)))
     for text in "", "-", "1e5", "007", "-0":
         assert "not an integer" in refusal(lib.value_from_digits, text)

@@ -10,8 +10,14 @@ class CaptureMembersTest < TorchTest
     attr_accessor :power
   end
 
+  module Scaled
+    attr_accessor :scale
+  end
+
   class Net < Torch::NN::Module
-    attr_accessor :weight, :head, :mean, :mask, :scale, :late
+    include Scaled
+
+    attr_accessor :weight, :head, :mean, :mask, :late
     attr_reader :stages, :table, :mode, :settings, :options
 
     def initialize
@@ -68,7 +74,9 @@ class CaptureMembersTest < TorchTest
   def calls(step, count = 4) = Array.new(count) { step.call(Torch.rand(2)) }
 
   def test_assignments_between_calls
-    [:itself.to_proc, ->(net) { NN::Sequential.new(NN::Sequential.new(net)) }, ->(net) { ->(x) { net.encode(x) } },
+    [:itself.to_proc, ->(net) { net.method(:encode) }, ->(net) { ->(x) { x * net.instance_variable_get(:@scale) } },
+     ->(net) { net.instance_eval { -> { @scale } }.then { |scale| ->(x) { x * scale.call } } },
+     ->(net) { NN::Sequential.new(NN::Sequential.new(net)) }, ->(net) { ->(x) { net.encode(x) } },
      ->(net) { ->(x) { (x * net.weight * net.scale) + net.head.bias } },
      ->(net) { net.instance_eval { ->(x) { x * @scale * @mask } } }].each do |step_of|
       assert_as_eager do |wrap|
@@ -91,11 +99,30 @@ class CaptureMembersTest < TorchTest
     assert_equal 1, capture_io { calls(step, 9) }.last.scan("Stateful's @total").size
   end
 
+  def test_a_module_that_the_step_makes_is_no_change
+    step = Torch.capture { |x| NN::Lambda.new(:relu.to_proc).call(x) }
+    refute_match "Lambda's", capture_io { calls(step, 9) }.last
+  end
+
   def test_state_that_is_made_once_or_written_in_place_is_replayed
     [->(x) { x * (@cache ||= Torch.ones(2)) }, ->(x) { (@total = @total.add!(x)) * 1 }].each do |rule|
       assert_as_eager { |wrap| calls(@step = wrap.call(Stateful.new(&rule)), 7) }
       assert_operator @step.stats["replays"], :>=, 4
     end
+  end
+
+  def test_a_method_of_one_module_alone_is_watched
+    assert_as_eager do |wrap|
+      layer = NN::Identity.new
+      layer.singleton_class.attr_accessor(:scale)
+      step = wrap.call(->(x) { x * layer.scale })
+      [2, 3].flat_map { |scale| (layer.scale = scale).then { calls(step) } }
+    end
+  end
+
+  def test_recording_leaves_methods_as_they_were
+    assert_raises(KeyError) { Torch.capture { raise KeyError }.call }
+    assert_equal Net, Net.instance_method(:encode).owner
   end
 
   def test_other_modules_assignments_keep_the_recordings

@@ -15,7 +15,13 @@ class ContainersTest < TorchTest
   end
 
   def builders
-    named = ->(items, &add) { Class.new(NN::Module).new.tap { |it| items.each_with_index { add.call(it, _1, _2) } } }
+    named = lambda { |items, &add|
+      Class.new(NN::Module).new.tap do |it|
+        items.each_with_index do |*pair|
+          add.call(it, *pair)
+        end
+      end
+    }
     { sequential: -> { NN::Sequential.new(layers(_1)) },
       appended: -> { layers(_1).reduce(NN::ModuleList.new, :<<) },
       inserted: ->(count) { layers(count).reduce(NN::Sequential.new) { |all, it| all.insert(all.length, it) } },
@@ -23,7 +29,11 @@ class ContainersTest < TorchTest
       dict: ->(count) { NN::ModuleDict.new.then { |all| count.times { all["n#{_1}"] = NN::ReLU.new } } },
       list: ->(count) { parameters(count).reduce(NN::ParameterList.new, :<<).then { |all| count.times { all[_1] } } },
       children: ->(count) { named.call(layers(count)) { |all, it, place| all.add_module("n#{place}", it) } },
-      dotted: ->(count) { named.call(parameters(count)) { |all, it, place| all.register_parameter("a.#{place}.w", it) } } }
+      dotted: lambda { |count|
+                named.call(parameters(count)) do |all, it, place|
+                  all.register_parameter("a.#{place}.w", it)
+                end
+              } }
   end
 
   def test_building_takes_linear_work

@@ -9,15 +9,16 @@ class OutOfMemoryTest < TorchTest
   PRESSURE = <<~RUBY
     NN = Torch::NN
     Torch.num_threads = 1
+    $collectors = []
     Torch::Native::Memory.singleton_class.prepend(Module.new do
-      def reclaim = super.tap { $collectors&.push(Thread.current) }
+      def reclaim = super.tap { $collectors.push(Thread.current) }
     end)
     def pressed
       held = []
       Thread.new { held << Torch.empty(400 << 20, dtype: :uint8) && nil }.join
       Process.setrlimit(:AS, (File.read("/proc/self/statm").to_i * 4096) + (100 << 20), Process::RLIM_INFINITY)
       held.clear
-      $collectors = []
+      $collectors.clear
       yield.tap { abort "no allocation waited for a collection" if $collectors.all?(Thread.current) }
     ensure
       Process.setrlimit(:AS, Process::RLIM_INFINITY)
@@ -73,7 +74,10 @@ class OutOfMemoryTest < TorchTest
     %w[add_ dropout bernoulli batch_norm native_batch_norm instance_norm rrelu lstm multinomial normal
        scaled_dot_product_attention].each { |name| assert_equal [false], repeatable("aten", name).uniq, name }
     %w[relu dropout2d embedding gumbel_softmax fractional_max_pool2d multi_head_attention_forward
-       triplet_margin_with_distance_loss].each { |name| assert_equal [false], repeatable("functional", name).uniq, name }
+       triplet_margin_with_distance_loss].each do |name|
+      assert_equal [false], repeatable("functional", name).uniq,
+                   name
+    end
     %w[empty matmul randn].each { |name| assert repeatable("aten", name).first, name }
   end
 

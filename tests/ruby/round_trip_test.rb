@@ -12,7 +12,8 @@ class RoundTripTest < TorchTest
     Dir.mktmpdir do |folder|
       python(SAMPLES, "write", path = File.join(folder, "all.pt"))
       loaded = Torch.scope { Torch.load(path) }
-      assert_equal [[0.9, 0.999], (2**2030) - 1], [loaded.dig(:optimizer, :param_groups, 0, :betas), loaded[:integers][-6]]
+      assert_equal [[0.9, 0.999], (2**2030) - 1],
+                   [loaded.dig(:optimizer, :param_groups, 0, :betas), loaded[:integers][-6]]
       assert_equal %i[float16 bool sparse strided], loaded[:constants].first(4)
       assert_instance_of NN::Parameter, loaded[:parameters].first
       loaded["model"] = loaded["model"].merge("0.bias" => loaded["model"]["0.bias"].dup)

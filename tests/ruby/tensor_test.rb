@@ -86,6 +86,13 @@ class TensorTest < TorchTest
     assert_equal [:found, nil], { x => :found }.values_at(x.contiguous, x.dup)
   end
 
+  def test_a_number_is_compared_in_the_tensors_dtype
+    assert_equal [true, true, false], [tensor(0.1) == 0.1, tensor([0.1]).half >= 0.1, tensor(0.1) > 0.1] # rubocop:disable Lint/FloatComparison
+    assert_equal [true, false, false], [tensor(true) == true, tensor(1) == 1.5, tensor(1) == "1"] # rubocop:disable Lint/FloatComparison
+    assert_equal tensor(0.1i), 0.1i
+    assert_error(Torch::Error::Value, "eq compares") { Torch.ones(2) == 1 }
+  end
+
   def test_indices
     x = matrix
     { [1] => [3, 4, 5], [-1, -1] => 5, [0, 0..1] => [0, 1], [0, 0...1] => [0], [0, 1..] => [1, 2],

@@ -3,6 +3,7 @@
 require "ffi"
 require "fiddle"
 require "json"
+require "set"
 
 require_relative "torchc/version"
 require_relative "torchc/native"

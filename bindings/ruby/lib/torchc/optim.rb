@@ -69,6 +69,7 @@ module Torch
 
       # The copy steps the same parameters, with options and state of its own.
       def initialize_copy(source)
+        name = Native.functions("optimizer").name(source)
         accepted = Native::Description.overloads("optim", name).first.fetch("arguments").map { _1["name"].to_sym }
         groups = source.param_groups.map { |group| { params: group[:params] } }
         made = Native::Namespaces.constructors.fetch(name).new(groups, **source.defaults.slice(*accepted))

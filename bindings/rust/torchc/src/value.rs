@@ -87,6 +87,8 @@ encode! {
     [] Value: |value| value.shallow_clone();
     [] (): |_| Value::none();
     [] String: |text| text.as_str().encode();
+    [] i128: |number| Value::from_digits(&number.to_string());
+    [] u128: |number| Value::from_digits(&number.to_string());
     [] Dtype: |dtype| Value::from_dtype(*dtype);
     [] Layout: |layout| Value::from_layout(*layout);
     [] MemoryFormat: |format| Value::from_memory_format(*format);
@@ -158,6 +160,20 @@ macro_rules! integers {
 }
 
 integers!(i8, i16, i32, isize, u8, u16, u32, u64, usize);
+
+macro_rules! wide_integers {
+    ($($type:ty),*) => {decode! {$(
+        [] $type: |value| {
+            // Any other value fails there as it does for a narrower type.
+            let digits = if value.type_name()? == "int" { value.repr()? } else { value.to_int()?.to_string() };
+            digits.parse().map_err(|_| {
+                Error::new(ErrorKind::Value, format!("{digits} does not fit {}", stringify!($type)))
+            })
+        };
+    )*}};
+}
+
+wide_integers!(i128, u128);
 
 macro_rules! tuple {
     ($($type:ident $place:tt),*) => {

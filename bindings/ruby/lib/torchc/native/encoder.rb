@@ -26,7 +26,7 @@ module Torch
 
         case data
         when Tensor then finish(context, leaf(context, data), (Origins.of(data) if @purpose == :saved))
-        when Array then finish(context, list(context, data, depth + 1), Origins.of(data))
+        when Array then tensors(context, data) || finish(context, list(context, data, depth + 1), Origins.of(data))
         when Hash then finish(context, dict(context, data, depth + 1), Origins.of(data))
         when Values::Passing then PASSING.encode(context, data.data, depth)
         else context.temporary(leaf(context, data))
@@ -40,11 +40,14 @@ module Torch
         origin ? context.temporary(C.value_with_origin(context.id, id, SAVED.encode(context, origin))) : id
       end
 
-      def list(context, items, depth)
-        if @purpose != :saved && items.instance_of?(Array) && items.all?(Tensor)
-          return C.value_from_tensors(context.id, items.map(&:torchc_id).pack("Q*"), items.size)
-        end
+      # The commonest data takes one call.
+      def tensors(context, items)
+        return unless items.instance_of?(Array) && @purpose != :saved && items.all?(Tensor)
 
+        context.temporary(C.value_from_tensors(context.id, items.map(&:torchc_id).pack("Q*"), items.size))
+      end
+
+      def list(context, items, depth)
         notes = Origins.notes(items)
         place = -1
         ids = items.map { |item| noted(context, item, notes&.[]([place += 1, item])) || encode(context, item, depth) }
@@ -90,7 +93,12 @@ module Torch
         when nil then C.value_none(context.id)
         when String then string(context, data)
         when Device then C.value_from_device(context.id, data.to_s)
-        else @purpose == :passing ? C.value_from_handle(context.id, Callbacks.create(context, data)) : symbol(context, data)
+        else if @purpose == :passing
+               C.value_from_handle(context.id,
+                                   Callbacks.create(context, data))
+             else
+               symbol(context, data)
+             end
         end
       end
 
@@ -108,7 +116,7 @@ module Torch
 
       def string(context, data)
         text = Lower.text(data)
-        binary = text.encoding == Encoding::BINARY ? !(@purpose == :settings && text.ascii_only?) : !text.valid_encoding?
+        binary = text.encoding == Encoding::BINARY ? @purpose != :settings || !text.ascii_only? : !text.valid_encoding?
         C.public_send(binary ? :value_from_bytes : :value_from_text, context.id, text, text.bytesize)
       end
     end

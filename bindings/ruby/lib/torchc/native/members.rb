@@ -36,9 +36,6 @@ module Torch
       # Of the members of that class, in order. It is kept, so that indexing takes constant time.
       def names(kind) = @names[kind] ||= held.keys.select { |name| held[name].is_a?(kind) }
 
-      # Whether the program has given the module instance variables that are not members.
-      def extras? = owner.instance_variables.any? { |it| it != :@training && !held.key?(NAMES[it]) && !buffers.key?(NAMES[it]) }
-
       # Yields this module's Members, and then each descendant's.
       def each_in_tree(seen = {}.compare_by_identity, &)
         return if seen.key?(self)
@@ -114,8 +111,7 @@ module Torch
 
       def add_buffer(name, tensor, persistent)
         library.register_buffer(owner, name, tensor, persistent)
-        holder, last = holder_of(name)
-        holder.buffers[last] = persistent
+        holder_of(name).then { |holder, last| holder.buffers[last] = persistent }
         hold(name, Torch.keep(tensor))
       end
 
@@ -127,8 +123,7 @@ module Torch
       end
 
       def member?(name)
-        variable = "@#{name}"
-        push if VARIABLE.match?(name) && !owner.instance_variable_get(variable).equal?(held[name])
+        push if VARIABLE.match?(name) && !holds?("@#{name}", held[name])
         held.key?(name)
       end
 
@@ -181,11 +176,11 @@ module Torch
         end
       end
 
+      def holds?(variable, value) = owner.instance_variable_get(variable).equal?(value)
+
       # A frozen module can still be read.
       def store(variable, value)
-        return if owner.frozen? && owner.instance_variable_get(variable).equal?(value)
-
-        owner.instance_variable_set(variable, value)
+        owner.instance_variable_set(variable, value) unless owner.frozen? && holds?(variable, value)
       end
     end
   end

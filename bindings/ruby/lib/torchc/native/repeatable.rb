@@ -26,10 +26,9 @@ module Torch
         end
 
         def function?(entry)
-          return false if !NAMESPACES.include?(entry["namespace"]) || entry["results"].empty?
-          return false if entry["arguments"].any? { _1["written"] || _1["type"] == "Callback" || EFFECTS.match?(_1["name"]) }
-
-          !entry["random"] || DRAWING_LAST.match?(entry["name"])
+          NAMESPACES.include?(entry["namespace"]) && !entry["results"].empty? &&
+            entry["arguments"].none? { |argument| effect?(argument) } &&
+            (!entry["random"] || DRAWING_LAST.match?(entry["name"]))
         end
 
         # Without `hooks`, the call ran neither the module's own hooks nor its Ruby forward.
@@ -43,8 +42,13 @@ module Torch
         def layer?(mod)
           name, = Namespaces.constructors.find { |_, layer| mod.is_a?(layer) }
           return false if Native.functions("module").options(mod).values_at("inplace", "max_norm").any?
+          return LAYERS.match?(name) && mod.torchc_members.buffers.empty? if mod.training
 
-          mod.training ? LAYERS.match?(name) && mod.torchc_members.buffers.empty? : [LAYERS, EVALUATING_LAYERS].any? { _1.match?(name) }
+          LAYERS.match?(name) || EVALUATING_LAYERS.match?(name)
+        end
+
+        def effect?(argument)
+          argument["written"] || argument["type"] == "Callback" || EFFECTS.match?(argument["name"])
         end
       end
     end

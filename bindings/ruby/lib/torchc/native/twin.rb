@@ -49,7 +49,7 @@ module Torch
           case value
           when NN::Module then @copies[value] = value.deep_dup
           when Tensor, String, Copyable then @copies[value] = Torch.keep(value.dup)
-          when Array then (@copies[value] = value.dup).map! { |item| copied(item) }
+          when Array, Set then (@copies[value] = value.dup).map! { |item| copied(item) }
           when Hash then (@copies[value] = value.dup).transform_values! { |item| copied(item) }
           when Struct then (@copies[value] = value.dup).each_pair { |name, item| @copies[value][name] = copied(item) }
           else value

@@ -33,7 +33,8 @@ module Torch
           C.value_get_kind(context.id, id, cell) or context.check(false)
           kind = Enums::ValueKind.names[cell.read_int32]
           data = contents(context, id, kind)
-          origin = C.value_origin(context.id, id).then { |found| part(context, found) unless found == 0 }
+          found = C.value_origin(context.id, id)
+          origin = part(context, found) unless found == 0
           return Origins.give(data, origin) if origin && Origins.holder?(data, origin)
 
           yield data, kind, origin if block_given? && (origin || Origins::DOUBTFUL.key?(kind))

@@ -47,7 +47,11 @@ module Torch
       # The first place and the one after the last.
       def torchc_bounds(range)
         first, last = [range.begin || 0, range.end || -1].map { |place| place.negative? ? place + length : place }
-        first.negative? ? [0, 0] : [first, [range.exclude_end? && range.end ? last : last + 1, 0].max]
+        if first.negative?
+          [0, 0]
+        else
+          [first, [range.exclude_end? && range.end ? last : last + 1, 0].max]
+        end
       end
     end
 

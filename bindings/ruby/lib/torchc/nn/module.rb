@@ -8,6 +8,14 @@ module Torch
     # A layer, a loss or a model. A subclass puts modules and Parameters in instance variables, and
     # defines `forward`.
     class Module < Handle
+      # A capture need not watch a module that its step makes.
+      def self.new(...)
+        made = allocate
+        Native::ModuleWatch.meet(made, made: true)
+        made.__send__(:initialize, ...)
+        made
+      end
+
       def initialize
         super
         torchc_id
@@ -86,7 +94,6 @@ module Torch
         torchc_callbacks
         super
       end
-
 
       def inspect
         modules.reject(&:torchc_builtin?).each { |mod| torchc_library.set_extra_repr(mod, mod.send(:extra_inspect)) }

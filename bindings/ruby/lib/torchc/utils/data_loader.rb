@@ -54,12 +54,12 @@ module Torch
 
         private
 
-      # A copy goes on from the same place, by itself.
-      def initialize_copy(source)
-        super
-        @source &&= @source.dup
-        @resumed &&= @source
-      end
+        # A copy goes on from the same place, by itself.
+        def initialize_copy(source)
+          super
+          @source &&= @source.dup
+          @resumed &&= @source
+        end
 
         def iterable? = dataset.is_a?(IterableDataset) || !dataset.respond_to?(:[])
 
