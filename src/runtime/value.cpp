@@ -31,9 +31,8 @@ int checked_depth(int deepest_item) {
 template <class Number>
 std::optional<Number> parsed(std::string_view digits) {
   Number number = 0;
-  const char* end = digits.data() + digits.size();
-  const bool fits = std::from_chars(digits.data(), end, number).ec == std::errc();
-  return fits ? std::optional(number) : std::nullopt;
+  const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  return read.ec == std::errc() ? std::optional(number) : std::nullopt;
 }
 
 void require_digits(std::string_view text) {

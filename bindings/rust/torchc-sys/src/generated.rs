@@ -16505,6 +16505,10 @@ unsafe extern "C" {
     pub fn torchc_runtime_parallel_info(ctx: torchc_context) -> torchc_value;
     pub fn torchc_runtime_thread_count(ctx: torchc_context, result_out: *mut i64) -> bool;
     pub fn torchc_runtime_set_thread_count(ctx: torchc_context, count: i64) -> bool;
+    pub fn torchc_runtime_set_out_of_memory_handler(
+        ctx: torchc_context,
+        handler: torchc_callback,
+    ) -> bool;
     pub fn torchc_runtime_default_dtype(ctx: torchc_context, result_out: *mut torchc_dtype)
     -> bool;
     pub fn torchc_runtime_set_default_dtype(ctx: torchc_context, dtype: torchc_dtype) -> bool;
@@ -16636,6 +16640,10 @@ unsafe extern "C" {
     pub fn torchc_value_none(ctx: torchc_context) -> torchc_value;
     pub fn torchc_value_from_bool(ctx: torchc_context, flag: bool) -> torchc_value;
     pub fn torchc_value_from_int(ctx: torchc_context, number: i64) -> torchc_value;
+    pub fn torchc_value_from_digits(
+        ctx: torchc_context,
+        digits: *const ::core::ffi::c_char,
+    ) -> torchc_value;
     pub fn torchc_value_from_float(ctx: torchc_context, number: f64) -> torchc_value;
     pub fn torchc_value_from_scalar(
         ctx: torchc_context,
@@ -16689,6 +16697,12 @@ unsafe extern "C" {
         self_: torchc_value,
         key: *const ::core::ffi::c_char,
         item: torchc_value,
+    ) -> torchc_value;
+    pub fn torchc_value_origin(ctx: torchc_context, self_: torchc_value) -> torchc_value;
+    pub fn torchc_value_with_origin(
+        ctx: torchc_context,
+        self_: torchc_value,
+        origin: torchc_value,
     ) -> torchc_value;
     pub fn torchc_value_get_kind(
         ctx: torchc_context,

@@ -70,6 +70,20 @@ pub fn set_thread_count(count: i64) -> Result<()> {
     Ok(())
 }
 
+/// `runtime::set_out_of_memory_handler(Callback? handler) -> ()`
+///
+/// For hosts that collect garbage. When a tensor's memory on the CPU cannot be allocated, `handler`
+/// runs on a new thread, with no arguments, and may release handles. The call that needs the memory
+/// waits for it, for at most ten seconds, and then tries that allocation once more.
+#[inline]
+pub fn set_out_of_memory_handler(handler: Option<&Callback>) -> Result<()> {
+    let ctx = b::context();
+    let result =
+        unsafe { sys::torchc_runtime_set_out_of_memory_handler(ctx, b::optional_handle(handler)) };
+    b::check(ctx, result)?;
+    Ok(())
+}
+
 /// `runtime::default_dtype() -> ScalarType`
 #[inline]
 pub fn default_dtype() -> Result<Dtype> {

@@ -30,6 +30,18 @@ impl Value {
         Ok(Value::from_raw(result))
     }
 
+    /// `value::from_digits(str digits) -> Value`
+    ///
+    /// An integer of any size, from its decimal digits. Past 64 bits its kind is string, and its type
+    /// name "int".
+    #[inline]
+    pub fn from_digits(digits: &str) -> Result<Value> {
+        let ctx = b::context();
+        let result = unsafe { sys::torchc_value_from_digits(ctx, b::text(digits)?.as_ptr()) };
+        b::check(ctx, result.id != 0)?;
+        Ok(Value::from_raw(result))
+    }
+
     /// `value::from_float(float number) -> Value`
     #[inline]
     pub fn from_float(number: f64) -> Result<Value> {
@@ -181,12 +193,37 @@ impl Value {
 
     /// `value::with(Value self, str key, Value item) -> Value`
     ///
-    /// A copy of a dict with one entry added or replaced.
+    /// A copy of a dict with one entry added or replaced. It keeps the dict's origin.
     #[inline]
     pub fn with(&self, key: &str, item: impl Encode) -> Result<Value> {
         let ctx = b::context();
         let result = unsafe {
             sys::torchc_value_with(ctx, self.raw(), b::text(key)?.as_ptr(), item.encode()?.raw())
+        };
+        b::check(ctx, result.id != 0)?;
+        Ok(Value::from_raw(result))
+    }
+
+    /// `value::origin(Value self) -> Value?`
+    ///
+    /// What a file said of this value beyond its kind and contents, and what saving writes again: a
+    /// dict with its "type" in Python, such as "collections.OrderedDict", and perhaps "attributes".
+    #[inline]
+    pub fn origin(&self) -> Result<Option<Value>> {
+        let ctx = b::context();
+        let result = unsafe { sys::torchc_value_origin(ctx, self.raw()) };
+        b::check(ctx, result.id != 0)?;
+        Ok(Value::from_raw(result).decode()?)
+    }
+
+    /// `value::with_origin(Value self, Value? origin) -> Value`
+    ///
+    /// The same contents with another value's origin, or with none.
+    #[inline]
+    pub fn with_origin(&self, origin: Option<&dyn Encode>) -> Result<Value> {
+        let ctx = b::context();
+        let result = unsafe {
+            sys::torchc_value_with_origin(ctx, self.raw(), b::optional_value(origin)?.raw())
         };
         b::check(ctx, result.id != 0)?;
         Ok(Value::from_raw(result))
