@@ -38,7 +38,15 @@ BorrowedTensor::BorrowedTensor(torchc_tensor handle, const char* argument) : pin
 }
 
 WrittenTensor::WrittenTensor(torchc_tensor handle, const char* argument)
-    : tensor_(BorrowedTensor(handle, argument).get()) {}
+    : tensor_(BorrowedTensor(handle, argument).get()), shape_(tensor_) {}
+
+// Out of line, since a thousand wrappers would each get a copy.
+WrittenTensor::~WrittenTensor() = default;
+
+WrittenTensors::WrittenTensors(at::TensorList tensors)
+    : tensors_(tensors), shapes_(tensors.begin(), tensors.end()) {}
+
+WrittenTensors::~WrittenTensors() = default;
 
 Value value_in(uint64_t id, const char* argument) {
   const Pin pin(id);

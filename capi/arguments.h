@@ -12,6 +12,7 @@
 #include "runtime/options.h"
 #include "runtime/value.h"
 #include "scalars.h"
+#include "tensor/shape_guard.h"
 
 namespace torchc::capi {
 
@@ -39,14 +40,28 @@ class BorrowedTensor {
   Pin pin_;
 };
 
-// For operators that take `Tensor&`, and so could rebind it.
+// For operators that take `Tensor&`, and so could rebind it. If the call fails, it keeps its shape.
 class WrittenTensor {
  public:
   WrittenTensor(torchc_tensor handle, const char* argument);
+  ~WrittenTensor();
   at::Tensor& get() { return tensor_; }
 
  private:
   at::Tensor tensor_;
+  tensor::ShapeGuard shape_;
+};
+
+// Likewise for a list, which must outlive this.
+class WrittenTensors {
+ public:
+  explicit WrittenTensors(at::TensorList tensors);
+  ~WrittenTensors();
+  [[nodiscard]] at::TensorList get() const { return tensors_; }
+
+ private:
+  at::TensorList tensors_;
+  tensor::ShapeGuards shapes_;
 };
 
 Value value_in(uint64_t id, const char* argument);

@@ -71,7 +71,10 @@ std::string list_expression(const Argument& argument, const Model& model, bool f
 
 // With `fill`, a single item stands for all N of an `int[N]`.
 std::string argument_expression(const Argument& argument, const Model& model, bool fill = true) {
-  if (argument.type.list) return list_expression(argument, model, fill);
+  if (argument.type.list) {
+    const std::string list = list_expression(argument, model, fill);
+    return argument.type.written ? fmt::format("WrittenTensors({}).get()", list) : list;
+  }
   const TypeInfo& type = type_info(model, argument.type);
   const std::string operands = fmt::format("{}, \"{}\"", c_name(argument.name), argument.name);
   if (argument.type.optional) return fmt::format("optional_in<{}>({})", type.cpp_type, operands);

@@ -22,3 +22,5 @@ sanitize-memory: test-deps
 edge-sweep: build/build.ninja
 	$(BUILD) --target torchc torchc_test_probes
 	PYTHONPATH=tests $(PYTHON) -B -m robustness.edge_sweep $(SWEEP)
+	PYTHONPATH=tests $(PYTHON) -B -m robustness.edge_sweep --tamper sparse $(SWEEP)
+	PYTHONPATH=tests $(PYTHON) -B -m robustness.edge_sweep --tamper saved $(SWEEP)

@@ -24,7 +24,9 @@ entries:
     call: preconditions::are_sparse_invariants_checked
   - func: set_sparse_invariants_checked(bool enabled) -> ()
     call: preconditions::set_sparse_invariants_checked
-    doc: On by default. Without the checks, an index out of range can crash the process.
+    doc: >
+      Whether sparse constructors check their indices, as they do by default. Operators on the CPU
+      still refuse an index out of range.
   - func: is_matmul_tf32_allowed() -> bool
   - func: is_cudnn_tf32_allowed() -> bool
   - func: set_tf32_allowed(bool matmul, bool cudnn) -> ()

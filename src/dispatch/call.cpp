@@ -5,6 +5,8 @@
 #include <torch/csrc/jit/runtime/operator.h>
 #include <torch/version.h>
 
+#include "tensor/shape_guard.h"
+
 namespace torchc::dispatch {
 namespace {
 
@@ -43,6 +45,7 @@ c10::IValue convert_argument(const Value& value, const c10::Argument& declared, 
 }
 
 Value run(const c10::OperatorHandle& handle, torch::jit::Stack& stack) {
+  const tensor::ShapeGuards shapes = tensor::guard_written_shapes(handle.schema(), stack);
   handle.callBoxed(stack);
   const std::vector<c10::Argument>& returns = handle.schema().returns();
   Value::Items results;

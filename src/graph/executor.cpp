@@ -3,6 +3,7 @@
 #include "profiler/span.h"
 #include "runtime/error.h"
 #include "tensor/properties.h"
+#include "tensor/shape_guard.h"
 
 namespace torchc::graph {
 namespace {
@@ -43,6 +44,7 @@ void run_node(const Node& node, std::vector<c10::IValue>& values, Stack& scratch
   scratch.clear();
   for (const Operand& operand : node.operands) scratch.push_back(evaluate(operand, values));
   if (node.op) {
+    const tensor::ShapeGuards shapes = tensor::guard_written_shapes(node.op->schema(), scratch);
     node.op->callBoxed(scratch);
   } else {
     const profiler::Span span("model", node.name, scratch);

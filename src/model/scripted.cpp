@@ -8,6 +8,9 @@
 #include "dispatch/call.h"
 #include "model/model.h"
 #include "runtime/recording.h"
+#include "runtime/value_tree.h"
+#include "tensor/for_each.h"
+#include "tensor/shape_guard.h"
 
 namespace torchc::model {
 namespace {
@@ -36,6 +39,22 @@ bool assigns_attributes(const jit::Block& block) {
     }
   }
   return false;
+}
+
+// A method can return one of its graph's constants, which all copies of the model share. So a
+// result is copied if something other than the given tensors holds on to it.
+Value without_constants(const Value& result, const std::vector<at::Tensor>& given) {
+  return map_leaves(result, [&](const Value& leaf) -> Value {
+    if (!leaf.is_tensor() || leaf.to_tensor().requires_grad()) return leaf;
+    const at::Tensor& made = leaf.to_tensor();
+    const bool is_alone =
+        made.use_count() == 1 && made.has_storage() && made.storage().use_count() == 1;
+    const auto is_its_source = [&](const at::Tensor& other) {
+      return made.is_same(other) ||
+             (made.has_storage() && other.has_storage() && made.is_alias_of(other));
+    };
+    return is_alone || std::ranges::any_of(given, is_its_source) ? leaf : Value(made.clone());
+  });
 }
 
 // The tree of modules is what callers see and change. LibTorch's own tree of objects is brought
@@ -83,14 +102,17 @@ class ScriptedModel final : public Model {
     // Calls that assign to attributes take turns.
     std::unique_lock turn(*lock_);
     push();
+    const std::vector<at::Tensor> given = tensors_given(stack);
+    const tensor::ShapeGuards shapes(given.begin(), given.end());
     if (!assigns_) turn.unlock();
     const auto afterwards = c10::make_scope_exit([&] {
       if (assigns_) pull();
     });
     // Only the module's call operator runs its scripted hooks.
-    const c10::IValue result =
-        name == "forward" ? script_(std::move(stack)) : (*method)(std::move(stack));
-    return dispatch::from_ivalue(result, schema.returns().at(0).real_type());
+    const Value result = dispatch::from_ivalue(
+        name == "forward" ? script_(std::move(stack)) : (*method)(std::move(stack)),
+        schema.returns().at(0).real_type());
+    return without_constants(result, given);
   }
 
   [[nodiscard]] std::vector<std::string> method_names() const override {
@@ -141,6 +163,14 @@ class ScriptedModel final : public Model {
   }
 
  private:
+  [[nodiscard]] std::vector<at::Tensor> tensors_given(const jit::Stack& arguments) const {
+    std::vector<at::Tensor> tensors;
+    const auto add = [&](const at::Tensor& tensor) { tensors.push_back(tensor); };
+    for (const c10::IValue& argument : arguments) tensor::for_each_tensor(argument, add);
+    tensor::for_each_tensor(script_._ivalue(), add);
+    return tensors;
+  }
+
   [[nodiscard]] bool is_parameter_or_buffer(size_t slot) const {
     return script_.type()->is_parameter(slot) || script_.type()->is_buffer(slot);
   }

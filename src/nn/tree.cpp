@@ -6,6 +6,7 @@
 
 #include "runtime/names.h"
 #include "runtime/recording.h"
+#include "runtime/value_tree.h"
 
 namespace torchc::nn {
 namespace {
@@ -89,6 +90,10 @@ void convert_all(const ModulePtr& root, Convert convert) {
   });
 }
 
+at::Tensor copy_of(const at::Tensor& tensor) {
+  return Parameter(tensor.detach().clone(), tensor.requires_grad());
+}
+
 ModulePtr copy_modules(const ModulePtr& module, std::unordered_map<Module*, ModulePtr>& copies) {
   if (const auto found = copies.find(module.get()); found != copies.end()) return found->second;
   ModulePtr copy = module->clone();
@@ -97,6 +102,11 @@ ModulePtr copy_modules(const ModulePtr& module, std::unordered_map<Module*, Modu
     copied.set(name, copy_modules(child, copies));
   }
   copy->set_children(std::move(copied));
+  for (const auto& [name, value] : module->options().named()) {
+    std::vector<at::Tensor> held = tensors_in(value);
+    for (at::Tensor& tensor : held) tensor = copy_of(tensor);
+    if (!held.empty()) copy->set_option(name, with_tensors(value, held));
+  }
   return copies[module.get()] = copy;
 }
 
@@ -201,9 +211,7 @@ void to_empty(const ModulePtr& self, at::Device device) {
 ModulePtr deep_copy(const ModulePtr& self) {
   std::unordered_map<Module*, ModulePtr> copies;
   ModulePtr copy = copy_modules(self, copies);
-  replace_all(copy, [](const at::Tensor& tensor, bool /*is_parameter*/) {
-    return Parameter(tensor.clone(), tensor.requires_grad());
-  });
+  replace_all(copy, [](const at::Tensor& tensor, bool /*is_parameter*/) { return copy_of(tensor); });
   return copy;
 }
 

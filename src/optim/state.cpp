@@ -78,8 +78,14 @@ bool is_wanted(const Slot& slot, const Arguments& options) {
 
 void check_state(const Traits& traits, const Parameter& parameter) {
   for (const Slot& slot : traits.slots) {
-    const Value* kept = is_number(slot) ? nullptr : parameter.state.find(slot.name);
-    if (kept == nullptr) continue;
+    const Value* kept = parameter.state.find(slot.name);
+    if (kept == nullptr || slot.shape == Shape::Integer) continue;
+    // A state dict gives these very tensors out, so even a counter may have been resized.
+    if (slot.shape == Shape::Counter) {
+      if (kept->to_tensor().numel() == 1) continue;
+      fail(ErrorKind::Value, "'{}' must hold one number, not {}", slot.name,
+           kept->to_tensor().numel());
+    }
     if (!applies(slot, parameter.tensor)) fail(ErrorKind::Value, "its shape has changed");
     check_sizes(slot, kept->to_tensor(), parameter.tensor);
   }

@@ -20,8 +20,8 @@ bool is_integral(const at::Tensor& tensor) {
 // A quick look that spares nearly every call the exact test. Narrowing can make the lowest int32.
 bool may_hold_lowest(const at::Tensor& tensor) {
   if (!is_readable(tensor) || !is_integral(tensor) || tensor.element_size() < 4) return false;
+  if (are_surely_between(tensor, kLowestInt32 + 1, -kLowestInt32 - 1)) return false;
   const Integers numbers(tensor);
-  if (numbers.are_surely_between(kLowestInt32 + 1, -kLowestInt32 - 1)) return false;
   return std::ranges::any_of(numbers.all(), [](int64_t number) {
     return number == kLowest || static_cast<int32_t>(number) == kLowestInt32;
   });

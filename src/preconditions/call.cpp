@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "runtime/parallel.h"
@@ -11,10 +12,37 @@ namespace {
 
 // Without branches, so that it vectorizes: a number outside makes one of the differences negative.
 // A difference that overflows can only raise a false alarm.
-bool scan(std::span<const int64_t> numbers, uint64_t lowest, uint64_t highest) {
+template <class Integer>
+bool scan(std::span<const Integer> numbers, uint64_t lowest, uint64_t highest) {
   uint64_t signs = 0;
-  for (const uint64_t number : numbers) signs |= (number - lowest) | (highest - number);
+  for (const int64_t number : numbers) signs |= (number - lowest) | (highest - number);
   return static_cast<int64_t>(signs) >= 0;
+}
+
+template <class Integer>
+bool scan_on_threads(const at::Tensor& dense, int64_t lowest, int64_t highest) {
+  constexpr int64_t kGrain = 1 << 14;
+  const std::span all(dense.const_data_ptr<Integer>(), static_cast<size_t>(dense.numel()));
+  std::atomic<bool> are_inside = true;
+  share_among_threads(dense, kGrain, [&](int64_t begin, int64_t end) {
+    if (!scan(all.subspan(begin, end - begin), lowest, highest)) are_inside = false;
+  });
+  return are_inside;
+}
+
+bool has_readable_integers(const at::Tensor& tensor) {
+  return is_readable(tensor) && at::isIntegralType(tensor.scalar_type(), false);
+}
+
+bool lies_in_order_as(const at::Tensor& tensor, at::ScalarType dtype) {
+  return tensor.scalar_type() == dtype && tensor.is_contiguous() && !tensor.is_neg() &&
+         !tensor._is_zerotensor();
+}
+
+at::Tensor as_dense_longs(const at::Tensor& tensor) {
+  if (lies_in_order_as(tensor, at::kLong)) return tensor;
+  const Unobserved unobserved;
+  return tensor.to(at::kLong, false, true, at::MemoryFormat::Contiguous);
 }
 
 }  // namespace
@@ -38,10 +66,13 @@ at::DimVector Argument::integers() const {
   return value().isInt() ? at::DimVector{integer()} : value().toDimVector();
 }
 
+void require_shape(std::string_view what, const at::Tensor& tensor, at::IntArrayRef shape) {
+  require(tensor.sizes() == shape, "{} must have the shape [{}], not [{}]", what,
+          fmt::join(shape, ", "), fmt::join(tensor.sizes(), ", "));
+}
+
 void require_shape(const Argument& argument, at::IntArrayRef shape) {
-  const at::IntArrayRef actual = argument.tensor().sizes();
-  require(actual == shape, "{} must have the shape [{}], not [{}]", argument.name(),
-          fmt::join(shape, ", "), fmt::join(actual, ", "));
+  require_shape(argument.name(), argument.tensor(), shape);
 }
 
 void require_count(const Argument& argument, int64_t count) {
@@ -63,6 +94,12 @@ void require_between(std::string_view what, int64_t number, int64_t lowest, int6
           highest, number);
 }
 
+void require_apart(std::string_view what, const at::Tensor& read, std::string_view name,
+                   const at::Tensor& written) {
+  require(!read.has_storage() || !written.has_storage() || !read.is_alias_of(written),
+          "{} must not share memory with {}", name, what);
+}
+
 Unobserved::Unobserved()
     : keys_(c10::default_included_set, c10::default_excluded_set | c10::autograd_dispatch_keyset) {}
 
@@ -72,33 +109,38 @@ bool is_readable(const at::Tensor& tensor) {
 }
 
 Integers::Integers(const at::Tensor& tensor) {
-  if (!is_readable(tensor) || !at::isIntegralType(tensor.scalar_type(), false)) return;
-  if (tensor.scalar_type() == at::kLong && tensor.is_contiguous() && !tensor.is_neg() &&
-      !tensor._is_zerotensor()) {
-    dense_ = tensor;
-  } else {
-    const Unobserved unobserved;
-    dense_ = tensor.to(at::kLong, false, true, at::MemoryFormat::Contiguous);
-  }
+  if (!has_readable_integers(tensor)) return;
+  dense_ = as_dense_longs(tensor);
   all_ = {dense_.const_data_ptr<int64_t>(), static_cast<size_t>(dense_.numel())};
 }
 
-bool Integers::are_surely_between(int64_t lowest, int64_t highest) const {
-  constexpr int64_t kGrain = 1 << 14;
-  if (all_.empty()) return true;
+bool are_surely_between(const at::Tensor& tensor, int64_t lowest, int64_t highest) {
+  if (!has_readable_integers(tensor) || tensor.numel() == 0) return true;
   if (lowest > highest) return false;
-  std::atomic<bool> are_inside = true;
-  share_among_threads(dense_, kGrain, [&](int64_t begin, int64_t end) {
-    if (!scan(all_.subspan(begin, end - begin), lowest, highest)) are_inside = false;
-  });
-  return are_inside;
+  return lies_in_order_as(tensor, at::kInt)
+             ? scan_on_threads<int32_t>(tensor, lowest, highest)
+             : scan_on_threads<int64_t>(as_dense_longs(tensor), lowest, highest);
+}
+
+void require_all_between(std::string_view what, const at::Tensor& tensor, int64_t lowest,
+                         int64_t highest) {
+  if (are_surely_between(tensor, lowest, highest)) return;
+  const Integers numbers(tensor);
+  for (const int64_t number : numbers.all()) require_between(what, number, lowest, highest);
 }
 
 void require_all_between(const Argument& argument, int64_t lowest, int64_t highest) {
-  const Integers numbers(argument.tensor());
-  if (numbers.are_surely_between(lowest, highest)) return;
-  for (const int64_t number : numbers.all())
-    require_between(argument.name(), number, lowest, highest);
+  require_all_between(argument.name(), argument.tensor(), lowest, highest);
+}
+
+void require_offsets(std::string_view what, const at::Tensor& offsets, int64_t end) {
+  const Integers numbers(offsets);
+  const size_t width = offsets.size(-1);
+  for (size_t start = 0; start < numbers.all().size(); start += width) {
+    const auto row = numbers.all().subspan(start, width);
+    require(row.front() == 0 && row.back() == end && std::ranges::is_sorted(row),
+            "{} must start at 0, must not decrease, and must end at {}", what, end);
+  }
 }
 
 }  // namespace torchc::preconditions

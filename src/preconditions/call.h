@@ -43,10 +43,13 @@ void require(bool holds, fmt::format_string<Values...> format, Values&&... value
   if (!holds) fail(ErrorKind::Runtime, format, std::forward<Values>(values)...);
 }
 
+void require_shape(std::string_view what, const at::Tensor& tensor, at::IntArrayRef shape);
 void require_shape(const Argument& argument, at::IntArrayRef shape);
 void require_count(const Argument& argument, int64_t count);
 void require_rank(const Argument& argument, int64_t lowest, int64_t highest);
 void require_between(std::string_view what, int64_t number, int64_t lowest, int64_t highest);
+void require_apart(std::string_view what, const at::Tensor& read, std::string_view name,
+                   const at::Tensor& written);
 
 // Keeps a check's own operators out of autograd, autocast and any recording.
 class Unobserved {
@@ -66,14 +69,19 @@ class Integers {
   explicit Integers(const at::Tensor& tensor);
 
   [[nodiscard]] std::span<const int64_t> all() const { return all_; }
-  // A quick look, after which only a no needs the exact test.
-  [[nodiscard]] bool are_surely_between(int64_t lowest, int64_t highest) const;
 
  private:
   at::Tensor dense_;
   std::span<const int64_t> all_;
 };
 
+// A quick look at such elements, after which only a no needs the exact test.
+bool are_surely_between(const at::Tensor& tensor, int64_t lowest, int64_t highest);
+
+void require_all_between(std::string_view what, const at::Tensor& tensor, int64_t lowest,
+                         int64_t highest);
 void require_all_between(const Argument& argument, int64_t lowest, int64_t highest);
+// Each row must lead from 0 to `end`, and never go down.
+void require_offsets(std::string_view what, const at::Tensor& offsets, int64_t end);
 
 }  // namespace torchc::preconditions

@@ -7,6 +7,7 @@ namespace torchc::preconditions {
 
 // general_checks.cpp: each of these applies to every argument that it is given.
 void have_elements(Call call);
+void have_one_shape(Call call);
 void are_strided(Call call);
 void are_plain(Call call);
 void are_float32(Call call);
@@ -17,6 +18,13 @@ void are_positive(Call call);
 void sums_fit(Call call);
 void made_contiguous(Call call);
 void noted_as_untracked(Call call);
+
+// alias_checks.cpp
+void first_is_not_written(Call call);
+void fits_its_storage(Call call);
+void new_shape_counts_as_a_write(Call call);
+void given_own_shape(Call call);
+void given_own_scales(Call call);
 
 // arithmetic_checks.cpp
 void quotient_fits(Call call);
@@ -60,7 +68,11 @@ void batch_norm_gradient_fits(Call call);
 void layer_norm_gradient_fits(Call call);
 void bag_offsets_fit(Call call);
 void counted_indices_fit(Call call);
+void bag_gradient_fits(Call call);
+void bag_weights_gradient_fits(Call call);
 void ctc_targets_fit(Call call);
+void ctc_lengths_fit(Call call);
+void class_targets_fit(Call call);
 void loss_gradient_is_there(Call call);
 void unbatched_target_is_there(Call call);
 void loss_is_not_integral(Call call);

@@ -44,6 +44,11 @@ void have_elements(Call call) {
   }
 }
 
+void have_one_shape(Call call) {
+  if (call[0].tensor().is_nested() || call[1].tensor().is_nested()) return;
+  require_shape(call[0], call[1].tensor().sizes());
+}
+
 void are_strided(Call call) {
   for (const Argument& argument : call) {
     require(!argument.tensor().defined() || argument.tensor().layout() == at::kStrided ||

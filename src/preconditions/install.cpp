@@ -5,6 +5,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "preconditions/fused_sgd.h"
+#include "preconditions/interpose.h"
+#include "preconditions/structure.h"
 #include "preconditions/table.h"
 
 namespace torchc::preconditions {
@@ -42,53 +45,26 @@ std::optional<BoundRow> bind(const Row& row, const c10::FunctionSchema& schema) 
   return bound;
 }
 
-// Checks a call, and passes it to whatever would have had it.
-class CheckedKernel final : public c10::OperatorKernel {
- public:
-  CheckedKernel(const c10::OperatorHandle& handle, DispatchKey key, std::vector<BoundRow> rows)
-      : rows_(std::move(rows)) {
-    if (key != DispatchKey::BackendSelect || handle.hasKernelForDispatchKey(key)) {
-      replaced_.emplace(handle.getComputedKernelForDispatchKey(key));
-    }
+void run(const BoundRow& row, torch::jit::Stack& stack) {
+  c10::SmallVector<Argument, 12> call;
+  for (const auto& [name, from_top] : row.places) {
+    call.emplace_back(name, from_top == 0 ? nullptr : &stack[stack.size() - from_top]);
   }
+  row.check({call.data(), call.size()});
+}
 
-  void operator()(const c10::OperatorHandle& handle, c10::DispatchKeySet keys,
-                  torch::jit::Stack* stack) const {
-    check(handle, *stack, false);
-    if (replaced_) {
-      replaced_->callBoxed(handle, keys, stack);
-    } else {
-      handle.redispatchBoxed(keys & kAfterBackendSelect, stack);
-    }
-    check(handle, *stack, true);
-  }
-
- private:
-  static constexpr c10::DispatchKeySet kAfterBackendSelect{c10::DispatchKeySet::FULL_AFTER,
-                                                           DispatchKey::BackendSelect};
-
-  void check(const c10::OperatorHandle& handle, torch::jit::Stack& stack, bool on_result) const {
-    try {
-      for (const BoundRow& row : rows_) {
-        if (row.on_result == on_result) run(row, stack);
+Interposed checking(const c10::OperatorHandle& handle, std::vector<BoundRow> rows) {
+  return [handle, rows = std::move(rows)](torch::jit::Stack& stack, Proceed proceed) {
+    const auto check = [&](bool on_result) {
+      for (const BoundRow& row : rows) {
+        if (row.on_result == on_result) check_for(handle, [&] { run(row, stack); });
       }
-    } catch (const Error& error) {
-      // As LibTorch's own exception, which its callers may catch to try another way.
-      TORCH_CHECK(false, handle.operator_name().name, ": ", error.what());
-    }
-  }
-
-  static void run(const BoundRow& row, torch::jit::Stack& stack) {
-    c10::SmallVector<Argument, 12> call;
-    for (const auto& [name, from_top] : row.places) {
-      call.emplace_back(name, from_top == 0 ? nullptr : &stack[stack.size() - from_top]);
-    }
-    row.check({call.data(), call.size()});
-  }
-
-  std::vector<BoundRow> rows_;
-  std::optional<c10::SafeKernelFunction> replaced_;
-};
+    };
+    check(false);
+    proceed(stack);
+    check(true);
+  };
+}
 
 // A composite operator runs from its autograd key, and reaches BackendSelect only without one.
 std::vector<DispatchKey> keys_for(const Row& row, const c10::OperatorHandle& handle) {
@@ -110,14 +86,7 @@ void guard(const c10::OperatorHandle& handle, const std::vector<const Row*>& row
       for (const DispatchKey key : keys_for(*row, handle)) by_key[key].push_back(*bound);
     }
   }
-  // Never destroyed: that would unregister the kernels while other threads may run them.
-  static auto* const registrations = new std::vector<c10::RegistrationHandleRAII>;
-  for (auto& [key, bound] : by_key) {
-    auto kernel = std::make_unique<CheckedKernel>(handle, key, std::move(bound));
-    registrations->push_back(c10::Dispatcher::singleton().registerImpl(
-        handle.operator_name(), key, c10::KernelFunction::makeFromBoxedFunctor(std::move(kernel)),
-        std::nullopt, nullptr, "torchc's preconditions"));
-  }
+  for (auto& [key, bound] : by_key) interpose(handle, key, checking(handle, std::move(bound)));
 }
 
 }  // namespace
@@ -134,10 +103,13 @@ void install() {
   }
   c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
   for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
-    const auto found = by_name.find(name.name);
-    if (found == by_name.end()) continue;
-    if (const auto handle = dispatcher.findSchema(name)) guard(*handle, found->second);
+    const std::optional<c10::OperatorHandle> handle = dispatcher.findSchema(name);
+    if (!handle) continue;
+    guard_structures(*handle);
+    if (const auto found = by_name.find(name.name); found != by_name.end())
+      guard(*handle, found->second);
   }
+  mend_fused_sgd();
 }
 
 }  // namespace torchc::preconditions

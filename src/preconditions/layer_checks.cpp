@@ -27,6 +27,22 @@ at::DimVector linear_output_shape(const Argument& weight, at::IntArrayRef input)
   return shape;
 }
 
+at::DimVector lengths_in(const Argument& lengths) {
+  if (!lengths.value().isTensor()) return lengths.integers();
+  const Integers numbers(lengths.tensor());
+  return {numbers.all().begin(), numbers.all().end()};
+}
+
+// Each index names a row of the weight, and its entry in `offset2bag` a row of the gradient.
+void require_bags(const Argument& grad, const Argument& indices, const Argument& offset2bag,
+                  int64_t weights) {
+  require_rank(grad, 2, 2);
+  require_all_between(indices, 0, std::max<int64_t>(weights, 0) - 1);
+  if (offset2bag.tensor().numel() == 0) return;
+  require_shape(offset2bag, {indices.tensor().numel()});
+  require_all_between(offset2bag, 0, grad.tensor().size(0) - 1);
+}
+
 }  // namespace
 
 void batch_norm_fits(Call call) {
@@ -74,22 +90,73 @@ void counted_indices_fit(Call call) {
   if (call[2].flag()) require_all_between(call[0], 0, std::max<int64_t>(call[1].integer(), 0) - 1);
 }
 
+void bag_gradient_fits(Call call) {
+  constexpr int64_t kMean = 1;
+  constexpr int64_t kMax = 2;
+  // For a maximum, the kernel uses only operators that check their indices.
+  if (call[5].integer() == kMax) return;
+  require_count(call[2], call[1].tensor().numel());
+  require_bags(call[0], call[1], call[2], call[4].integer());
+  if (call[5].integer() != kMean) return;
+  require_rank(call[3], 1, 1);
+  require_all_between(call[2], 0, call[3].tensor().size(0) - 1);
+  made_contiguous(call.subspan(3, 1));
+}
+
+void bag_weights_gradient_fits(Call call) {
+  require_rank(call[3], 2, 2);
+  require_bags(call[0], call[1], call[2], call[3].tensor().size(0));
+  const int64_t count = call[1].tensor().numel();
+  if (call[2].tensor().numel() > 0 || count == 0 || !is_readable(call[4].tensor())) return;
+  // The kernel works `offset2bag` out, with a bag for each offset that lies among the indices.
+  const Integers offsets(call[4].tensor());
+  const auto bags = std::ranges::count_if(offsets.all(), [&](int64_t at) { return at < count; });
+  require(std::ranges::count(offsets.all(), 0) > 0 && bags <= call[0].tensor().size(0),
+          "offsets must start at 0, and must make no more than {} bags", call[0].tensor().size(0));
+}
+
 // Beyond its length, a padded target may hold anything.
 void ctc_targets_fit(Call call) {
   const at::Tensor& targets = call[1].tensor();
   if (call[0].tensor().dim() != 3) return;
   const int64_t classes = call[0].tensor().size(2);
   const Integers labels(targets);
-  const Integers length_tensor(call[2].tensor());
-  const at::DimVector lengths =
-      call[2].value().isTensor()
-          ? at::DimVector(length_tensor.all().begin(), length_tensor.all().end())
-          : call[2].integers();
   std::span<const int64_t> rest = labels.all();
-  for (const int64_t length : lengths) {
+  for (const int64_t length : lengths_in(call[2])) {
     const auto used = std::clamp<int64_t>(length, 0, std::ssize(rest));
     for (const int64_t label : rest.first(used)) require_between("a target", label, 0, classes - 1);
     rest = rest.subspan(targets.dim() == 2 ? std::min(targets.size(1), std::ssize(rest)) : used);
+  }
+}
+
+// The forward kernel has checked the lengths, but those in tensors may have changed since.
+void ctc_lengths_fit(Call call) {
+  if (!is_readable(call[0].tensor())) return;
+  const at::Tensor& targets = call[1].tensor();
+  const at::Tensor& alpha = call[0].tensor();  // batch, steps, 2 * the longest target + 1
+  require_rank(call[0], 3, 3);
+  require_rank(call[1], 1, 2);
+  const at::DimVector inputs = lengths_in(call[2]);
+  const at::DimVector labels = lengths_in(call[3]);
+  require(std::ssize(inputs) == alpha.size(0) && std::ssize(labels) == alpha.size(0),
+          "there must be {} lengths of each kind", alpha.size(0));
+  for (const int64_t length : inputs) require_between(call[2].name(), length, 0, alpha.size(1));
+  const int64_t longest = std::min(alpha.size(2) / 2, targets.size(-1));
+  for (const int64_t length : labels) require_between(call[3].name(), length, 0, longest);
+  require(targets.dim() == 2 || c10::sum_integers(labels) <= targets.size(0),
+          "the sum of target_lengths must be at most {}", targets.size(0));
+}
+
+// As an index error, which is what LibTorch raises where it does check.
+void class_targets_fit(Call call) {
+  const at::Tensor& scores = call[0].tensor();
+  if (scores.dim() == 0) return;
+  const int64_t classes = scores.size(scores.dim() == 1 ? 0 : 1);
+  if (are_surely_between(call[1].tensor(), 0, classes - 1)) return;
+  const Integers targets(call[1].tensor());
+  for (const int64_t target : targets.all()) {
+    TORCH_CHECK_INDEX(target == call[2].integer() || (target >= 0 && target < classes), "Target ",
+                      target, " is out of bounds.");
   }
 }
 

@@ -3,7 +3,6 @@
 #include <ATen/ATen.h>
 #include <ATen/SparseCsrTensorUtils.h>
 
-#include <algorithm>
 #include <atomic>
 
 #include "preconditions/checks.h"
@@ -19,7 +18,7 @@ bool is_plainly_valid(const at::Tensor& coo) {
   const at::Tensor indices = coo._indices();
   if (coo.is_coalesced() || !is_readable(indices)) return false;
   for (int64_t dim = 0; dim < coo.sparse_dim(); ++dim) {
-    if (!Integers(indices[dim]).are_surely_between(0, coo.size(dim) - 1)) return false;
+    if (!are_surely_between(indices[dim], 0, coo.size(dim) - 1)) return false;
   }
   return true;
 }
@@ -31,14 +30,7 @@ void offsets_are_in_order(Call call) {
   const at::Tensor& compressed = call[0].tensor();
   const at::Tensor& plain = call[1].tensor();
   if (compressed.dim() == 0 || plain.dim() == 0) return;
-  const Integers offsets(compressed);
-  const size_t width = compressed.size(-1);
-  for (size_t start = 0; start < offsets.all().size(); start += width) {
-    const auto row = offsets.all().subspan(start, width);
-    require(row.front() == 0 && row.back() == plain.size(-1) && std::ranges::is_sorted(row),
-            "{} must start at 0, must not decrease, and must end at {}", call[0].name(),
-            plain.size(-1));
-  }
+  require_offsets(call[0].name(), compressed, plain.size(-1));
 }
 
 bool are_sparse_invariants_checked() { return checked; }

@@ -42,11 +42,12 @@ std::vector<Row> table() {
       {"=set_data", "new_data", noted_as_untracked},
 
       // Memory that a kernel takes to be there.
+      {"=set_", "result", fits_its_storage},
       {"median nanmedian", "self dim", median_input_is_dense},
       {"_ctc_loss _ctc_loss_backward", "targets", made_contiguous},
       {"choose_qparams_optimized", "input", made_contiguous},
       {"addmv", "mat vec", matrix_fits_vector, SparseCsrCPU},
-      {"segment_reduce", "data lengths offsets axis", segments_fit},
+      {"segment_reduce _segment_reduce_backward", "data lengths offsets axis", segments_fit},
       {"unfold_backward", "grad_in input_sizes dim size step", unfolded_gradient_fits},
       {"=copy", "self", are_strided},
       {"cat", "tensors", have_elements, QuantizedCPU},
@@ -113,7 +114,13 @@ std::vector<Row> table() {
       {"_embedding_bag _embedding_bag_forward_only", "indices offsets mode include_last_offset",
        bag_offsets_fit},
       {"embedding_dense_backward", "indices num_weights scale_grad_by_freq", counted_indices_fit},
-      {"_ctc_loss", "log_probs targets target_lengths", ctc_targets_fit},
+      {"_embedding_bag_dense_backward", "grad indices offset2bag bag_size num_weights mode",
+       bag_gradient_fits},
+      {"_embedding_bag_per_sample_weights_backward", "grad indices offset2bag weight offsets",
+       bag_weights_gradient_fits},
+      {"_ctc_loss_backward", "log_alpha targets input_lengths target_lengths", ctc_lengths_fit},
+      {"_ctc_loss _ctc_loss_backward", "log_probs targets target_lengths", ctc_targets_fit},
+      {"nll_loss_backward nll_loss2d_backward", "self target ignore_index", class_targets_fit},
       {"multi_margin_loss_backward multilabel_margin_loss_backward", "grad_output self reduction",
        loss_gradient_is_there},
       {"nll_loss_backward", "self target", unbatched_target_is_there},
@@ -133,6 +140,29 @@ std::vector<Row> table() {
       {"mkldnn_rnn_layer_backward",
        "input mode hidden_size has_biases weight1 weight2 weight3 weight4 hx_ cx_tmp",
        onednn_lstm_fits},
+
+      // Gradients, which a hook can resize on their way to an internal operator.
+      {"_softmax_backward_data _log_softmax_backward_data _segment_reduce_backward",
+       "grad_output|grad output", have_one_shape},
+      {"_cdist_backward _pdist_backward _ctc_loss_backward _weight_norm_interface_backward "
+       "_scaled_dot_product_flash_attention_for_cpu_backward",
+       "grad_output|grad|grad_w|grad_out cdist|pdist|neg_log_likelihood|saved_v|out",
+       have_one_shape},
+
+      // Changes through another tensor.
+      {"=set_data", "self new_data", new_shape_counts_as_a_write},
+      {kWindowGradients, "indices grad_input", first_is_not_written},
+      {"nll_loss_backward nll_loss2d_backward multi_margin_loss_backward "
+       "multilabel_margin_loss_backward multilabel_margin_loss_forward",
+       "target grad_input|output is_target?", first_is_not_written},
+      {"linalg_lu_solve linalg_ldl_solve", "pivots out", first_is_not_written},
+      {"lu_unpack", "LU_pivots P L U", first_is_not_written},
+      {"searchsorted", "sorter out", first_is_not_written},
+      {"quantize_per_channel _make_per_channel_quantized_tensor _empty_per_channel_affine_quantized",
+       "scales|scale zero_points|zero_point", given_own_shape},
+      {"q_per_channel_scales q_per_channel_zero_points", "result", given_own_shape},
+      {"clone", "result", given_own_scales, QuantizedCPU},
+      {"clone", "result", given_own_scales, QuantizedCUDA},
   };
 }
 

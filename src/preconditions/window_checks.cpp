@@ -1,5 +1,4 @@
 #include <c10/util/accumulate.h>
-#include <torch/csrc/autograd/function.h>
 
 #include <algorithm>
 
@@ -7,12 +6,6 @@
 
 namespace torchc::preconditions {
 namespace {
-
-// One of LibTorch's own derivative formulas, whose indices came from its own forward pass.
-bool is_called_by_a_formula() {
-  const auto node = torch::autograd::get_current_node();
-  return node && node->is_traceable();
-}
 
 // The input's shape, once it is known to be an image or a batch of them.
 at::DimVector image_shape(const Argument& input, int64_t spatial) {
@@ -69,7 +62,6 @@ void one_size_a_dimension(Call call, int64_t spatial) {
 }
 
 void spatial_gradient_fits(Call call, int64_t spatial) {
-  if (is_called_by_a_formula()) return;
   at::DimVector shape = image_shape(call[1], spatial);
   const int64_t plane = c10::multiply_integers(shape.end() - spatial, shape.end());
   require_rank(call[0], std::ssize(shape), std::ssize(shape));

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import mmap
+import os
 import struct
 from functools import cache
 
@@ -68,26 +69,45 @@ class Caller(Binding):
         for fence in self.fences:
             assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(fence), mmap.PAGESIZE, 0) == 0
         self.used = 0
-        self.results = ctypes.create_string_buffer(64)
+        self.results = [(ctypes.c_uint64 * 8)() for _ in range(16)]
+        self.inputs, self.written = [], []
 
     def attempt(self, function, values):
-        """The call's error message, or b""."""
+        """The call's error message, or b"". It prints if a failure has changed a shape."""
         c, ctx = self.c, self.ctx
         c.scope_open(ctx)
-        self.used = 0
-        lowered = [ctx]
-        for argument, value in zip(function["arguments"], values, strict=True):
-            lowered += self.edge_argument(argument, value)
-        count = len(function["c"]["parameters"])
-        lowered += [self.results] * (count - len(lowered))
-        c.random_manual_seed(ctx, 0)
-        result = getattr(c, function["symbol"].removeprefix("torchc_"))(*lowered[:count])
-        if lowered[count:]:
-            c.module_forward(ctx, result, lowered[count])
+        lowered = self.lower_all(function, values)
+        shapes = [self.shape_of(tensor) for tensor in self.written]
+        self.invoke(function, lowered)
         message = c.error_message(ctx)
         c.error_clear(ctx)
+        if message and shapes != [self.shape_of(tensor) for tensor in self.written]:
+            os.write(2, b"a failed call has changed a shape")
         c.scope_close(ctx)
         return message
+
+    def shape_of(self, tensor):
+        info = self.c.ctype("torchc_tensor_info")()
+        self.c.tensor_get_info(self.ctx, tensor, ctypes.byref(info))
+        self.c.error_clear(self.ctx)
+        return info.shape[: info.rank], info.strides[: info.rank], info.storage_offset
+
+    def lower_all(self, function, values):
+        self.used, self.inputs, self.written = 0, [], []
+        lowered = [self.ctx]
+        for argument, value in zip(function["arguments"], values, strict=True):
+            lowered += self.edge_argument(argument, value)
+        return lowered
+
+    def invoke(self, function, lowered):
+        """What the function returns. Any other results are in `results`."""
+        count = len(function["c"]["parameters"])
+        lowered = lowered + self.results[: max(count - len(lowered), 0)]
+        self.c.random_manual_seed(self.ctx, 0)
+        result = getattr(self.c, function["symbol"].removeprefix("torchc_"))(*lowered[:count])
+        if lowered[count:]:
+            return self.c.module_forward(self.ctx, result, lowered[count])
+        return result
 
     def edge_argument(self, argument, value):
         if value is None:
@@ -121,12 +141,13 @@ class Caller(Binding):
             self.used += 1
             ctypes.memmove(address, data, len(data))
             tensor = c.tensor_wrap_memory(ctx, address, *layout, None, -1, None, None)
-        if form == "plain":
-            return tensor
-        # A form that this dtype or shape cannot take leaves the tensor plain.
-        converted = self.convert(tensor, shape, form)
-        c.error_clear(ctx)
-        return converted or tensor
+        if form != "plain":
+            # A form that this dtype or shape cannot take leaves the tensor plain.
+            tensor = self.convert(tensor, shape, form) or tensor
+            c.error_clear(ctx)
+        self.inputs.append(tensor)
+        self.written += [tensor] * written
+        return tensor
 
     def convert(self, tensor, shape, form):
         c, ctx = self.c, self.ctx
@@ -141,6 +162,12 @@ class Caller(Binding):
                 return c.to_sparse_sparse_dim(ctx, tensor, len(shape))
             case "csr":
                 return c.to_sparse_csr(ctx, tensor, None)
+            case "csc":
+                return c.to_sparse_csc(ctx, tensor, None)
+            case "bsr":
+                return c.to_sparse_bsr(ctx, tensor, *ints((1, 1)), None)
+            case "bsc":
+                return c.to_sparse_bsc(ctx, tensor, *ints((1, 1)), None)
             case "quantized":
                 return c.quantize_per_tensor(ctx, tensor, 0.5, 1, self.dtypes["quint8"])
         return c.to_mkldnn(ctx, tensor, None)

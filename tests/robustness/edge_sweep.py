@@ -15,6 +15,7 @@ from random import Random
 from robustness.edge_calls import Caller
 from robustness.edge_values import EdgeValues, small
 from robustness.isolation import Isolation
+from robustness.tampering import SavedTamperer, SparseTamperer, SparseValues
 
 # A child that has damaged its heap without dying can mislead only this many operators.
 OPERATORS_A_CHILD = 24
@@ -23,6 +24,11 @@ FINDINGS_AN_OPERATOR = 3
 COSTLY = r"special_.*polynomial\S* n|nn_\S* (num_.*layers|d_model|dim_feedforward)"
 PLAIN_TYPES = {"Tensor", "int", "float", "bool", "str", "Scalar", "ScalarType"}
 NUMBERS = b"0123456789-, "
+KINDS = {
+    None: (Caller, EdgeValues),
+    "sparse": (SparseTamperer, SparseValues),
+    "saved": (SavedTamperer, EdgeValues),
+}
 
 
 def is_swept(function):
@@ -42,9 +48,9 @@ def with_input(function):
 
 
 class Sweep:
-    def __init__(self, calls_each, seed):
+    def __init__(self, calls_each, seed, caller, values):
         self.calls_each, self.seed = calls_each, seed
-        self.caller, self.isolation = Caller(), Isolation()
+        self.caller, self.values, self.isolation = caller(), values, Isolation()
         self.calls, self.findings = 0, 0
 
     def operators(self, pattern):
@@ -57,7 +63,7 @@ class Sweep:
 
     def explore(self, function, first_call):
         declared, name = function["arguments"], function["symbol"].removeprefix("torchc_")
-        edges = EdgeValues(self.caller.c.types, Random(f"{self.seed} {name} {first_call}"))
+        edges = self.values(self.caller.c.types, Random(f"{self.seed} {name} {first_call}"))
         costly = [
             place
             for place, argument in enumerate(declared)
@@ -128,9 +134,10 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a regular expression for operators' names")
     parser.add_argument("--replay", type=Path, help="a file of calls that a sweep printed")
+    parser.add_argument("--tamper", choices=["sparse", "saved"], help="see tampering.py")
     options = parser.parse_args()
     lines = options.replay.read_text().splitlines() if options.replay else None
-    sweep = Sweep(options.calls_each, options.seed)
+    sweep = Sweep(options.calls_each, options.seed, *KINDS[options.tamper])
     for finding in sweep.replay(lines) if lines else sweep.run(options.only):
         print(finding, flush=True)
     print(f"edge sweep: {sweep.calls} calls, {sweep.findings} crashed, hung or printed")

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from harness.binding import Binding
-from harness.data import LIBRARY, TorchcError
+from harness.data import LIBRARY, Handle, TorchcError
 from robustness.edge_calls import PROBES, Caller
 from robustness.isolation import Isolation
 
@@ -89,12 +89,18 @@ def run_out_of_memory():
     assert death is None, death
 
 
-def index_beyond_an_unchecked_sparse_tensor():
+OWN_MEMORY = (ctypes.c_int64 * 2)(7, 8)
+
+
+def over_own_memory(lib):
+    layout = (lib.c.types["ScalarType"]["values"]["int64"], (ctypes.c_int64 * 1)(2), 1, None, -1)
+    return Handle("Tensor", lib.call("tensor_wrap_memory", OWN_MEMORY, 16, *layout, None, None))
+
+
+def index_beyond_an_internal_operator():
     lib = Caller()
-    lib.call("runtime_set_sparse_invariants_checked", False)
-    far, one = lib.call("full", [1, 1], 2**40), lib.call("ones", [1])
-    sparse = lib.call("sparse_coo_tensor_indices_size", far, one, [3])
-    print(Isolation().run(lambda: lib.call("to_dense", sparse)).cause)
+    arguments = ("_convert_indices_from_coo_to_csr", (lib.call("full", [1], 2**40), 3))
+    print(Isolation().run(lambda: lib.call("dispatch_call", *arguments)).cause)
 
 
 if __name__ == "__main__":

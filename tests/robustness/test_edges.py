@@ -22,7 +22,7 @@ def test_calls_that_kill_stock_libtorch_return(run):
 
 
 def test_the_sweep_notices_a_crash(run):
-    assert "SIGSEGV" in run("hosts", "index_beyond_an_unchecked_sparse_tensor")
+    assert "SIGSEGV" in run("hosts", "index_beyond_an_internal_operator")
 
 
 @pytest.mark.parametrize("dtype", [torch.int32, torch.int64])

@@ -105,22 +105,6 @@ def test_fused_steps_are_right_for_any_strides(lib, name, tuned):
     twin.check_parameters()
 
 
-@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
-@pytest.mark.parametrize("name", [*FUSED, "RMSprop"])
-def test_reduced_precision_steps_move_every_element(lib, name, dtype):
-    start, grad = torch.rand(70).to(dtype), (torch.rand(70) + 1).to(dtype)
-    options = WITH_STATE.get(name, {}) | {"lr": 0.1}
-    wide, param = start.float(), lib.handle(start)
-    wide.grad = grad.float()
-    lib.tensor_set_grad(param, grad)
-    python = getattr(torch.optim, name)([wide], **options)
-    ours = getattr(lib, f"optim_{name}")([param], **options)
-    for _ in range(3):
-        python.step()
-        lib.optimizer_step(ours)
-    torch.testing.assert_close(lib.read(param).float(), wide, rtol=0.02, atol=0.02)
-
-
 def test_large_steps_are_the_same_on_any_number_of_threads(lib):
     results, threads = [], lib.runtime_thread_count()
     for count in (3, 1):

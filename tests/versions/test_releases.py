@@ -97,6 +97,14 @@ def test_each_missing_operator_says_so_and_names_the_version(build):
         assert message.endswith(f"LibTorch {version(build)}")
 
 
+@each_build
+def test_the_optimizers_give_the_values_of_the_newest_pytorch(build):
+    names = ("optimizer_dtypes", "optimizers", "optim_db", "amp")
+    suites = [ROOT / f"tests/training/test_{name}.py" for name in names]
+    environment = os.environ | {"TORCHC_BUILD": str(build)}
+    subprocess.run([sys.executable, "-B", "-m", "pytest", "-q", *suites], env=environment, check=True)
+
+
 @pytest.mark.parametrize(
     "build",
     [b for b in OTHERS if "TORCHC_TENSORBOARD:BOOL=OFF" in (b / "CMakeCache.txt").read_text()],

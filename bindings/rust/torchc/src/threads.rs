@@ -33,10 +33,37 @@ impl Tensor {
 }
 
 impl Module {
-    /// Makes a deep copy.
+    /// Makes a deep copy. It fails if an option holds an object that the copy would share and
+    /// that belongs to this thread, such as an optimizer.
     pub fn to_parcel(&self) -> Result<Parcel<Self>> {
+        for module in self.modules()? {
+            refuse_shared(&module.options()?, true)?;
+        }
         no_grad(|| self.deep_copy()).map(Parcel)
     }
+}
+
+/// A deep copy has its own tensors among the options, but the same objects and the same keys.
+fn refuse_shared(value: &Value, is_copied: bool) -> Result<()> {
+    let is_shared = match value.get_kind()? {
+        kind @ (ValueKind::List | ValueKind::Tuple | ValueKind::Dict) => {
+            for index in 0..value.length()? {
+                refuse_shared(&value.at(index)?, is_copied)?;
+                if kind == ValueKind::Dict {
+                    refuse_shared(&value.key_at(index)?, false)?;
+                }
+            }
+            false
+        }
+        ValueKind::Tensor => !is_copied,
+        ValueKind::Object => !["callback", "generator", "stream"].contains(&&*value.type_name()?),
+        _ => false,
+    };
+    if !is_shared {
+        return Ok(());
+    }
+    let message = format!("a parcel would share the {} in a module's options", value.type_name()?);
+    Err(Error::new(ErrorKind::Value, message))
 }
 
 /// One set of weights for many threads to run inference with.
