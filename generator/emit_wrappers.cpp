@@ -96,8 +96,11 @@ std::string option_expression(const Argument& argument, const Model& model) {
                      cpp_literal(literal, type_info(model, argument.type)));
 }
 
-std::string operand_expression(const Argument& argument, const Model& model) {
+std::string operand_expression(const Function& function, const Argument& argument,
+                               const Model& model) {
   const std::string expression = argument_expression(argument, model);
+  if (is_kept_apart_from_outs(function, argument))
+    return fmt::format("outs_.apart({})", expression);
   const Literal literal = resolved_default(argument, model);
   const bool empty_by_default = literal.kind == Literal::Kind::List && literal.items.empty();
   return empty_by_default && !argument.type.optional ? fmt::format("null_if_empty({})", expression)
@@ -132,7 +135,7 @@ std::string operator_call(const Function& function, const Schema& native, const 
     argument.default_value = passed->default_value;
     arguments.push_back(is_folded_into_options(function, argument.name)
                             ? option_expression(argument, model)
-                            : operand_expression(argument, model));
+                            : operand_expression(function, argument, model));
   }
   const std::string call =
       fmt::format("{}({})", operator_callee(function), fmt::join(arguments, ", "));
@@ -168,6 +171,16 @@ std::string call_expression(const Function& function, const Model& model) {
                      fmt::join(arguments.begin() + 1, arguments.end(), ", "));
 }
 
+std::string outs_statements(const Function& function) {
+  std::string text;
+  for (const Argument& argument : function.arguments) {
+    if (!function.native || !is_out(argument)) continue;
+    text += fmt::format("    outs_.add(BorrowedTensor({0}, \"{1}\").get(), \"{1}\");\n",
+                        c_name(argument.name), argument.name);
+  }
+  return text.empty() ? text : "    tensor::Outs outs_;\n" + text;
+}
+
 std::string body(const Function& function, const Model& model) {
   using enum Result::Delivery;
   std::string before;
@@ -193,6 +206,7 @@ std::string body(const Function& function, const Model& model) {
   if (is_folded_into_options(function, "dtype")) {
     before += "    const Options options_ = options_in(options);\n";
   }
+  before += outs_statements(function);
   return fmt::format("{}    {}{};\n{}", before, keep, call_expression(function, model), after);
 }
 
@@ -277,8 +291,8 @@ Files emit_wrappers(const Model& model) {
   for (size_t index = 0; index < kOperatorFiles; ++index) {
     files.push_back(
         source(fmt::format("operators_{}", index),
-               {"empty_list.h", "if_brief.h", "torchc/operators.h", "torchc/operators_unstable.h",
-                "tuning/route.h", "tuning/tiny.h", "tuning/views.h"},
+               {"empty_list.h", "if_brief.h", "tensor/outs.h", "torchc/operators.h",
+                "torchc/operators_unstable.h", "tuning/route.h", "tuning/tiny.h", "tuning/views.h"},
                shards[index]));
   }
   for (const Group& group : model.groups) emit_group(model, group, files);

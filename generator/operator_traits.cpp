@@ -55,6 +55,17 @@ bool is_view(const Function& function) {
          !kPlacedByTensors.contains(function.schema.overload_name());
 }
 
+bool is_out(const Argument& argument) {
+  return argument.keyword_only && is_written(argument) && !argument.type.list;
+}
+
+// A pointwise operator knows when an input is its out, and then refuses to resize it.
+bool is_kept_apart_from_outs(const Function& function, const Argument& argument) {
+  return argument.type.base == "Tensor" && !is_written(argument) &&
+         !argument.type.optional_elements && !has_tag(function, "pointwise") &&
+         std::ranges::any_of(function.arguments, is_out);
+}
+
 bool is_brief_if_tiny(const Function& function) {
   static const Names kUntagged = {"argsort",     "cumprod", "cumsum", "dot",     "flip",
                                   "log_softmax", "matmul",  "mm",     "softmax", "sort",

@@ -17,4 +17,9 @@ bool is_brief_if_tiny(const Function& function);
 // Whether autograd only passes the call on, when no argument is being differentiated.
 bool can_bypass_autograd(const Function& function);
 
+// One tensor that is passed to take a result.
+bool is_out(const Argument& argument);
+// Whether this input goes through tensor::Outs.
+bool is_kept_apart_from_outs(const Function& function, const Argument& argument);
+
 }  // namespace torchc::generator

@@ -22,5 +22,5 @@ sanitize-memory: test-deps
 edge-sweep: build/build.ninja
 	$(BUILD) --target torchc torchc_test_probes
 	PYTHONPATH=tests $(PYTHON) -B -m robustness.edge_sweep $(SWEEP)
-	PYTHONPATH=tests $(PYTHON) -B -m robustness.edge_sweep --tamper sparse $(SWEEP)
-	PYTHONPATH=tests $(PYTHON) -B -m robustness.edge_sweep --tamper saved $(SWEEP)
+	for kind in sparse saved alias overlap; do \
+	  PYTHONPATH=tests $(PYTHON) -B -m robustness.edge_sweep --tamper $$kind $(SWEEP) || exit 1; done

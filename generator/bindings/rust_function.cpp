@@ -21,7 +21,11 @@ std::string safety_rule(const Schema& schema) {
       "No other thread may be using the library: LibTorch reads this setting without a lock.";
   static const std::string kNative = "The file's native code runs, and must be sound.";
   static const std::string kMapped = "While a result lives, nothing else may write to the file.";
+  static const std::string kPacked =
+      "The result's bytes are a C++ object, so nothing may write to them.";
   static const std::map<std::string, std::string> kRules = {
+      {"aten::fbgemm_pack_gemm_matrix_fp16", kPacked},
+      {"aten::fbgemm_pack_quantized_matrix", kPacked},
       {"aten::from_file", kMapped},
       {"autograd::set_detect_anomaly", kAlone},
       {"dispatch::call", "The operator may be an internal one, which trusts its arguments."},

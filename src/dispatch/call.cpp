@@ -5,6 +5,7 @@
 #include <torch/csrc/jit/runtime/operator.h>
 #include <torch/version.h>
 
+#include "tensor/outs.h"
 #include "tensor/shape_guard.h"
 
 namespace torchc::dispatch {
@@ -44,7 +45,23 @@ c10::IValue convert_argument(const Value& value, const c10::Argument& declared, 
   }
 }
 
+// As the typed functions do.
+void check_outs(const c10::OperatorHandle& handle, torch::jit::Stack& stack) {
+  const std::vector<c10::Argument>& declared = handle.schema().arguments();
+  tensor::Outs outs;
+  for (size_t index = 0; index < stack.size(); ++index) {
+    if (declared[index].is_out() && stack[index].isTensor())
+      outs.add(stack[index].toTensor(), declared[index].name());
+  }
+  if (handle.hasTag(at::Tag::pointwise)) return;
+  for (size_t index = 0; index < stack.size(); ++index) {
+    if (declared[index].alias_info() == nullptr && stack[index].isTensor())
+      stack[index] = outs.apart(stack[index].toTensor());
+  }
+}
+
 Value run(const c10::OperatorHandle& handle, torch::jit::Stack& stack) {
+  check_outs(handle, stack);
   const tensor::ShapeGuards shapes = tensor::guard_written_shapes(handle.schema(), stack);
   handle.callBoxed(stack);
   const std::vector<c10::Argument>& returns = handle.schema().returns();

@@ -211,7 +211,8 @@ void to_empty(const ModulePtr& self, at::Device device) {
 ModulePtr deep_copy(const ModulePtr& self) {
   std::unordered_map<Module*, ModulePtr> copies;
   ModulePtr copy = copy_modules(self, copies);
-  replace_all(copy, [](const at::Tensor& tensor, bool /*is_parameter*/) { return copy_of(tensor); });
+  replace_all(copy,
+              [](const at::Tensor& tensor, bool /*is_parameter*/) { return copy_of(tensor); });
   return copy;
 }
 

@@ -47,10 +47,10 @@ void given_own_scales(Call call) {
   const at::Tensor& clone = call[0].tensor();
   if (clone.qscheme() == at::kPerTensorAffine) return;
   const Unobserved unobserved;
-  at::set_quantizer_(clone, at::make_per_channel_affine_quantizer(
-                                clone.q_per_channel_scales().clone(),
-                                clone.q_per_channel_zero_points().clone(),
-                                clone.q_per_channel_axis(), clone.scalar_type()));
+  at::set_quantizer_(
+      clone, at::make_per_channel_affine_quantizer(
+                 clone.q_per_channel_scales().clone(), clone.q_per_channel_zero_points().clone(),
+                 clone.q_per_channel_axis(), clone.scalar_type()));
 }
 
 }  // namespace torchc::preconditions

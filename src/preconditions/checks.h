@@ -7,6 +7,8 @@ namespace torchc::preconditions {
 
 // general_checks.cpp: each of these applies to every argument that it is given.
 void have_elements(Call call);
+void has_rows(Call call);
+void has_no_zero_stride(Call call);
 void have_one_shape(Call call);
 void are_strided(Call call);
 void are_plain(Call call);

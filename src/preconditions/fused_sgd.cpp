@@ -36,7 +36,8 @@ void step_one(std::span<const c10::IValue> arguments, size_t place, bool unscale
 
 void mend(const c10::OperatorHandle& handle) {
   const size_t count = handle.schema().arguments().size();
-  const auto scale = static_cast<size_t>(handle.schema().argumentIndexWithName("grad_scale").value());
+  const auto scale =
+      static_cast<size_t>(handle.schema().argumentIndexWithName("grad_scale").value());
   interpose(handle, c10::DispatchKey::CPU, [=](torch::jit::Stack& stack, Proceed proceed) {
     const auto arguments = std::span(stack).last(count);
     const c10::ArrayRef<c10::IValue> parameters = arguments[0].toListRef();

@@ -44,6 +44,17 @@ void have_elements(Call call) {
   }
 }
 
+void has_rows(Call call) {
+  require(call[0].tensor().size(0) > 0, "{} must have at least one row", call[0].name());
+}
+
+// The kernel divides by one of them.
+void has_no_zero_stride(Call call) {
+  const at::Tensor& tensor = call[0].tensor();
+  require(tensor.numel() == 0 || std::ranges::count(tensor.strides(), 0) == 0,
+          "{} must not have a stride of 0", call[0].name());
+}
+
 void have_one_shape(Call call) {
   if (call[0].tensor().is_nested() || call[1].tensor().is_nested()) return;
   require_shape(call[0], call[1].tensor().sizes());

@@ -50,6 +50,8 @@ std::vector<Row> table() {
       {"segment_reduce _segment_reduce_backward", "data lengths offsets axis", segments_fit},
       {"unfold_backward", "grad_in input_sizes dim size step", unfolded_gradient_fits},
       {"=copy", "self", are_strided},
+      {"=cat", "out", has_no_zero_stride, CPU},
+      {"_pdist_backward", "self", has_rows},
       {"cat", "tensors", have_elements, QuantizedCPU},
       {"index_add index_copy index_reduce scatter scatter_add scatter_reduce gather",
        "self index source|src? out?", are_strided, MkldnnCPU},
@@ -158,7 +160,8 @@ std::vector<Row> table() {
       {"linalg_lu_solve linalg_ldl_solve", "pivots out", first_is_not_written},
       {"lu_unpack", "LU_pivots P L U", first_is_not_written},
       {"searchsorted", "sorter out", first_is_not_written},
-      {"quantize_per_channel _make_per_channel_quantized_tensor _empty_per_channel_affine_quantized",
+      {"quantize_per_channel _make_per_channel_quantized_tensor "
+       "_empty_per_channel_affine_quantized",
        "scales|scale zero_points|zero_point", given_own_shape},
       {"q_per_channel_scales q_per_channel_zero_points", "result", given_own_shape},
       {"clone", "result", given_own_scales, QuantizedCPU},

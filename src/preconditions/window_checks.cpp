@@ -68,6 +68,7 @@ void spatial_gradient_fits(Call call, int64_t spatial) {
   const at::IntArrayRef given = call[0].tensor().sizes();
   std::copy(given.end() - spatial, given.end(), shape.end() - spatial);
   require_shape(call[0], shape);
+  if (plane == 0 && call[0].tensor().numel() > 0) have_elements(call.subspan(1, 1));
   if (call[4].given()) one_size_a_dimension(call.subspan(4), spatial);
   if (!call[2].given()) return;
   require_shape(call[2], shape);

@@ -72,6 +72,9 @@ class Caller(Binding):
         self.results = [(ctypes.c_uint64 * 8)() for _ in range(16)]
         self.inputs, self.written = [], []
 
+    def takes(self, _function):
+        return True
+
     def attempt(self, function, values):
         """The call's error message, or b"". It prints if a failure has changed a shape."""
         c, ctx = self.c, self.ctx

@@ -15,7 +15,13 @@ from random import Random
 from robustness.edge_calls import Caller
 from robustness.edge_values import EdgeValues, small
 from robustness.isolation import Isolation
-from robustness.tampering import SavedTamperer, SparseTamperer, SparseValues
+from robustness.tampering import (
+    AliasTamperer,
+    OverlapTamperer,
+    SavedTamperer,
+    SparseTamperer,
+    SparseValues,
+)
 
 # A child that has damaged its heap without dying can mislead only this many operators.
 OPERATORS_A_CHILD = 24
@@ -27,6 +33,8 @@ NUMBERS = b"0123456789-, "
 KINDS = {
     None: (Caller, EdgeValues),
     "sparse": (SparseTamperer, SparseValues),
+    "alias": (AliasTamperer, EdgeValues),
+    "overlap": (OverlapTamperer, EdgeValues),
     "saved": (SavedTamperer, EdgeValues),
 }
 
@@ -57,7 +65,7 @@ class Sweep:
         return [
             with_input(function)
             for symbol, function in self.caller.c.functions.items()
-            if is_swept(function)
+            if is_swept(function) and self.caller.takes(function)
             if re.search(pattern, symbol.removeprefix("torchc_"))
         ]
 
@@ -134,7 +142,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a regular expression for operators' names")
     parser.add_argument("--replay", type=Path, help="a file of calls that a sweep printed")
-    parser.add_argument("--tamper", choices=["sparse", "saved"], help="see tampering.py")
+    parser.add_argument("--tamper", choices=[*filter(None, KINDS)], help="see tampering.py")
     options = parser.parse_args()
     lines = options.replay.read_text().splitlines() if options.replay else None
     sweep = Sweep(options.calls_each, options.seed, *KINDS[options.tamper])

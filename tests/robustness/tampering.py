@@ -18,6 +18,10 @@ FAR = {"int64": 2**40, "int32": 2**30}
 refusable = partial(contextlib.suppress, TorchcError)
 
 
+def writes(function):
+    return any(argument.get("written") for argument in function["arguments"])
+
+
 class SparseValues(EdgeValues):
     """Half of the tame tensors are sparse, and most are matrices."""
 
@@ -67,8 +71,55 @@ class SparseTamperer(Tamperer):
         self.invoke(function, lowered)
 
 
+class WriteTamperer(Tamperer):
+    def takes(self, function):
+        return writes(function)
+
+
+class AliasTamperer(WriteTamperer):
+    """Passes one tensor as two arguments, one of them written, so that resizing changes both."""
+
+    def edge_tensor(self, dtype, shape, fill, form, written):
+        tensor = super().edge_tensor(dtype, shape, fill, form, True)
+        self.written = self.written if written else self.written[:-1]
+        return tensor
+
+    def ways(self, _values):
+        written = [place for place, tensor in enumerate(self.inputs) if tensor in self.written]
+        others = range(min(len(self.inputs), 6))
+        return [(place, other) for place in written for other in others if other != place]
+
+    def repeat(self, function, lowered, way):
+        written, other = (self.inputs[place] for place in way)
+        self.invoke(function, [other if item is written else item for item in lowered])
+
+
+class OverlapTamperer(WriteTamperer):
+    """Replaces a written tensor with one of the shape that it gets, over too little memory."""
+
+    def ways(self, _values):
+        return [(place, stride) for place in range(len(self.written)) for stride in (0, 1)]
+
+    def repeat(self, function, lowered, way):
+        place, stride = way
+        written = self.written[place]
+        self.invoke(function, lowered)
+        self.check()
+        info = self.info(Handle("Tensor", written))
+        count = 1 + stride * sum(max(size - 1, 0) for size in info["shape"])
+        if count > 2**20:
+            return
+        memory = self.call("zeros", [count], options={"dtype": info["dtype"]})
+        narrow = self.call("as_strided", memory, info["shape"], [stride] * info["rank"])
+        self.invoke(function, [narrow.id if item is written else item for item in lowered])
+
+
 class SavedTamperer(Tamperer):
     """Changes the arguments, the results or the gradient between a call and its backward pass."""
+
+    def takes(self, function):
+        kinds = {result["as"] for result in function["results"]}
+        return kinds in ({"Tensor"}, {"Module"}) and not writes(function)
 
     def ways(self, _values):
         fills = [partial(self.fill_integers, scale) for scale in (1, -1)]
@@ -76,7 +127,7 @@ class SavedTamperer(Tamperer):
 
     def fill_integers(self, scale, arguments, results):
         for tensor, info in arguments + results:
-            if info["dtype"] in FAR:
+            if info["dtype"] in FAR and info["numel"] < 2**20:
                 with refusable():
                     self.call("fill__Scalar", self.call("data", tensor), scale * FAR[info["dtype"]])
 
@@ -98,9 +149,6 @@ class SavedTamperer(Tamperer):
             self.call("set_data", gradient, self.tiny_like(self.info(gradient)))
 
     def repeat(self, function, lowered, change):
-        kinds = [result["as"] for result in function["results"]]
-        if self.written or not kinds or set(kinds) - {"Tensor", "Module"}:
-            return
         for tensor, info in self.described(self.inputs):
             if info["dtype"].startswith(("float", "bfloat", "complex")):
                 self.call("requires_grad_", tensor)
@@ -112,8 +160,8 @@ class SavedTamperer(Tamperer):
                 self.call("requires_grad_", tensor, False)
             returned = self.invoke(function, lowered)
         self.check()
-        several = [cell[0] for cell in self.results[: len(kinds)]]
-        results = self.described(several if len(kinds) > 1 else [returned])
+        cells = [cell[0] for cell in self.results[: len(function["results"])]]
+        results = self.described(cells if len(cells) > 1 else [returned])
         outputs = [tensor for tensor, info in results if info["requires_grad"]]
         gradients = [self.call("ones_like", tensor) for tensor in outputs]
         change(self.described(self.inputs), results)

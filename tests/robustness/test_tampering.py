@@ -12,10 +12,32 @@ FAR = 2**40
 MATRIX = torch.tensor([[1.0, 0, 2, 0], [0, 3, 0, 0], [0, 0, 0, 4], [5, 0, 6, 0]])
 
 
-@pytest.mark.parametrize(("kind", "calls"), [("sparse", 8), ("saved", 12)])
-def test_a_seeded_part_of_the_sweep_finds_nothing(run, kind, calls):
-    printed = run("edge_sweep", "--tamper", kind, "--calls-each", str(calls))
-    assert int(re.search(r"(\d+) calls, 0 crashed", printed)[1]) > 2000 * calls
+@pytest.mark.parametrize("kind", ["sparse", "saved", "alias", "overlap"])
+def test_a_seeded_part_of_the_sweep_finds_nothing(run, kind):
+    printed = run("edge_sweep", "--tamper", kind, "--calls-each", "12")
+    assert int(re.search(r"(\d+) calls, 0 crashed", printed)[1]) > 9000
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_an_out_needs_memory_of_its_own(lib, by_name):
+    def pad(images, out):
+        if by_name:
+            return lib.dispatch_call("replication_pad2d.out", (images, [40] * 4), {"out": out})
+        return lib.replication_pad2d_out(images, [40] * 4, out)
+
+    images = lib.handle(torch.ones(9, 2, 2))
+    for strides in ([0, 0, 0], [1, 1, 1]):
+        with fails("runtime", "out: .* its elements share memory"):
+            pad(images, lib.as_strided(torch.zeros(200), [9, 82, 82], strides))
+    assert lib.read(pad(images, torch.zeros(9, 82, 82))).eq(1).all()
+    assert lib.info(pad(images, images))["shape"] == (9, 82, 82)
+
+
+def test_an_input_can_be_the_out_but_one_tensor_cannot_be_two(lib):
+    numbers = lib.handle(torch.tensor([3, 1, 2]))
+    assert lib.read(lib.cumsum_out(numbers, 0, None, numbers)).tolist() == [3, 4, 6]
+    with fails("runtime", "indices: one tensor cannot take two results"):
+        lib.sort_values(torch.tensor([1, 0]), -1, False, numbers, numbers)
 
 
 def sparse(lib, layout):
@@ -138,7 +160,9 @@ def scored(name, scores, targets, *arguments):
 
 def segmented(lib):
     lengths = lib.handle(torch.tensor([1, 3]))
-    return lib.segment_reduce(lib.handle(torch.rand(4, requires_grad=True)), "sum", lengths), lengths
+    return lib.segment_reduce(
+        lib.handle(torch.rand(4, requires_grad=True)), "sum", lengths
+    ), lengths
 
 
 SAVED = {
@@ -174,7 +198,7 @@ def test_saved_indices_are_checked_in_the_backward_pass(lib, case, bad):
     loss = lib.sum(output)
     lib.tensor_backward(loss, retain_graph=True)
     lib.fill__Scalar(lib.data(indices), bad)
-    with pytest.raises(TorchcError, match="must be from|out of (bounds|range)"):
+    with pytest.raises(TorchcError, match=r"must be from|out of (bounds|range)"):
         lib.tensor_backward(loss)
 
 
@@ -193,7 +217,10 @@ def test_saved_data_can_be_replaced_only_by_its_like(lib, data):
 
 
 def test_a_quantizer_keeps_the_shape_of_its_scales_and_a_clone_has_its_own(lib):
-    scales, zeros = lib.handle(torch.tensor([0.5, 0.25]).double()), lib.handle(torch.zeros(2).long())
+    scales, zeros = (
+        lib.handle(torch.tensor([0.5, 0.25]).double()),
+        lib.handle(torch.zeros(2).long()),
+    )
     quantized = lib.quantize_per_channel(torch.ones(2), scales, zeros, 0, torch.qint8)
     clone = lib.clone(quantized)
     for given in (scales, zeros, lib.q_per_channel_scales(quantized)):

@@ -64,6 +64,8 @@ def test_every_element_takes_its_steps(lib, name, options, route, dtype):
     for _ in range(STEPS):
         for parameter, handle in zip(wide, handles, strict=True):
             grad = drawn(parameter.shape)
+            # Muon would blow up the rounding errors of a matrix whose elements are all alike.
+            grad = grad - 1 if name == "Muon" else grad
             grad = grad.to_sparse() if name == "SparseAdam" else grad
             parameter.grad = grad.to(widest, copy=True)
             send_gradient(lib, handle, grad)

@@ -102,7 +102,9 @@ def test_the_optimizers_give_the_values_of_the_newest_pytorch(build):
     names = ("optimizer_dtypes", "optimizers", "optim_db", "amp")
     suites = [ROOT / f"tests/training/test_{name}.py" for name in names]
     environment = os.environ | {"TORCHC_BUILD": str(build)}
-    subprocess.run([sys.executable, "-B", "-m", "pytest", "-q", *suites], env=environment, check=True)
+    subprocess.run(
+        [sys.executable, "-B", "-m", "pytest", "-q", *suites], env=environment, check=True
+    )
 
 
 @pytest.mark.parametrize(
