@@ -144,7 +144,8 @@ func AreSparseInvariantsChecked(c *Context) bool {
 //
 //	runtime::set_sparse_invariants_checked(bool enabled) -> ()
 //
-// On by default. Without the checks, an index out of range can crash the process.
+// Whether sparse constructors check their indices, as they do by default. Operators on the CPU
+// still refuse an index out of range.
 func SetSparseInvariantsChecked(c *Context, enabled bool) error {
 	call := core.Borrow((*core.Context)(c))
 	call.Check(abi.Torchc_runtime_set_sparse_invariants_checked(call.ID(), enabled))

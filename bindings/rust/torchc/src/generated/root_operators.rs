@@ -10125,8 +10125,11 @@ impl Tensor {
     }
 
     /// `aten::fbgemm_pack_gemm_matrix_fp16(Tensor input) -> Tensor`
+    ///
+    /// # Safety
+    /// The result's bytes are a C++ object, so nothing may write to them.
     #[inline]
-    pub fn fbgemm_pack_gemm_matrix_fp16(&self) -> Result<Tensor> {
+    pub unsafe fn fbgemm_pack_gemm_matrix_fp16(&self) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe { sys::torchc_fbgemm_pack_gemm_matrix_fp16(ctx, self.raw()) };
         b::check(ctx, result.id != 0)?;
@@ -10213,8 +10216,11 @@ impl Tensor {
     }
 
     /// `aten::fbgemm_pack_quantized_matrix(Tensor input) -> Tensor`
+    ///
+    /// # Safety
+    /// The result's bytes are a C++ object, so nothing may write to them.
     #[inline]
-    pub fn fbgemm_pack_quantized_matrix(&self) -> Result<Tensor> {
+    pub unsafe fn fbgemm_pack_quantized_matrix(&self) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe { sys::torchc_fbgemm_pack_quantized_matrix(ctx, self.raw()) };
         b::check(ctx, result.id != 0)?;
@@ -10222,8 +10228,11 @@ impl Tensor {
     }
 
     /// `aten::fbgemm_pack_quantized_matrix.KN(Tensor input, int K, int N) -> Tensor`
+    ///
+    /// # Safety
+    /// The result's bytes are a C++ object, so nothing may write to them.
     #[inline]
-    pub fn fbgemm_pack_quantized_matrix_kn(&self, k: i64, n: i64) -> Result<Tensor> {
+    pub unsafe fn fbgemm_pack_quantized_matrix_kn(&self, k: i64, n: i64) -> Result<Tensor> {
         let ctx = b::context();
         let result = unsafe { sys::torchc_fbgemm_pack_quantized_matrix_KN(ctx, self.raw(), k, n) };
         b::check(ctx, result.id != 0)?;

@@ -140,7 +140,8 @@ pub fn are_sparse_invariants_checked() -> Result<bool> {
 
 /// `runtime::set_sparse_invariants_checked(bool enabled) -> ()`
 ///
-/// On by default. Without the checks, an index out of range can crash the process.
+/// Whether sparse constructors check their indices, as they do by default. Operators on the CPU
+/// still refuse an index out of range.
 #[inline]
 pub fn set_sparse_invariants_checked(enabled: bool) -> Result<()> {
     let ctx = b::context();
