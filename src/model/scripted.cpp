@@ -109,9 +109,10 @@ class ScriptedModel final : public Model {
       if (assigns_) pull();
     });
     // Only the module's call operator runs its scripted hooks.
-    const Value result = dispatch::from_ivalue(
-        name == "forward" ? script_(std::move(stack)) : (*method)(std::move(stack)),
-        schema.returns().at(0).real_type());
+    c10::IValue returned =
+        name == "forward" ? script_(std::move(stack)) : (*method)(std::move(stack));
+    const Value result = dispatch::from_ivalue(returned, schema.returns().at(0).real_type());
+    returned = c10::IValue();  // it would count as a holder of each result
     return without_constants(result, given);
   }
 
