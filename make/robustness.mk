@@ -22,3 +22,5 @@ sanitize-memory: test-deps
 edge-sweep: build/build.ninja
 	$(BUILD) --target torchc torchc_test_probes
 	PYTHONPATH=tests $(PYTHON) -B -m robustness.edge_sweep $(SWEEP)
+	for kind in sparse saved alias overlap; do \
+	  PYTHONPATH=tests $(PYTHON) -B -m robustness.edge_sweep --tamper $$kind $(SWEEP) || exit 1; done

@@ -9,6 +9,9 @@
 #include "dispatch/call.h"
 #include "model/model.h"
 #include "runtime/recording.h"
+#include "runtime/value_tree.h"
+#include "tensor/for_each.h"
+#include "tensor/shape_guard.h"
 
 namespace torchc::model {
 namespace {
@@ -55,6 +58,22 @@ bool changes_attribute(const jit::Node& node) {
 bool is_hidden_from_capture(const jit::Node& node) {
   return changes_attribute(node) || node.kind() == c10::prim::tolist ||
          node.kind() == c10::prim::fork || node.kind() == c10::prim::Print;
+}
+
+// A method can return one of its graph's constants, which all copies of the model share. So a
+// result is copied if something other than the given tensors holds on to it.
+Value without_constants(const Value& result, const std::vector<at::Tensor>& given) {
+  return map_leaves(result, [&](const Value& leaf) -> Value {
+    if (!leaf.is_tensor() || leaf.to_tensor().requires_grad()) return leaf;
+    const at::Tensor& made = leaf.to_tensor();
+    const bool is_alone =
+        made.use_count() == 1 && made.has_storage() && made.storage().use_count() == 1;
+    const auto is_its_source = [&](const at::Tensor& other) {
+      return made.is_same(other) ||
+             (made.has_storage() && other.has_storage() && made.is_alias_of(other));
+    };
+    return is_alone || std::ranges::any_of(given, is_its_source) ? leaf : Value(made.clone());
+  });
 }
 
 // The tree of modules is what callers see and change. LibTorch's own tree of objects is brought
@@ -108,14 +127,18 @@ class ScriptedModel final : public Model {
     // Calls that assign to attributes take turns.
     std::unique_lock turn(*lock_);
     push();
+    const std::vector<at::Tensor> given = tensors_given(stack);
+    const tensor::ShapeGuards shapes(given.begin(), given.end());
     if (!assigns_) turn.unlock();
     const auto afterwards = c10::make_scope_exit([&] {
       if (assigns_) pull();
     });
     // Only the module's call operator runs its scripted hooks.
-    const c10::IValue result =
+    c10::IValue returned =
         name == "forward" ? script_(std::move(stack)) : (*method)(std::move(stack));
-    return dispatch::from_ivalue(result, schema.returns().at(0).real_type());
+    const Value result = dispatch::from_ivalue(returned, schema.returns().at(0).real_type());
+    returned = c10::IValue();  // it would count as a holder of each result
+    return without_constants(result, given);
   }
 
   [[nodiscard]] std::vector<std::string> method_names() const override {
@@ -166,6 +189,14 @@ class ScriptedModel final : public Model {
   }
 
  private:
+  [[nodiscard]] std::vector<at::Tensor> tensors_given(const jit::Stack& arguments) const {
+    std::vector<at::Tensor> tensors;
+    const auto add = [&](const at::Tensor& tensor) { tensors.push_back(tensor); };
+    for (const c10::IValue& argument : arguments) tensor::for_each_tensor(argument, add);
+    tensor::for_each_tensor(script_._ivalue(), add);
+    return tensors;
+  }
+
   [[nodiscard]] bool is_parameter_or_buffer(size_t slot) const {
     return script_.type()->is_parameter(slot) || script_.type()->is_buffer(slot);
   }
