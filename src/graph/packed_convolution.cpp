@@ -5,7 +5,6 @@
 #include <ATen/native/ConvUtils.h>
 
 #include "cuda/devices.h"
-#include "tuning/winograd.h"
 
 namespace torchc::graph {
 namespace {
@@ -49,12 +48,6 @@ at::Tensor PackedConvolution::finished(at::Tensor output, const at::Tensor& resi
 at::Tensor PackedConvolution::run_on_cpu(const at::Tensor& input, const at::Tensor& residual) {
   static const c10::OperatorHandle kPack = onednn_operator("mkldnn::_reorder_convolution_weight");
   static const c10::OperatorHandle kConvolve = onednn_operator("mkldnn::_convolution_pointwise");
-  if (tuning::winograd::suits(input, weight, {stride, padding, dilation, groups})) {
-    at::Tensor output = tuning::winograd::convolve(
-        input, weight, padding[0],
-        {scale.value_or(at::Tensor()), bias.value_or(at::Tensor()), residual, rectifies});
-    if (output.defined()) return output;
-  }
   {
     // The best layout depends on the input's shape, and the first is the best guess at it.
     const std::lock_guard lock(packing_);

@@ -4,7 +4,7 @@
 
 namespace torchc::tuning {
 
-// Float32 convolution, max pooling and upsampling, where there is a faster way. Results have the
+// Float32 max pooling and upsampling, where there is a faster way. Results have the
 // strides that LibTorch's own would have.
 void replace_image_kernels(torch::Library& cpu_kernels);
 
