@@ -3,6 +3,7 @@ project(torchc VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "PyTorch for every language, through one stable C ABI")
 
 option(TORCHC_MIMALLOC "Take tensor storage from mimalloc" ON)
+option(TORCHC_HIGHWAY "Build our own vector kernels, with Highway" ON)
 option(TORCHC_TENSORBOARD "Write TensorBoard's files, with protobuf, abseil and libpng" ON)
 option(TORCHC_EXAMPLES "Build the C examples" ${PROJECT_IS_TOP_LEVEL})
 option(TORCHC_TESTS "Build the tests" OFF)

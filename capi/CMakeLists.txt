@@ -2,7 +2,7 @@ set(out ${PROJECT_BINARY_DIR})
 include(Generate.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/tensorboard/encoding.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(tensorboard/encoding|simd/routines).cpp$")
 if(TORCHC_TENSORBOARD)
   list(FILTER sources EXCLUDE REGEX "/tensorboard/without_encoding.cpp$")
 endif()
@@ -15,11 +15,6 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/src/optim/kernels.cpp PROPERTI
 # Without NDEBUG, RecordFunction checks a member that LibTorch's release builds never set.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/profiler/profiler.cpp PROPERTIES
   COMPILE_DEFINITIONS NDEBUG SKIP_PRECOMPILE_HEADERS ON)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  file(GLOB vectorized ${PROJECT_SOURCE_DIR}/src/tuning/avx512/*.cpp)
-  set_source_files_properties(${vectorized} PROPERTIES
-    COMPILE_OPTIONS "-mavx512f;-mfma" SKIP_PRECOMPILE_HEADERS ON)
-endif()
 
 # The objects are a target of their own, for the fuzzers and the tests of the core.
 add_library(torchc_objects OBJECT ${sources} ${generated})
@@ -40,6 +35,15 @@ if(TORCHC_MIMALLOC)
   target_compile_definitions(torchc_objects PRIVATE TORCHC_MIMALLOC)
   target_link_libraries(torchc_objects PUBLIC mimalloc)
 endif()
+# The vector code needs none of LibTorch, and nothing else needs Highway.
+add_library(torchc_simd STATIC ${PROJECT_SOURCE_DIR}/src/tuning/simd/routines.cpp)
+target_include_directories(torchc_simd PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(torchc_simd PRIVATE torchc_warnings)
+if(TORCHC_HIGHWAY)
+  target_compile_definitions(torchc_simd PRIVATE TORCHC_HIGHWAY)
+  target_link_libraries(torchc_simd PRIVATE hwy::hwy)
+endif()
+target_link_libraries(torchc_objects PUBLIC torchc_simd)
 if(TORCHC_TENSORBOARD)
   # Compiled apart from LibTorch, whose wheels put an old protobuf's headers first on the path.
   add_library(torchc_event_encoding STATIC ${PROJECT_SOURCE_DIR}/src/tensorboard/encoding.cpp)

@@ -17,6 +17,10 @@ if(TORCHC_MIMALLOC)
   torchc_require(mimalloc
     "Install conda-forge's mimalloc, or do without its speed with -DTORCHC_MIMALLOC=OFF.")
 endif()
+if(TORCHC_HIGHWAY)
+  torchc_require(hwy
+    "Install conda-forge's libhwy, or use LibTorch's kernels alone with -DTORCHC_HIGHWAY=OFF." 1.4)
+endif()
 if(TORCHC_TENSORBOARD)
   set(otherwise "or do without the TensorBoard writer with -DTORCHC_TENSORBOARD=OFF.")
   torchc_require(absl "Install conda-forge's libabseil, ${otherwise}")

@@ -1,6 +1,6 @@
 # These use the machine's own compiler, CMake, Python and PyTorch, and no network. See docs/gpus.md.
 CUDA_BUILD ?= build-cuda
-CUDA_OPTIONS ?= -DTORCHC_MIMALLOC=OFF -DTORCHC_TENSORBOARD=OFF
+CUDA_OPTIONS ?= -DTORCHC_HIGHWAY=OFF -DTORCHC_MIMALLOC=OFF -DTORCHC_TENSORBOARD=OFF
 ON_GPU := PATH="$(MACHINE_PATH)" TORCHC_BUILD="$(abspath $(CUDA_BUILD))"
 
 STAND_IN := LD_PRELOAD="$(abspath $(CUDA_BUILD))/stand_in/libcuda.so.1"

@@ -2,6 +2,7 @@
 #include "runtime/libtorch_version.h"
 #include "runtime/startup.h"
 #include "torchc/context.h"
+#include "tuning/processor.h"
 
 using namespace torchc;
 using namespace torchc::capi;
@@ -31,7 +32,10 @@ torchc_context torchc_context_new() {
       return unusable;
     }
     start_library();
-    return new_context({});
+    const torchc_context ctx = new_context({});
+    if (tuning::bad_setting())
+      run_always(ctx, [](Context& context) { context.error = tuning::bad_setting(); });
+    return ctx;
   } catch (...) {
     return {};
   }

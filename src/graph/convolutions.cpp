@@ -51,6 +51,13 @@ std::shared_ptr<PackedConvolution> read_convolution(const Node& node, Weights& w
   return conv;
 }
 
+// Whether every product keeps its digits: none overflows, or falls among the denormals.
+bool can_scale(const at::Tensor& weight, const at::Tensor& scale) {
+  const at::Tensor sizes = (weight.to(at::kDouble) * scale.view({-1, 1, 1, 1})).abs();
+  using Limits = std::numeric_limits<float>;
+  return ((sizes == 0) | ((sizes >= Limits::min()) & (sizes <= Limits::max()))).all().item<bool>();
+}
+
 bool absorb_batch_norm(PackedConvolution& conv, const Node& norm, Weights& weights) {
   const auto known = [&](std::string_view name) { return weights.rely_on(*norm.find(name)); };
   if (!knows_all_but_input(norm, weights) || known("running_mean").isNone() ||
@@ -63,10 +70,18 @@ bool absorb_batch_norm(PackedConvolution& conv, const Node& norm, Weights& weigh
   }
   at::Tensor scale = (known("running_var").toTensor() + known("eps").toDouble()).rsqrt();
   if (!known("weight").isNone()) scale *= known("weight").toTensor();
-  const at::Tensor mean = known("running_mean").toTensor();
-  conv.bias = (conv.bias ? *conv.bias - mean : -mean) * scale;
-  if (!known("bias").isNone()) *conv.bias += known("bias").toTensor();
-  conv.scale = scale;
+  at::Tensor shift = -known("running_mean").toTensor() * scale;
+  if (!known("bias").isNone()) shift += known("bias").toTensor();
+  if (!shift.isfinite().all().item<bool>()) return false;
+  if (conv.weight.is_cuda()) {
+    // cuDNN adds the bias last, and has no scale.
+    if (!can_scale(conv.weight, scale)) return false;
+    conv.bias = conv.bias ? shift.addcmul(*conv.bias, scale) : shift;
+  } else {
+    // oneDNN may start its sums from the bias, where a large shift would round every term.
+    conv.shift = shift.contiguous();
+  }
+  conv.scale = scale.contiguous();
   return true;
 }
 
@@ -157,13 +172,12 @@ bool is_absent_or_whole(const Operand& scales) {
            std::ranges::all_of(scales.constant.toDoubleVector(), is_whole)));
 }
 
-// Whether a node's values are the same for inputs in any layout, and it makes no view of them.
+// Whether a node's values are as exact for inputs in any layout, and it makes no view of them.
 bool ignores_layout(const Node& node) {
   static const std::unordered_set<std::string_view> kNames = {
       "aten::_native_batch_norm_legit_no_training",
       "aten::adaptive_avg_pool2d",
       "aten::avg_pool2d",
-      "aten::batch_norm",
       "aten::cat",
       "aten::hardsigmoid",
       "aten::hardswish",
@@ -180,6 +194,13 @@ bool ignores_layout(const Node& node) {
   if (name == "aten::upsample_nearest2d") {
     return std::ranges::all_of(c10::ArrayRef(node.operands).slice(2), is_absent_or_whole);
   }
+  // A batch's own statistics are far less exact channels-last.
+  if (name == "aten::batch_norm") {
+    const Operand& training = *node.find("training");
+    return training.is_constant() && !training.constant.toBool();
+  }
+  // Random numbers are drawn in memory order.
+  if (node.op && node.op->hasTag(at::Tag::nondeterministic_seeded)) return false;
   return (node.op && node.op->hasTag(at::Tag::pointwise)) ||
          kNames.contains(name.substr(0, name.size() - (name.ends_with('_') ? 1 : 0)));
 }

@@ -5,6 +5,8 @@
 #include <ATen/native/ConvUtils.h>
 
 #include "cuda/devices.h"
+#include "tuning/layout.h"
+#include "tuning/table.h"
 
 namespace torchc::graph {
 namespace {
@@ -26,48 +28,54 @@ at::Tensor PackedConvolution::run(const at::Tensor& input, const at::Tensor& res
       (!residual.defined() ||
        residual.sizes() == at::IntArrayRef(at::native::conv_output_size(
                                input.sizes(), weight.sizes(), padding, stride, dilation)));
-  if (!fits) {
-    const at::Tensor output =
-        at::conv2d(input, scaled_weight(), bias, stride, padding, dilation, groups);
-    return finished(residual.defined() ? output + residual : output, {});
-  }
+  const auto finished = [&](const at::Tensor& image) {
+    return tuning::finish_convolution(image, shift.defined() ? scale : at::Tensor(), shift, residual,
+                                      rectifies);
+  };
+  if (!fits) return finished(convolve_plainly(input));
   const at::AutoDispatchBelowADInplaceOrView below_autograd;
-  return weight.is_cuda() ? run_on_gpu(input, residual) : run_on_cpu(input, residual);
+  return weight.is_cuda() ? run_on_gpu(input, residual) : finished(convolve_on_cpu(input));
 }
 
 at::Tensor PackedConvolution::scaled_weight() const {
-  return scale ? weight * scale->view({-1, 1, 1, 1}) : weight;
+  return scale.defined() && !shift.defined() ? weight * scale.view({-1, 1, 1, 1}) : weight;
 }
 
-at::Tensor PackedConvolution::finished(at::Tensor output, const at::Tensor& residual) const {
-  if (residual.defined()) output.add_(residual);
-  if (rectifies) output.relu_();
-  return output;
+at::Tensor PackedConvolution::convolve_plainly(const at::Tensor& input) const {
+  return at::conv2d(input, scaled_weight(), bias, stride, padding, dilation, groups);
 }
 
-at::Tensor PackedConvolution::run_on_cpu(const at::Tensor& input, const at::Tensor& residual) {
+at::Tensor PackedConvolution::convolve_on_cpu(const at::Tensor& input) {
   static const c10::OperatorHandle kPack = onednn_operator("mkldnn::_reorder_convolution_weight");
   static const c10::OperatorHandle kConvolve = onednn_operator("mkldnn::_convolution_pointwise");
+  if (!tuning::is_as_exact_channels_last(weight, padding, groups, /*needs_gradients=*/false)) {
+    const bool is_product = groups == 1 && weight.size(2) * weight.size(3) == 1 &&
+                            padding[0] == 0 && padding[1] == 0;
+    if (!is_product) {
+      return convolve_plainly(input.contiguous()).contiguous(at::MemoryFormat::ChannelsLast);
+    }
+    const at::Tensor read = input.slice(2, 0, {}, stride[0]).slice(3, 0, {}, stride[1]);
+    return at::linear(read.permute({0, 2, 3, 1}).contiguous(), weight.flatten(1), bias)
+        .permute({0, 3, 1, 2});
+  }
   {
     // The best layout depends on the input's shape, and the first is the best guess at it.
     const std::lock_guard lock(packing_);
     if (!packed_.defined()) {
-      packed_ =
-          call_onednn(kPack, {scaled_weight(), padding, stride, dilation, groups, input.sizes()});
+      packed_ = call_onednn(kPack, {weight, padding, stride, dilation, groups, input.sizes()});
     }
   }
   // oneDNN's own ReLU would turn NaN into 0.
-  return finished(call_onednn(kConvolve, {input,
-                                          packed_,
-                                          bias,
-                                          padding,
-                                          stride,
-                                          dilation,
-                                          groups,
-                                          "none",
-                                          c10::List<std::optional<at::Scalar>>(),
-                                          {}}),
-                  residual);
+  return call_onednn(kConvolve, {input,
+                                 packed_,
+                                 bias,
+                                 padding,
+                                 stride,
+                                 dilation,
+                                 groups,
+                                 "none",
+                                 c10::List<std::optional<at::Scalar>>(),
+                                 {}});
 }
 
 at::Tensor PackedConvolution::run_on_gpu(const at::Tensor& input, const at::Tensor& residual) {

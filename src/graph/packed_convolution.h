@@ -14,7 +14,10 @@ class PackedConvolution {
  public:
   at::Tensor weight;
   std::optional<at::Tensor> bias;
-  std::optional<at::Tensor> scale;  // for each output channel; `bias` has been scaled already
+  // The batch norm, for each output channel, or undefined. On the CPU it is applied to the result.
+  // On a GPU the scale goes into the weight, and the shift is in `bias` already.
+  at::Tensor scale;
+  at::Tensor shift;
   std::vector<int64_t> stride;
   std::vector<int64_t> padding;
   std::vector<int64_t> dilation;
@@ -26,8 +29,8 @@ class PackedConvolution {
 
  private:
   [[nodiscard]] at::Tensor scaled_weight() const;
-  [[nodiscard]] at::Tensor finished(at::Tensor output, const at::Tensor& residual) const;
-  at::Tensor run_on_cpu(const at::Tensor& input, const at::Tensor& residual);
+  [[nodiscard]] at::Tensor convolve_plainly(const at::Tensor& input) const;
+  at::Tensor convolve_on_cpu(const at::Tensor& input);
   at::Tensor run_on_gpu(const at::Tensor& input, const at::Tensor& residual);
 
   std::mutex packing_;

@@ -74,7 +74,6 @@ struct Program::Rewritten {
     remove_dead_nodes(graph);
     fold_constants(graph, weights);
     if (device.is_cuda() || at::hasMKLDNN()) fuse_convolutions(graph, weights);
-    if (device.is_cpu() && tuning::processor_prefers_onednn()) fuse_linear_layers(graph);
     plan_lifetimes(graph);
     for (size_t index = 0; index < inputs.size(); ++index) {
       if (!inputs[index].isTensor() || !weights.is_relied_on(graph.inputs[index])) continue;

@@ -28,9 +28,8 @@ Graph without_idle_nodes(const Graph& graph);
 void fold_constants(Graph& graph, Weights& weights);
 void remove_dead_nodes(Graph& graph);
 
-// Folds batch norm into packed weights, and keeps images channels-last between convolutions.
+// Packs convolutions with the layers after them, and keeps images channels-last in between.
 void fuse_convolutions(Graph& graph, Weights& weights);
-void fuse_linear_layers(Graph& graph);
 
 // For each slot, the node that alone reads it, or else null.
 std::vector<Node*> sole_readers(Graph& graph);

@@ -4,6 +4,7 @@
 #include <torch/csrc/autograd/utils/lambda_post_hook.h>
 
 #include "nn/layer.h"
+#include "tuning/layout.h"
 #include "tuning/tuning.h"
 
 namespace torchc::nn {
@@ -19,7 +20,23 @@ bool is_usual_image(const Tensor& tensor) {
 }
 
 bool is_convolution(const Module& layer) {
-  return is_builtin(layer, "Conv2d") && is_usual_image(layer.parameter("weight"));
+  if (!is_builtin(layer, "Conv2d")) return false;
+  const Tensor weight = layer.parameter("weight");
+  const Value& padding = layer.options()["padding"];
+  // "same" pads by half of the window's reach.
+  std::vector<int64_t> sides = layer.options()["dilation"].to_ints(2);
+  if (!is_usual_image(weight) || sides.size() != 2) return false;
+  sides = {sides[0] * (weight.size(2) - 1) / 2, sides[1] * (weight.size(3) - 1) / 2};
+  if (!padding.is_string()) sides = padding.to_ints(2);
+  return sides.size() == 2 &&
+         tuning::is_as_exact_channels_last(weight, sides, layer.options()["groups"].to_int(),
+                                           at::GradMode::is_enabled());
+}
+
+// Its sums over a batch, for its statistics and its gradients, are far less exact channels-last.
+bool is_fixed_batch_norm(const Module& layer) {
+  return is_builtin(layer, "BatchNorm2d") && !layer.is_training() && !at::GradMode::is_enabled() &&
+         layer.buffer("running_mean").defined();
 }
 
 bool is_pool(const Module& layer) {
@@ -29,9 +46,10 @@ bool is_pool(const Module& layer) {
 
 // Dropout draws in memory order, so it only qualifies when it is off.
 bool ignores_order(const Module& layer) {
-  constexpr std::array kNames = {"ReLU", "BatchNorm2d", "LeakyReLU", "ReLU6",   "GELU",
+  constexpr std::array kNames = {"ReLU", "LeakyReLU", "ReLU6",   "GELU",
                                  "SiLU", "Hardswish",   "Tanh",      "Sigmoid", "Identity"};
   return std::ranges::any_of(kNames, [&](const char* name) { return is_builtin(layer, name); }) ||
+ is_fixed_batch_norm(layer) ||
          (!layer.is_training() && (is_builtin(layer, "Dropout") || is_builtin(layer, "Dropout2d")));
 }
 

@@ -6,6 +6,8 @@
 #include <torch/version.h>
 
 #include "runtime/names.h"
+#include "tuning/processor.h"
+#include "tuning/table.h"
 #include "tuning/tuning.h"
 
 namespace torchc::settings {
@@ -31,7 +33,8 @@ Value build_info() {
                       {"mps", at::hasMPS()},
                       {"tuned", tuning::enabled()},
                       {"mimalloc", mimalloc},
-                      {"onednn_matmul", tuning::enabled() && tuning::processor_prefers_onednn()}});
+                      {"instruction_set", tuning::instruction_set()},
+ {"kernels", Value::list_of(tuning::kernels_in_use())}});
 }
 
 std::string libtorch_config() { return at::show_config(); }

@@ -1,10 +1,16 @@
+// Float32 attention. LibTorch's takes its products from the BLAS, and this takes ours.
 #pragma once
 
-#include <torch/library.h>
+#include "tuning/kernel.h"
 
 namespace torchc::tuning {
 
-// LibTorch's float32 attention takes its products from the BLAS. This takes them from oneDNN.
-void replace_attention(torch::Library& cpu_kernels);
+extern const Kernel<TwoTensors(const Tensor&, const Tensor&, const Tensor&, double, bool,
+                               const MaybeTensor&, std::optional<double>)>
+    kAttention;
+extern const Kernel<ThreeTensors(const Tensor&, const Tensor&, const Tensor&, const Tensor&,
+                                 const Tensor&, const Tensor&, double, bool, const MaybeTensor&,
+                                 std::optional<double>)>
+    kAttentionBackward;
 
 }  // namespace torchc::tuning

@@ -2,16 +2,22 @@
 #pragma once
 
 #include <ATen/Parallel.h>
-#include <ATen/native/CPUBlas.h>
 #include <c10/core/CPUAllocator.h>
 
 #include "runtime/parallel.h"
-#include "tuning/avx512/range.h"
+#include "tuning/processor.h"
 
 namespace torchc::tuning {
 
-using avx512::kLanes;
-using avx512::Range;
+// The floats in the widest vector, and in a cache line.
+inline constexpr int64_t kLanes = 16;
+
+struct Range {
+  [[nodiscard]] int64_t end() const { return first + count; }
+
+  int64_t first;
+  int64_t count;
+};
 
 inline int64_t round_up(int64_t count, int64_t step) { return at::divup(count, step) * step; }
 
@@ -28,18 +34,7 @@ inline void share_blocks(int64_t count, int64_t size,
   });
 }
 
-// Row-major.
-struct Matrix {
-  float* operator[](int64_t row) const { return data + row * step; }
-  [[nodiscard]] Matrix from(int64_t row, int64_t column = 0) const {
-    return {data + row * step + column, step};
-  }
-
-  float* data;
-  int64_t step;
-};
-
-// A matrix with memory of its own, not cleared.
+// A matrix with memory of its own, not cleared. Its data is null if it has no elements.
 class Scratch : public Matrix {
  public:
   Scratch(int64_t rows, int64_t columns)
@@ -60,14 +55,6 @@ inline bool is_strided_on_cpu(const at::Tensor& tensor, at::ScalarType dtype = a
 // Null for an undefined tensor.
 inline float* floats_of(const at::Tensor& tensor) {
   return tensor.defined() ? const_cast<float*>(tensor.const_data_ptr<float>()) : nullptr;
-}
-
-// oneDNN's micro-kernel, on this thread. It compiles code for each set of sizes and steps and keeps
-// that for good, so callers draw them from a small set.
-inline void multiply(Matrix left, Matrix right, Matrix product, int64_t rows, int64_t columns,
-                     int64_t depth, bool accumulates = false) {
-  at::native::cpublas::brgemm(rows, columns, depth, left.step, right.step, product.step,
-                              accumulates, left.data, right.data, product.data, false);
 }
 
 }  // namespace torchc::tuning

@@ -1,13 +1,10 @@
 #include "tuning/gelu.h"
 
 #include <ATen/ATen.h>
-#include <ATen/ops/gelu_cpu_dispatch.h>
 
 #include <atomic>
 
-#include "tuning/avx512/gelu.h"
 #include "tuning/blocks.h"
-#include "tuning/tuning.h"
 
 namespace torchc::tuning {
 namespace {
@@ -24,25 +21,26 @@ at::Tensor empty_result_for(const at::Tensor& dense) {
   return at::detail::empty_strided_cpu(dense.sizes(), dense.strides(), at::kFloat);
 }
 
-at::Tensor gelu(const at::Tensor& input, std::string_view approximate) {
-  if (enabled() && input.scalar_type() == at::kFloat && input.numel() > 0 &&
-      input.is_non_overlapping_and_dense() && (approximate == "none" || approximate == "tanh")) {
-    at::Tensor output = empty_result_for(input);
-    const float* const from = floats_of(input);
-    float* const to = floats_of(output);
-    std::atomic<bool> is_finite = true;
-    share_among_threads(output, kElementsForThread, [&](int64_t begin, int64_t end) {
-      if (!avx512::gelu(from + begin, to + begin, end - begin, approximate == "tanh"))
-        is_finite = false;
-    });
-    // What infinity gives is LibTorch's to say.
-    if (is_finite) return output;
-  }
-  return at::cpu::gelu(input, approximate);
+bool suits(const Tensor& input, std::string_view approximate) {
+  return input.scalar_type() == at::kFloat && input.numel() > 0 &&
+         input.is_non_overlapping_and_dense() && (approximate == "none" || approximate == "tanh");
+}
+
+std::optional<Tensor> gelu(const Tensor& input, std::string_view approximate) {
+  Tensor output = empty_result_for(input);
+  const float* const from = floats_of(input);
+  float* const to = floats_of(output);
+  std::atomic<bool> is_finite = true;
+  share_among_threads(output, kElementsForThread, [&](int64_t begin, int64_t end) {
+    if (!routines().gelu(from + begin, to + begin, end - begin, approximate == "tanh"))
+      is_finite = false;
+  });
+  if (!is_finite) return std::nullopt;
+  return output;
 }
 
 }  // namespace
 
-void replace_gelu(torch::Library& cpu_kernels) { cpu_kernels.impl("gelu", TORCH_FN(gelu)); }
+constinit decltype(kGelu) kGelu{"gelu", suits, gelu};
 
 }  // namespace torchc::tuning

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <torch/library.h>
+#include "tuning/kernel.h"
 
 namespace torchc::tuning {
 
-// LibTorch's float32 GELU sets oneDNN up in every call, and its tanh form is five times as slow.
-void replace_gelu(torch::Library& cpu_kernels);
+// LibTorch's float32 GELU has oneDNN compile code for each shape, and its tanh form is slow.
+extern const Kernel<Tensor(const Tensor&, std::string_view)> kGelu;
 
 }  // namespace torchc::tuning

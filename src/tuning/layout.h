@@ -1,12 +1,13 @@
-// Copies between layouts. These are for processors where processor_prefers_onednn().
+// Which convolutions may run channels-last. LibTorch has other kernels for that layout, and some
+// add in one long run what the usual ones add in parts.
 #pragma once
 
 #include <ATen/core/Tensor.h>
 
 namespace torchc::tuning {
 
-// As Tensor::contiguous, for float32 tensors on the CPU, and faster where the copy is a transpose.
-at::Tensor laid_out(const at::Tensor& tensor,
-                    at::MemoryFormat format = at::MemoryFormat::Contiguous);
+// `weight` has four axes, and `padding` two numbers.
+bool is_as_exact_channels_last(const at::Tensor& weight, at::IntArrayRef padding, int64_t groups,
+                               bool needs_gradients);
 
 }  // namespace torchc::tuning

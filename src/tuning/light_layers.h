@@ -1,11 +1,17 @@
+// Float32 layers so light that much of their time in LibTorch is its set-up.
 #pragma once
 
-#include <torch/library.h>
+#include "tuning/kernel.h"
 
 namespace torchc::tuning {
 
-// Float32 layer norm, batch norm at inference, and embeddings: layers so light that much of their
-// time in LibTorch is its set-up.
-void replace_light_layers(torch::Library& cpu_kernels);
+extern const Kernel<ThreeTensors(const Tensor&, at::IntArrayRef, const MaybeTensor&,
+                                 const MaybeTensor&, double)>
+    kLayerNorm;
+// At inference.
+extern const Kernel<ThreeTensors(const Tensor&, const MaybeTensor&, const MaybeTensor&,
+                                 const MaybeTensor&, const MaybeTensor&, bool, double, double)>
+    kBatchNorm;
+extern const Kernel<Tensor(const Tensor&, const Tensor&, int64_t, bool, bool)> kEmbedding;
 
 }  // namespace torchc::tuning

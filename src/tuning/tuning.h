@@ -8,9 +8,6 @@ namespace torchc::tuning {
 // Installs the allocator and the kernels. They start off if TORCHC_STOCK_KERNELS=1.
 void install();
 
-// Whether oneDNN beats the BLAS on this processor. If so, it has AVX-512.
-bool processor_prefers_onednn();
-
 extern std::atomic<bool> switched_on;
 
 inline bool enabled() { return switched_on.load(std::memory_order_relaxed); }

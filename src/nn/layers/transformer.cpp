@@ -5,7 +5,7 @@
 #include "nn/layers/fused_encoder.h"
 #include "nn/tree.h"
 #include "runtime/recording.h"
-#include "tuning/tuning.h"
+#include "tuning/table.h"
 
 namespace torchc::nn {
 namespace {
@@ -177,8 +177,7 @@ bool is_faster_nested(const Tensor& src, const Tensor& kept, const std::vector<M
     return suits_fused_kernel(*block, src) && is_all_builtin(*block);
   };
   if (!can_read(kept) || !std::ranges::all_of(blocks, is_fusable)) return false;
-  const bool tuned = src.is_cpu() && src.scalar_type() == at::kFloat && tuning::enabled() &&
-                     tuning::processor_prefers_onednn();
+  const bool tuned = src.is_cpu() && src.scalar_type() == at::kFloat && tuning::doubles_speed_of_products();
   return kept.sum().item<int64_t>() * (tuned ? 2 : 1) < kept.numel() &&
          kept.any(1).all().item<bool>();
 }
