@@ -1,10 +1,12 @@
 """Serves requests of many shapes, and compares the memory with what the largest shape needs.
 
 Each model runs in a new process, which has no PyTorch but libtorchc's. Every thread first serves
-the largest shape, at the same time. The figures are peaks of the whole process.
+the largest shape, at the same time. The figures are the peaks of the whole process, less
+what Python and the binding took before the library was loaded.
 """
 
 import argparse
+import copy
 import random
 import resource
 import subprocess
@@ -54,20 +56,26 @@ def export_models(folder: str) -> None:
         torch.export.save(program, f"{folder}/{name}.pt2")
 
 
+def peak_megabytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+
+
 def serve(name: str, folder: str, threads: int, requests: int) -> bool:
-    new_binding = import_module("harness.binding").Binding
-    owner = new_binding()
-    owner.call("runtime_set_num_threads", 1)
+    import_module("harness.data").api()
+    python_alone = peak_megabytes()
+    owner = import_module("harness.binding").Binding()
+    owner.call("runtime_set_thread_count", 1)
     if name == "lstm":
         model = owner.call("nn_LSTM", 128, 256, 2)
     else:
         model = owner.call("model_load", f"{folder}/{name}.pt2")
-    # A binding's tables are large, so the threads share them.
-    import_module("harness.binding").Native = lambda: owner.c  # type: ignore[attr-defined]
     own = threading.local()
 
     def start() -> None:
-        own.lib = new_binding()
+        # A context of its own, over the same tables.
+        own.lib = copy.copy(owner)
+        own.lib.ctx = 0
+        own.lib.reset()
         own.lib.call("context_set_grad_enabled", False)
 
     def answer(shape: list[int]) -> None:
@@ -85,7 +93,7 @@ def serve(name: str, folder: str, threads: int, requests: int) -> bool:
                     answer([pick(*ends) for ends in SIZES[name]])
 
             list(pool.map(work, range(threads)))
-            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+            return peak_megabytes() - python_alone
 
         largest = peak_after(LARGEST_ROUNDS * threads, max)
         before = time.process_time()

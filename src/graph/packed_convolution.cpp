@@ -29,8 +29,8 @@ at::Tensor PackedConvolution::run(const at::Tensor& input, const at::Tensor& res
        residual.sizes() == at::IntArrayRef(at::native::conv_output_size(
                                input.sizes(), weight.sizes(), padding, stride, dilation)));
   const auto finished = [&](const at::Tensor& image) {
-    return tuning::finish_convolution(image, shift.defined() ? scale : at::Tensor(), shift, residual,
-                                      rectifies);
+    return tuning::finish_convolution(image, shift.defined() ? scale : at::Tensor(), shift,
+                                      residual, rectifies);
   };
   if (!fits) return finished(convolve_plainly(input));
   const at::AutoDispatchBelowADInplaceOrView below_autograd;
@@ -49,8 +49,8 @@ at::Tensor PackedConvolution::convolve_on_cpu(const at::Tensor& input) {
   static const c10::OperatorHandle kPack = onednn_operator("mkldnn::_reorder_convolution_weight");
   static const c10::OperatorHandle kConvolve = onednn_operator("mkldnn::_convolution_pointwise");
   if (!tuning::is_as_exact_channels_last(weight, padding, groups, /*needs_gradients=*/false)) {
-    const bool is_product = groups == 1 && weight.size(2) * weight.size(3) == 1 &&
-                            padding[0] == 0 && padding[1] == 0;
+    const bool is_product =
+        groups == 1 && weight.size(2) * weight.size(3) == 1 && padding[0] == 0 && padding[1] == 0;
     if (!is_product) {
       return convolve_plainly(input.contiguous()).contiguous(at::MemoryFormat::ChannelsLast);
     }

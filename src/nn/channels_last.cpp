@@ -4,6 +4,7 @@
 #include <torch/csrc/autograd/utils/lambda_post_hook.h>
 
 #include "nn/layer.h"
+#include "profiler/span.h"
 #include "tuning/layout.h"
 #include "tuning/tuning.h"
 
@@ -46,10 +47,10 @@ bool is_pool(const Module& layer) {
 
 // Dropout draws in memory order, so it only qualifies when it is off.
 bool ignores_order(const Module& layer) {
-  constexpr std::array kNames = {"ReLU", "LeakyReLU", "ReLU6",   "GELU",
-                                 "SiLU", "Hardswish",   "Tanh",      "Sigmoid", "Identity"};
+  constexpr std::array kNames = {"ReLU",      "LeakyReLU", "ReLU6",   "GELU",    "SiLU",
+                                 "Hardswish", "Tanh",      "Sigmoid", "Identity"};
   return std::ranges::any_of(kNames, [&](const char* name) { return is_builtin(layer, name); }) ||
- is_fixed_batch_norm(layer) ||
+         is_fixed_batch_norm(layer) ||
          (!layer.is_training() && (is_builtin(layer, "Dropout") || is_builtin(layer, "Dropout2d")));
 }
 
@@ -98,6 +99,7 @@ size_t end_of_channels_last(const Named<ModulePtr>& children, size_t first, cons
 Tensor run_channels_last(const Named<ModulePtr>& children, size_t first, size_t end,
                          const Tensor& input) {
   using enum at::MemoryFormat;
+  const profiler::Span span("kernel", "channels_last");
   // `to`, since `contiguous` would leave an input with one channel as it is.
   Tensor flowing = input.to(ChannelsLast);
   // Callers `view` gradients too, so those that leave the stretch get the usual order.

@@ -34,7 +34,7 @@ Value build_info() {
                       {"tuned", tuning::enabled()},
                       {"mimalloc", mimalloc},
                       {"instruction_set", tuning::instruction_set()},
- {"kernels", Value::list_of(tuning::kernels_in_use())}});
+                      {"kernels", Value::list_of(tuning::kernels_in_use())}});
 }
 
 std::string libtorch_config() { return at::show_config(); }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 
 #ifdef TORCHC_MIMALLOC
@@ -15,6 +16,7 @@
 
 #include "runtime/idle.h"
 #include "runtime/striped.h"
+#include "tuning/block_pool.h"
 #include "tuning/recent_blocks.h"
 #include "tuning/tuning.h"
 
@@ -30,18 +32,14 @@ int64_t count(size_t bytes, int64_t sign) {
 }
 
 #ifdef TORCHC_MIMALLOC
-constexpr size_t kLarge = 256 << 10;
-constexpr size_t kLargestSpare = 2 << 20;
+constexpr size_t kLarge = 32 << 10;
+// Memory that is given back sooner is only faulted in again by a busy program.
+constexpr std::chrono::milliseconds kPurgeDelay(30'000);
 
-// The last freed block that may still be in the cache. mimalloc is slow to hand out such sizes.
-std::atomic<void*> spare = nullptr;
-
-void* take_spare(size_t bytes) {
-  void* block = spare.exchange(nullptr);
-  const size_t size = mi_usable_size(block);
-  if (size >= bytes && size <= bytes + bytes / 2) return block;
-  mi_free(block);
-  return nullptr;
+// Never destroyed: storage can outlive static destructors.
+BlockPool& pool() {
+  static auto* const blocks = new BlockPool;
+  return *blocks;
 }
 
 constinit RecentBlocks recent;
@@ -53,15 +51,14 @@ void* small_block(size_t bytes) {
 
 size_t in_whole_lines(size_t bytes) { return (bytes + kCacheLine - 1) & -kCacheLine; }
 
-// mimalloc starts every large block at the same place in a page, so a kernel that walks several in
-// step has them evict each other from the caches.
+// Large blocks that start at the same place in a page evict each other from the caches when a
+// kernel walks them in step.
+constexpr size_t kStagger = 13 * c10::gAlignment;
+
 void* staggered_block(size_t bytes) {
   constexpr size_t kPage = 4096;
-  constexpr size_t kStep = 13 * c10::gAlignment;
-  if (bytes < kLarge) return small_block(bytes);
-  if (void* block = bytes <= kLargestSpare ? take_spare(bytes) : nullptr) return block;
   thread_local size_t offset = 0;
-  offset = (offset + kStep) % kPage;
+  offset = (offset + kStagger) % kPage;
   return mi_malloc_aligned_at(bytes, kPage, offset);
 }
 #endif
@@ -69,7 +66,12 @@ void* staggered_block(size_t bytes) {
 void* take_block(size_t bytes) {
 #ifdef TORCHC_MIMALLOC
   if (enabled() && system_heaps == 0) {
-    void* block = staggered_block(bytes);
+    if (bytes >= kLarge && bytes <= BlockPool::kLargestBlock) {
+      void* block = pool().take(bytes + kStagger);
+      if (block != nullptr) count(bytes + kStagger, 1);
+      return block;
+    }
+    void* block = bytes < kLarge ? small_block(bytes) : staggered_block(bytes);
     count(mi_usable_size(block), 1);
     return block;
   }
@@ -87,23 +89,41 @@ constexpr size_t kWorthGivingBack = 8 << 20;
 void give_back() {
   mi_thread_init();
   mi_collect(true);
+  pool().purge();
+}
+
+void count_freed(size_t bytes) {
+  constexpr size_t kStep = 256 << 10;
+  // The total takes longer to read, so small blocks consult it only as they add up.
+  const auto share = static_cast<size_t>(count(bytes, -1));
+  if (share % kStep < bytes && allocated_bytes() + bytes >= kWorthGivingBack) {
+    run_when_idle(give_back);
+  }
+}
+
+// For a program that is never idle. mimalloc does the same.
+void purge_pool_if_due() {
+  using Clock = std::chrono::steady_clock;
+  static std::atomic<Clock::time_point> due = Clock::now() + kPurgeDelay;
+  const Clock::time_point now = Clock::now();
+  if (now < due.load(std::memory_order_relaxed)) return;
+  due = now + kPurgeDelay;
+  pool().purge();
 }
 #endif
 
-// One deleter serves both heaps, because oneDNN frees with the current allocator's deleter what
+// One deleter serves every heap, because oneDNN frees with the current allocator's deleter what
 // it may have allocated before the switch was turned.
 void return_block(void* block) {
 #ifdef TORCHC_MIMALLOC
   if (mi_is_in_heap_region(block)) {
     const size_t size = mi_usable_size(block);
-    const auto share = static_cast<size_t>(count(size, -1));
-    if (!recent.keep(block, size))
-      mi_free(size >= kLarge && size <= kLargestSpare ? spare.exchange(block) : block);
-    // The total takes longer to read, so small blocks consult it only as they add up.
-    if (share % kLarge < size && allocated_bytes() + size >= kWorthGivingBack) {
-      run_when_idle(give_back);
-    }
-    return;
+    if (!recent.keep(block, size)) mi_free(block);
+    return count_freed(size);
+  }
+  if (const size_t size = pool().put_back(block); size > 0) {
+    purge_pool_if_due();
+    return count_freed(size);
   }
 #endif
   count(malloc_usable_size(block), -1);
@@ -171,9 +191,7 @@ void return_header(void* block, [[maybe_unused]] size_t bytes) noexcept {
 
 void install_allocator() {
 #ifdef TORCHC_MIMALLOC
-  // By default it gives free memory back every second, which a busy program then faults in again.
-  constexpr long kPurgeMilliseconds = 30'000;
-  mi_option_set_default(mi_option_purge_delay, kPurgeMilliseconds);
+  mi_option_set_default(mi_option_purge_delay, kPurgeDelay.count());
 #endif
   // Never destroyed: storage can outlive static destructors.
   static auto* const allocator = new Allocator;

@@ -6,8 +6,8 @@
 
 namespace torchc::tuning {
 
-// Takes CPU tensor storage from mimalloc, which reuses large blocks where glibc maps and faults
-// them anew. The process's malloc is not touched.
+// Takes CPU tensor storage from mimalloc and from a pool, which reuse large blocks where glibc
+// maps and faults them anew. The process's malloc is not touched.
 void install_allocator();
 
 void* take_header(size_t bytes);

@@ -74,6 +74,16 @@ class Scorer {
     return task_.is_causal ? std::min(keys_, rows.end()) : keys_;
   }
 
+  // We never read the keys and values that no query sees, but LibTorch may.
+  [[nodiscard]] bool are_unseen_keys_finite(int64_t head) const {
+    for (int64_t row = keys_seen_by({0, task_.query.size(2)}); row < keys_; ++row) {
+      for (const Tensor* tensor : {&task_.key, &task_.value}) {
+        if (!simd_.is_finite(head_of(*tensor, head)[row], depth_)) return false;
+      }
+    }
+    return true;
+  }
+
   // Makes a tile of scores, and then each row's weights: exp(score - shift_for(row, its largest)).
   // `took` gets each row's sum.
   template <class Shift, class Took>
@@ -115,6 +125,7 @@ class Forward : Scorer {
   // Gives whether the results are finite.
   bool run(int64_t head, Range rows) {
     if (std::exchange(head_, head) != head) {
+      if (!are_unseen_keys_finite(head)) return false;
       load_columns(head_of(task_.key, head), key_columns_);
       simd_.copy(head_of(task_.value, head), values_, keys_, depth_);
     }
@@ -177,7 +188,7 @@ class Backward : Scorer {
     const int64_t count = column_rows_ * scores_.step;
     std::fill_n(for_keys_.data, count, 0);
     std::fill_n(for_values_.data, count, 0);
-    bool is_finite = true;
+    bool is_finite = are_unseen_keys_finite(head);
     for_each_block(0, task_.query.size(2), kTileQueries,
                    [&](Range rows) { is_finite = is_finite && add_queries(head, rows); });
     simd_.rescale(for_keys_.data, for_keys_.data, count, task_.scale, 0);
@@ -247,7 +258,7 @@ bool has_float_rows(const Tensor& tensor) {
 }
 
 bool suits(const Tensor& query, const Tensor& key, const Tensor& value, double dropout,
-           bool /*is_causal*/, const MaybeTensor& mask, std::optional<double> scale) {
+           bool is_causal, const MaybeTensor& mask, std::optional<double> scale) {
   if (!has_float_rows(query) || !has_float_rows(key) || !has_float_rows(value) ||
       key.sizes() != value.sizes() || key.sizes().slice(0, 2) != query.sizes().slice(0, 2) ||
       key.size(3) != query.size(3) || std::min(query.size(2), key.size(2)) < kShortest ||
@@ -255,7 +266,7 @@ bool suits(const Tensor& query, const Tensor& key, const Tensor& value, double d
     return false;
   }
   return !mask || !mask->defined() ||
-         (is_floats(*mask) && (mask->dim() == 2 || mask->dim() == 4) &&
+         (!is_causal && is_floats(*mask) && (mask->dim() == 2 || mask->dim() == 4) &&
           at::is_expandable_to(mask->sizes(), Task::scores_shape(query, key)) &&
           (mask->size(-1) == 1 || mask->stride(-1) <= 1));
 }

@@ -37,8 +37,9 @@ Tensor laid_out(const Tensor& images, at::MemoryFormat format) {
       const int64_t image = block / (down * across);
       const int64_t top = block % down * kBlockSide;
       const int64_t left = block / down % across * kBlockSide;
-      routines().transpose(from.from(image * rows + top, left), to.from(image * columns + left, top),
-                           std::min(kBlockSide, rows - top), std::min(kBlockSide, columns - left));
+      routines().transpose(from.from(image * rows + top, left),
+                           to.from(image * columns + left, top), std::min(kBlockSide, rows - top),
+                           std::min(kBlockSide, columns - left));
     }
   });
   return target;

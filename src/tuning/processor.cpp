@@ -30,7 +30,8 @@ Choice choose() {
     } else if (word == "all") {
       uses_all = true;
     } else {
-      error = Error(ErrorKind::Value, "TORCHC_KERNELS takes all, baseline, avx2 and avx512, not '" + word + "'");
+      error = Error(ErrorKind::Value,
+                    "TORCHC_KERNELS takes all, baseline, avx2 and avx512, not '" + word + "'");
     }
   }
   return {simd::find_routines(most), uses_all, error};

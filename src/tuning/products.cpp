@@ -56,7 +56,8 @@ struct Operand {
 struct Product {
   void run(Range batches, Range rows, Range columns) const {
     const bool is_thin = height <= kMostThinRows;
-    const bool dots = is_thin && right.is_transposed && !left.is_transposed && depth >= kShortestDot;
+    const bool dots =
+        is_thin && right.is_transposed && !left.is_transposed && depth >= kShortestDot;
     const bool streams = is_thin && !right.is_transposed && depth <= kLongestThinSum;
     const bool copies_right =
         right.is_transposed ? !dots : !is_thin && right.first.step > kBlockColumns;

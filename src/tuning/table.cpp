@@ -62,8 +62,10 @@ void install_kernels(torch::Library& cpu_kernels) {
   add<kProduct, stock::mm>(cpu_kernels, "mm", OnAmd);
   add<kBatchedProduct, stock::bmm>(cpu_kernels, "bmm", OnAmd);
   add<kAddedProduct, stock::addmm>(cpu_kernels, "addmm", OnAmd);
-  add<kAttention, stock::_scaled_dot_product_flash_attention_for_cpu>(cpu_kernels, "_scaled_dot_product_flash_attention_for_cpu", OnAmd);
-  add<kAttentionBackward, stock::_scaled_dot_product_flash_attention_for_cpu_backward>(cpu_kernels, "_scaled_dot_product_flash_attention_for_cpu_backward", OnAmd);
+  add<kAttention, stock::_scaled_dot_product_flash_attention_for_cpu>(
+      cpu_kernels, "_scaled_dot_product_flash_attention_for_cpu", OnAmd);
+  add<kAttentionBackward, stock::_scaled_dot_product_flash_attention_for_cpu_backward>(
+      cpu_kernels, "_scaled_dot_product_flash_attention_for_cpu_backward", OnAmd);
   add<kGelu, stock::gelu>(cpu_kernels, "gelu", OnAmd);
   add<kLayerNorm, stock::native_layer_norm>(cpu_kernels, "native_layer_norm", OnAmd);
   add<kBatchNorm, stock::native_batch_norm>(cpu_kernels, "native_batch_norm", OnAmd);
@@ -80,7 +82,7 @@ std::set<std::string_view> kernels_in_use() {
 // MKL leaves AVX-512 unused on AMD's processors.
 bool doubles_speed_of_products() {
   return enabled() && is_used_here(Wins::OnAmd) &&
- routines().instruction_set == simd::InstructionSet::Avx512;
+         routines().instruction_set == simd::InstructionSet::Avx512;
 }
 
 Tensor finish_convolution(const Tensor& image, const Tensor& scale, const Tensor& shift,

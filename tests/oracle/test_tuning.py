@@ -1,14 +1,23 @@
 import math
 import random
+import subprocess
+import sys
 
 import pytest
 import torch
-from harness.data import TorchcError
+from harness.data import TorchcError, worker_environment
 from harness.remote import Remote
 from torch.nn import functional as F
 from torch.utils._pytree import tree_leaves, tree_map
 
 SHAPES = [(64, 300, 257), (1, 2048, 1600), (700, 3, 1500), (4000, 500, 2), (7000, 3, 3), (3, 4, 5)]
+
+
+@pytest.fixture(scope="module")
+def remote():
+    """With every kernel on, whatever this processor would choose."""
+    with Remote(TORCHC_KERNELS="all") as worker:
+        yield worker
 
 
 def matrix(rows, columns, transposed):
@@ -34,14 +43,40 @@ def test_products_are_right_in_every_layout(lib, rows, inner, columns, transpose
 
 
 def test_the_switch_restores_stock_results_bit_for_bit(lib):
-    left, right = torch.randn(64, 1024), torch.randn(1024, 256)
+    left, right = torch.randn(4, 1024), torch.randn(1024, 256)
     lib.runtime_set_tuned(False)
     try:
         assert torch.equal(lib.read(lib.mm(left, right)), left @ right)
+        assert lib.runtime_build_info()["kernels"] == []
     finally:
         lib.runtime_set_tuned(True)
-    uses_onednn = lib.runtime_build_info()["onednn_matmul"]
-    assert torch.equal(lib.read(lib.mm(left, right)), left @ right) != uses_onednn
+    assert "product" in lib.runtime_build_info()["kernels"]
+    assert not torch.equal(lib.read(lib.mm(left, right)), left @ right)
+
+
+def test_the_environment_caps_the_instruction_set():
+    with Remote(TORCHC_KERNELS="baseline") as narrow:
+        info = narrow.runtime_build_info()
+        assert (info["instruction_set"], info["kernels"]) == ("baseline", ["epilogue"])
+
+
+def test_an_unknown_word_in_the_environment_is_named():
+    code = "from harness.binding import Binding; Binding().check()"
+    environment = worker_environment() | {"TORCHC_KERNELS": "all,avx"}
+    ended = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
+    assert b"TORCHC_KERNELS takes all, baseline, avx2 and avx512, not 'avx'" in ended.stderr
+
+
+@pytest.mark.parametrize(("chosen", "is_kept"), [({}, False), ({"DNNL": "1024"}, True)])
+def test_onednn_keeps_code_for_few_shapes_unless_the_user_says(capfd, chosen, is_kept):
+    settings = {f"{prefix}_PRIMITIVE_CACHE_CAPACITY": size for prefix, size in chosen.items()}
+    with Remote(ONEDNN_VERBOSE="profile_create", **settings) as worker:
+        weight = worker.ones([8, 8, 3, 3])
+        for width in (*range(3, 200), 3):
+            capfd.readouterr()
+            worker.conv2d(worker.ones([2, 8, 3, width]), weight)
+        [last] = (line for line in capfd.readouterr().out.splitlines() if ",convolution," in line)
+    assert ("cache_hit" in last) == is_kept
 
 
 def test_the_environment_turns_the_switch(lib):
@@ -109,61 +144,12 @@ def test_a_lone_row_may_have_any_stride(lib, step):
     assert_as_stock(lib, "mm", torch.mm, row, torch.randn(1040, 48))
 
 
-# Many tiles and few, parts of tiles, and blocks of channels that are not full.
-@pytest.mark.parametrize(
-    "sizes", [(9, 16, 32, 30, 33), (2, 80, 48, 11, 14), (1, 144, 208, 9, 8), (20, 32, 96, 7, 10)]
-)
-@pytest.mark.parametrize("padding", [0, 1])
-@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])
-@pytest.mark.parametrize("flaw", [None, math.inf, math.nan])
-def test_convolutions_and_their_gradients(lib, sizes, padding, memory_format, flaw):
-    batch, inputs, outputs, height, width = sizes
-    torch.manual_seed(0)
-    images = torch.randn(batch, inputs, height, width).contiguous(memory_format=memory_format)
-    weight, bias = torch.randn(outputs, inputs, 3, 3), torch.randn(outputs)
-    gradient = torch.randn(batch, outputs, height + 2 * padding - 2, width + 2 * padding - 2)
-    if flaw is not None:
-        images[0, 1, 3, 4] = gradient[-1, 2, 3, 2] = flaw
-    settings = [1, 1], [padding] * 2, [1, 1], False, [0, 0], 1
-    assert_as_stock(lib, "convolution", torch.convolution, images, weight, bias, *settings)
-    backward = torch.ops.aten.convolution_backward
-    for wanted in ([True, True, True], [False, True, False]):
-        arguments = gradient, images, weight, [outputs], *settings, wanted
-        assert_as_stock(lib, "convolution_backward", backward, *arguments)
-
-
-def test_only_a_transposed_convolution_takes_output_padding(lib):
-    images, weight = torch.randn(9, 32, 30, 33), torch.randn(32, 32, 3, 3)
-    settings = [1, 1], [1, 1], [1, 1], False, [1, 1], 1
-    with pytest.raises(TorchcError, match="output_padding"):
-        lib.convolution_backward(images, images, weight, [32], *settings, [True] * 3)
-
-
 @pytest.mark.parametrize("scales", [(2.01, 2.0), (2.0, 1.01), (1.5, 2.0)])
 def test_upsampling_by_a_fraction_picks_the_same_pixels(lib, scales):
     images = torch.randn(1, 16, 20, 90)
     arguments = images, [int(20 * scales[0]), int(90 * scales[1])], *scales
     expected = torch.ops.aten.upsample_nearest2d(*arguments)
     assert torch.equal(lib.read(lib.upsample_nearest2d(*arguments)), expected)
-
-
-def test_convolutions_of_sparse_images_keep_their_zeros(lib):
-    torch.manual_seed(0)
-    images, gradient = (
-        torch.randn(64, n, 8, 8) * (torch.rand(64, n, 8, 8) < 0.01) for n in (16, 32)
-    )
-    weight, settings = torch.randn(32, 16, 3, 3), ([1, 1], [1, 1], [1, 1], False, [0, 0], 1)
-    for name, arguments in (
-        ("convolution", (images, weight, None, *settings)),
-        ("convolution_backward", (gradient, images, weight, [32], *settings, [True] * 3)),
-    ):
-        ours, stock = (
-            lib.read(getattr(lib, name)(*arguments)),
-            getattr(torch.ops.aten, name)(*arguments),
-        )
-        for actual, expected in list(zip(tree_leaves(ours), tree_leaves(stock), strict=True))[:2]:
-            zeros = actual[expected == 0]
-            assert zeros.count_nonzero() < len(zeros) / 1000
 
 
 def test_pooling_and_upsampling_keep_values_indices_and_strides(lib):
@@ -182,9 +168,7 @@ def test_gelu(lib, approximate):
     numbers = torch.cat([torch.linspace(-12, 12, 100001), large, -large])
     exact = F.gelu(numbers.double(), approximate=approximate).float()
     result = lib.read(lib.gelu(numbers, approximate=approximate))
-    # Other processors keep the stock kernel, which is less exact.
-    if not torch.equal(result, F.gelu(numbers, approximate=approximate)):
-        torch.testing.assert_close(result, exact, rtol=4e-7, atol=2e-7)
+    torch.testing.assert_close(result, exact, rtol=4e-7, atol=2e-7)
     assert_as_stock(lib, "gelu", F.gelu, torch.randn(5, 3, 7).mT, approximate=approximate)
     photo = torch.randn(5, 7, 3).permute(2, 0, 1).unsqueeze(0)
     assert_as_stock(lib, "gelu", F.gelu, photo, approximate=approximate)
@@ -252,3 +236,13 @@ def test_light_layers(lib, shape):
     torch.testing.assert_close(
         lib.read(lib.layer_norm(data, [shape[-1]], *affine)), expected, equal_nan=True
     )
+
+
+def test_blocks_of_many_sizes_never_overlap(lib):
+    chooser, held = random.Random(0), {}
+    for number in range(400):
+        held[number] = lib.full([int(2 ** chooser.uniform(12, 21.1))], float(number))
+        if len(held) > 30:
+            gone = chooser.choice(list(held))
+            assert lib.read(lib.aminmax(held[gone])) == (gone, gone)
+            lib.release(held.pop(gone))

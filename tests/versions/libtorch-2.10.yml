@@ -10,6 +10,7 @@ dependencies:
   - gxx=13
   - gcc=13
   - fmt
+  - libhwy=1.4
   - nlohmann_json
   - yaml-cpp
   - zlib

@@ -8,6 +8,7 @@ dependencies:
   - clang=22
   - clangxx=22
   - fmt
+  - libhwy=1.4
   - mimalloc=3
   - nlohmann_json
   - yaml-cpp

@@ -177,7 +177,8 @@ bool is_faster_nested(const Tensor& src, const Tensor& kept, const std::vector<M
     return suits_fused_kernel(*block, src) && is_all_builtin(*block);
   };
   if (!can_read(kept) || !std::ranges::all_of(blocks, is_fusable)) return false;
-  const bool tuned = src.is_cpu() && src.scalar_type() == at::kFloat && tuning::doubles_speed_of_products();
+  const bool tuned =
+      src.is_cpu() && src.scalar_type() == at::kFloat && tuning::doubles_speed_of_products();
   return kept.sum().item<int64_t>() * (tuned ? 2 : 1) < kept.numel() &&
          kept.any(1).all().item<bool>();
 }

@@ -7,7 +7,7 @@
 #include <limits>
 
 // Later extensions add nothing for float32, and vectors of unknown length cannot fill an array.
-#define HWY_DISABLED_TARGETS                                                             \
+#define HWY_DISABLED_TARGETS                                                         \
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | \
    HWY_NEON_BF16 | HWY_ALL_SVE)
 
