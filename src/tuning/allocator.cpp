@@ -66,9 +66,9 @@ void* staggered_block(size_t bytes) {
 void* take_block(size_t bytes) {
 #ifdef TORCHC_MIMALLOC
   if (enabled() && system_heaps == 0) {
-    if (bytes >= kLarge && bytes <= BlockPool::kLargestBlock) {
-      void* block = pool().take(bytes + kStagger);
-      if (block != nullptr) count(bytes + kStagger, 1);
+    const bool is_pooled = bytes >= kLarge && bytes <= BlockPool::kLargestBlock;
+    if (void* block = is_pooled ? pool().take(bytes + kStagger) : nullptr) {
+      count(bytes + kStagger, 1);
       return block;
     }
     void* block = bytes < kLarge ? small_block(bytes) : staggered_block(bytes);

@@ -48,7 +48,7 @@ def traced(lib):
 
 def assert_ran(names, kernel, *inputs):
     """Only infinity or NaN may hand a call back to LibTorch."""
-    assert kernel in names
+    assert kernel in names, f"{kernel} did not run"
     assert "stock" not in names or not all(each.isfinite().all() for each in inputs)
 
 

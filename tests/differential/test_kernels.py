@@ -263,9 +263,9 @@ def test_a_sequential_and_its_gradients(lib, pick, kind, tail):
     model, ours = built(lib, [layer("Conv2d", 3, 8, 3), POOL, *AFTER_A_STRETCH[tail]])
     lib.module_train(ours, model.eval().training)
     images = KINDS[kind]((8, 3, 98, 98))
-    gradient = FINITE["offset" if kind == "offset" else pick(["normal", "sparse"])](
-        model(images).shape
-    )
+    shape = model(images).shape
+    # As a mean's gradient is. Equal terms are the worst for a running sum.
+    gradient = torch.full(shape, 0.1) if kind == "offset" else pick(list(FINITE.values()))(shape)
     terms = results_of(of_sizes(model), images.double().abs(), gradient.double().abs())
     assert_trains_as_exactly(lib, model, ours, images, gradient, lambda _: terms)
 

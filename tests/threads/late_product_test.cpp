@@ -1,27 +1,28 @@
-#include <pthread.h>
-
 #include "callers.h"
 
 namespace {
 
-void multiply(void* total) {
+double sum_of_product() {
   const Caller caller;
   const torchc_tensor ones = torchc_ones(caller.ctx, TORCHC_INTS(48, 48), TORCHC_NO_OPTIONS);
-  *static_cast<double*>(total) = caller.sum(torchc_mm(caller.ctx, ones, ones));
+  return caller.sum(torchc_mm(caller.ctx, ones, ones));
 }
+
+struct LastProduct {
+  ~LastProduct() { *sum = sum_of_product(); }
+
+  double* sum;
+};
 
 }  // namespace
 
-TEST_CASE("a product works after its thread's own variables have been destroyed") {
-  pthread_key_t key{};
-  REQUIRE(pthread_key_create(&key, multiply) == 0);
+TEST_CASE("a product works after the variables that its thread made for the first are destroyed") {
   double early = 0;
   double late = 0;
   on_threads(1, [&](int /*index*/) {
-    pthread_setspecific(key, &late);
-    multiply(&early);
+    thread_local const LastProduct kLast{&late};
+    early = sum_of_product();
   });
-  pthread_key_delete(key);
   CHECK(early == 48 * 48 * 48);
   CHECK(late == early);
 }
