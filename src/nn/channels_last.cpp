@@ -22,7 +22,7 @@ bool is_usual_image(const Tensor& tensor) {
 
 bool is_convolution(const Module& layer) {
   if (!is_builtin(layer, "Conv2d")) return false;
-  const Tensor weight = layer.parameter("weight");
+  const Tensor& weight = layer.parameter("weight");
   const Value& padding = layer.options()["padding"];
   // "same" pads by half of the window's reach.
   std::vector<int64_t> sides = layer.options()["dilation"].to_ints(2);
