@@ -87,7 +87,6 @@ struct Program::Rewritten {
     remove_dead_nodes(graph);
     fold_constants(graph, weights);
     if (device.is_cuda() || at::hasMKLDNN()) fuse_convolutions(graph, weights);
-    if (device.is_cpu() && tuning::processor_prefers_onednn()) fuse_linear_layers(graph);
     keep_needed_stamps(weights);
     read_weights_unwatched();
     plan_lifetimes(graph);

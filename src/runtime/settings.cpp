@@ -7,6 +7,8 @@
 
 #include "runtime/names.h"
 #include "runtime/recording.h"
+#include "tuning/processor.h"
+#include "tuning/table.h"
 #include "tuning/tuning.h"
 
 namespace torchc::settings {
@@ -32,7 +34,8 @@ Value build_info() {
                       {"mps", at::hasMPS()},
                       {"tuned", tuning::enabled()},
                       {"mimalloc", mimalloc},
-                      {"onednn_matmul", tuning::enabled() && tuning::processor_prefers_onednn()}});
+                      {"instruction_set", tuning::instruction_set()},
+                      {"kernels", Value::list_of(tuning::kernels_in_use())}});
 }
 
 std::string libtorch_config() { return at::show_config(); }
