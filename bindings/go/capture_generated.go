@@ -36,8 +36,9 @@ func CaptureOfModule(c *Context, module Module) Capture {
 //
 //	capture::run(Capture self, Value? arguments=None) -> Value
 //
-// Takes the step once, with a tuple of arguments; the results carry no gradients. New shapes, modes
-// or other arguments, and changes to modules, record it again. On a GPU a replay is a CUDA graph.
+// Takes the step once, with a tuple of arguments; the results carry no gradients. New shapes,
+// strides, modes or other arguments, and changes to the modules that it uses, record it again. On a
+// GPU a replay is a CUDA graph.
 func (cap Capture) Run(c *Context, arguments any) Value {
 	argumentsHandle := ValueOf(c, arguments)
 	defer argumentsHandle.Free()

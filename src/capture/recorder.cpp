@@ -8,6 +8,7 @@
 #include "graph/aliases.h"
 #include "graph/executor.h"
 #include "runtime/error.h"
+#include "tensor/for_each.h"
 
 namespace torchc::capture {
 namespace {
@@ -80,7 +81,7 @@ class Recorder final : public CallListener {
     for (size_t index = 0; index < arguments.size(); ++index) {
       const bool is_written = graph::may_write(node, index);
       has_effect |= is_written;
-      for_each_tensor(arguments[index], [&](const at::Tensor& tensor) {
+      tensor::for_each_tensor(arguments[index], [&](const at::Tensor& tensor) {
         names_offsets_ |= operands_.is_over_input(tensor) && names_place_in_storage(node);
         if (is_written) {
           operands_.note_write(tensor);
@@ -232,7 +233,7 @@ class Recorder final : public CallListener {
 
   Operand operand_for(const c10::IValue& value) {
     Operand operand = operands_.operand_for(value);
-    for_each_tensor(value, [&](const at::Tensor& tensor) {
+    tensor::for_each_tensor(value, [&](const at::Tensor& tensor) {
       if (!trace_.dependencies.contains(tensor) || !tensor.requires_grad()) return;
       if (tensor.is_leaf()) return add_leaf(tensor);
       uses_outer_graph_ = true;
@@ -247,7 +248,7 @@ class Recorder final : public CallListener {
   void add_results(Node& node, c10::ArrayRef<c10::IValue> values) {
     for (const c10::IValue& value : values) {
       node.results.push_back(operands_.result_for(value, !leaves_memory_unset(node.name)));
-      for_each_tensor(value, [&](const at::Tensor& tensor) {
+      tensor::for_each_tensor(value, [&](const at::Tensor& tensor) {
         trace_.uses_cpu |= tensor.is_cpu() && (!node.op || node.results.size() == 1);
         sparsity_varies_ |=
             tensor.layout() != at::kStrided && !(node.op && keeps_sparsity(*node.op));

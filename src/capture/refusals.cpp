@@ -2,6 +2,7 @@
 
 #include "runtime/error.h"
 #include "runtime/recording.h"
+#include "tensor/for_each.h"
 
 namespace torchc::capture {
 namespace {
@@ -43,8 +44,8 @@ bool tells_of_values(const c10::OperatorHandle& op) {
 bool shape_varies(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> arguments) {
   if (is_among(op, {"index", "_unsafe_index"})) {
     bool has_mask = false;
-    for_each_tensor(arguments[1],
-                    [&](const at::Tensor& index) { has_mask |= index.element_size() == 1; });
+    tensor::for_each_tensor(
+        arguments[1], [&](const at::Tensor& index) { has_mask |= index.element_size() == 1; });
     return has_mask;
   }
   // These lack the tag in some overloads.

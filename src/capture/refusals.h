@@ -5,13 +5,6 @@
 
 namespace torchc::capture {
 
-template <class Visit>
-void for_each_tensor(const c10::IValue& value, const Visit& visit) {
-  if (value.isTensor() && value.toTensor().defined()) visit(value.toTensor());
-  if (!value.isList()) return;
-  for (const c10::IValue& item : value.toListRef()) for_each_tensor(item, visit);
-}
-
 // Refuses an operator whose result on the host, or whose result's shape, depends on tensors'
 // values. `sparsity_varies` if the step has made a sparse tensor whose entries depend on values.
 void check_replayable(const c10::OperatorHandle& op, c10::ArrayRef<c10::IValue> arguments,

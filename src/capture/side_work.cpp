@@ -3,9 +3,9 @@
 #include <c10/core/Event.h>
 #include <c10/core/StreamGuard.h>
 
-#include "capture/refusals.h"
 #include "graph/aliases.h"
 #include "graph/executor.h"
+#include "tensor/for_each.h"
 
 namespace torchc::capture {
 namespace {
@@ -59,9 +59,9 @@ void TwoStreams::run(const Node& node, bool is_side_work) {
   if (!only_reads(node) || bytes_in_use_ > kMostBytesInUse) join();
   if (is_side_work) {
     graph::for_each_read(node.operands, [&](const Operand& read) {
-      for_each_tensor(in_use_.emplace_back(values_[read.slot]), [&](const at::Tensor& tensor) {
-        bytes_in_use_ += tensor.numel() * tensor.itemsize();
-      });
+      tensor::for_each_tensor(
+          in_use_.emplace_back(values_[read.slot]),
+          [&](const at::Tensor& tensor) { bytes_in_use_ += tensor.numel() * tensor.itemsize(); });
     });
     order(main_, side_);
     is_forked_ = true;

@@ -39,6 +39,8 @@ Signature::Signature(c10::ArrayRef<Value> arguments) {
 
 void Signature::add(const Value& value, Seen& tensors) {
   numbers_.push_back(static_cast<int64_t>(value.kind()));
+  numbers_.push_back(value.origin().is_none());
+  if (!value.origin().is_none()) others_.push_back(value.origin());
   if (value.is_tensor()) {
     add_tensor(value.to_tensor(), tensors);
   } else if (value.is_sequence()) {

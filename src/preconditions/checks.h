@@ -19,6 +19,7 @@ void are_modest(Call call);
 void are_positive(Call call);
 void sums_fit(Call call);
 void made_contiguous(Call call);
+void no_longer_watched(Call call);
 
 // alias_checks.cpp
 void first_is_not_written(Call call);

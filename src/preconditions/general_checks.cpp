@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "preconditions/checks.h"
+#include "runtime/storage_watch.h"
 
 namespace torchc::preconditions {
 namespace {
@@ -101,6 +102,10 @@ void are_positive(Call call) { require_numbers_between(call, 1, std::numeric_lim
 void sums_fit(Call call) { require_numbers_between(call, -(int64_t{1} << 60), int64_t{1} << 60); }
 
 // For a kernel that ignores strides.
+void no_longer_watched(Call call) {
+  if (call[0].tensor().has_storage()) note_write(call[0].tensor().storage());
+}
+
 void made_contiguous(Call call) {
   for (const Argument& argument : call) {
     if (is_readable(argument.tensor())) argument.replace(argument.tensor().contiguous());

@@ -37,6 +37,9 @@ std::vector<Row> table() {
       {"choose_qparams_optimized", "input", are_finite},
       {"linalg_eigvals _linalg_eigvals", "self", are_finite},
 
+      // Copy-on-write needs the hook by which a storage is watched.
+      {"=_lazy_clone", "self", no_longer_watched},
+
       // Memory that a kernel takes to be there.
       {"=set_", "result", fits_its_storage},
       {"median nanmedian", "self dim", median_input_is_dense},

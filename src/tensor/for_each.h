@@ -15,7 +15,7 @@ inline void for_each_tensor(const c10::IValue& value,
     if (value.toTensor().defined()) visit(value.toTensor());
   } else if (value.isTuple()) {
     visit_all(value.toTupleRef().elements());
-  } else if (value.isTensorList()) {
+  } else if (value.isTensorList() || value.isOptionalTensorList()) {
     visit_all(value.toListRef());
   } else if (value.isModule()) {
     visit_all(value.toObjectRef().slots());

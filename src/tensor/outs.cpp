@@ -5,11 +5,10 @@
 #include <algorithm>
 
 #include "runtime/error.h"
+#include "runtime/geometry.h"
 
 namespace torchc::tensor {
 namespace {
-
-bool is_strided(const at::Tensor& tensor) { return tensor.has_storage() && !tensor.is_nested(); }
 
 bool has_room(const at::Tensor& out) {
   if (!is_strided(out) || out.is_meta() || out.is_non_overlapping_and_dense()) return true;

@@ -116,3 +116,14 @@ def test_an_argument_over_a_weight_is_seen_when_the_model_writes_it(lib, load):
     lib.context_set_grad_enabled(False)
     bias = lib.zero_(model.get_parameter("bias"))
     assert [model(lib.detach(bias)).tolist() for _ in range(2)] == [[3, 3], [6, 6]]
+
+
+def test_a_folded_weight_can_be_cloned_lazily(lib, load):
+    original, x = nn.Conv2d(2, 2, 1, bias=False), torch.randn(1, 2, 3, 3)
+    model = load(torch.export.export(original, (x,)))
+    lib.context_set_grad_enabled(False)
+    model(x)
+    copy = lib._lazy_clone(model.get_parameter("weight"))
+    model(x)
+    lib.neg_(model.get_parameter("weight"))
+    torch.testing.assert_close((model(x), lib.read(copy)), (-original(x), original.weight))

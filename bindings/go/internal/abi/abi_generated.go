@@ -719,16 +719,20 @@ func Torchc_profiler_stop(p0 Context, p1 uint64) bool {
 	return torchc_go_b_hh(11, p0, p1)
 }
 
-func Torchc_summary_writer_flush(p0 Context, p1 uint64) bool {
+func Torchc_runtime_set_out_of_memory_handler(p0 Context, p1 uint64) bool {
 	return torchc_go_b_hh(12, p0, p1)
 }
 
-func Torchc_summary_writer_close(p0 Context, p1 uint64) bool {
+func Torchc_summary_writer_flush(p0 Context, p1 uint64) bool {
 	return torchc_go_b_hh(13, p0, p1)
 }
 
-func Torchc_retain_grad(p0 Context, p1 uint64) bool {
+func Torchc_summary_writer_close(p0 Context, p1 uint64) bool {
 	return torchc_go_b_hh(14, p0, p1)
+}
+
+func Torchc_retain_grad(p0 Context, p1 uint64) bool {
+	return torchc_go_b_hh(15, p0, p1)
 }
 
 func torchc_go_b_hhb(which C.int, p0 Context, p1 uint64, p2 bool) bool {
@@ -3423,980 +3427,984 @@ func Torchc_value_to_counter(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(45, p0, p1)
 }
 
-func Torchc_value_to_tensor(p0 Context, p1 uint64) uint64 {
+func Torchc_value_origin(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(46, p0, p1)
 }
 
-func Torchc_value_type_name(p0 Context, p1 uint64) uint64 {
+func Torchc_value_to_tensor(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(47, p0, p1)
 }
 
-func Torchc_data(p0 Context, p1 uint64) uint64 {
+func Torchc_value_type_name(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(48, p0, p1)
 }
 
-func Torchc_abs(p0 Context, p1 uint64) uint64 {
+func Torchc_data(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(49, p0, p1)
 }
 
-func Torchc_abs_(p0 Context, p1 uint64) uint64 {
+func Torchc_abs(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(50, p0, p1)
 }
 
-func Torchc_absolute(p0 Context, p1 uint64) uint64 {
+func Torchc_abs_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(51, p0, p1)
 }
 
-func Torchc_absolute_(p0 Context, p1 uint64) uint64 {
+func Torchc_absolute(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(52, p0, p1)
 }
 
-func Torchc_angle(p0 Context, p1 uint64) uint64 {
+func Torchc_absolute_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(53, p0, p1)
 }
 
-func Torchc_view_as_real(p0 Context, p1 uint64) uint64 {
+func Torchc_angle(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(54, p0, p1)
 }
 
-func Torchc_view_as_complex(p0 Context, p1 uint64) uint64 {
+func Torchc_view_as_real(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(55, p0, p1)
 }
 
-func Torchc_sgn(p0 Context, p1 uint64) uint64 {
+func Torchc_view_as_complex(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(56, p0, p1)
 }
 
-func Torchc_sgn_(p0 Context, p1 uint64) uint64 {
+func Torchc_sgn(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(57, p0, p1)
 }
 
-func Torchc_real(p0 Context, p1 uint64) uint64 {
+func Torchc_sgn_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(58, p0, p1)
 }
 
-func Torchc_imag(p0 Context, p1 uint64) uint64 {
+func Torchc_real(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(59, p0, p1)
 }
 
-func Torchc_conj(p0 Context, p1 uint64) uint64 {
+func Torchc_imag(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(60, p0, p1)
 }
 
-func Torchc_conj_physical(p0 Context, p1 uint64) uint64 {
+func Torchc_conj(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(61, p0, p1)
 }
 
-func Torchc_conj_physical_(p0 Context, p1 uint64) uint64 {
+func Torchc_conj_physical(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(62, p0, p1)
 }
 
-func Torchc_resolve_conj(p0 Context, p1 uint64) uint64 {
+func Torchc_conj_physical_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(63, p0, p1)
 }
 
-func Torchc_resolve_neg(p0 Context, p1 uint64) uint64 {
+func Torchc_resolve_conj(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(64, p0, p1)
 }
 
-func Torchc_acos(p0 Context, p1 uint64) uint64 {
+func Torchc_resolve_neg(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(65, p0, p1)
 }
 
-func Torchc_acos_(p0 Context, p1 uint64) uint64 {
+func Torchc_acos(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(66, p0, p1)
 }
 
-func Torchc_arccos(p0 Context, p1 uint64) uint64 {
+func Torchc_acos_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(67, p0, p1)
 }
 
-func Torchc_arccos_(p0 Context, p1 uint64) uint64 {
+func Torchc_arccos(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(68, p0, p1)
 }
 
-func Torchc_acosh(p0 Context, p1 uint64) uint64 {
+func Torchc_arccos_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(69, p0, p1)
 }
 
-func Torchc_acosh_(p0 Context, p1 uint64) uint64 {
+func Torchc_acosh(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(70, p0, p1)
 }
 
-func Torchc_arccosh(p0 Context, p1 uint64) uint64 {
+func Torchc_acosh_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(71, p0, p1)
 }
 
-func Torchc_arccosh_(p0 Context, p1 uint64) uint64 {
+func Torchc_arccosh(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(72, p0, p1)
 }
 
-func Torchc_asinh(p0 Context, p1 uint64) uint64 {
+func Torchc_arccosh_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(73, p0, p1)
 }
 
-func Torchc_asinh_(p0 Context, p1 uint64) uint64 {
+func Torchc_asinh(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(74, p0, p1)
 }
 
-func Torchc_arcsinh(p0 Context, p1 uint64) uint64 {
+func Torchc_asinh_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(75, p0, p1)
 }
 
-func Torchc_arcsinh_(p0 Context, p1 uint64) uint64 {
+func Torchc_arcsinh(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(76, p0, p1)
 }
 
-func Torchc_atanh(p0 Context, p1 uint64) uint64 {
+func Torchc_arcsinh_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(77, p0, p1)
 }
 
-func Torchc_atanh_(p0 Context, p1 uint64) uint64 {
+func Torchc_atanh(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(78, p0, p1)
 }
 
-func Torchc_arctanh(p0 Context, p1 uint64) uint64 {
+func Torchc_atanh_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(79, p0, p1)
 }
 
-func Torchc_arctanh_(p0 Context, p1 uint64) uint64 {
+func Torchc_arctanh(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(80, p0, p1)
 }
 
-func Torchc_asin(p0 Context, p1 uint64) uint64 {
+func Torchc_arctanh_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(81, p0, p1)
 }
 
-func Torchc_asin_(p0 Context, p1 uint64) uint64 {
+func Torchc_asin(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(82, p0, p1)
 }
 
-func Torchc_arcsin(p0 Context, p1 uint64) uint64 {
+func Torchc_asin_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(83, p0, p1)
 }
 
-func Torchc_arcsin_(p0 Context, p1 uint64) uint64 {
+func Torchc_arcsin(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(84, p0, p1)
 }
 
-func Torchc_atan(p0 Context, p1 uint64) uint64 {
+func Torchc_arcsin_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(85, p0, p1)
 }
 
-func Torchc_atan_(p0 Context, p1 uint64) uint64 {
+func Torchc_atan(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(86, p0, p1)
 }
 
-func Torchc_arctan(p0 Context, p1 uint64) uint64 {
+func Torchc_atan_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(87, p0, p1)
 }
 
-func Torchc_arctan_(p0 Context, p1 uint64) uint64 {
+func Torchc_arctan(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(88, p0, p1)
 }
 
-func Torchc_atleast_1d(p0 Context, p1 uint64) uint64 {
+func Torchc_arctan_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(89, p0, p1)
 }
 
-func Torchc_atleast_2d(p0 Context, p1 uint64) uint64 {
+func Torchc_atleast_1d(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(90, p0, p1)
 }
 
-func Torchc_atleast_3d(p0 Context, p1 uint64) uint64 {
+func Torchc_atleast_2d(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(91, p0, p1)
 }
 
-func Torchc_bitwise_not(p0 Context, p1 uint64) uint64 {
+func Torchc_atleast_3d(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(92, p0, p1)
 }
 
-func Torchc_bitwise_not_(p0 Context, p1 uint64) uint64 {
+func Torchc_bitwise_not(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(93, p0, p1)
 }
 
-func Torchc_logical_not(p0 Context, p1 uint64) uint64 {
+func Torchc_bitwise_not_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(94, p0, p1)
 }
 
-func Torchc_logical_not_(p0 Context, p1 uint64) uint64 {
+func Torchc_logical_not(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(95, p0, p1)
 }
 
-func Torchc_ceil(p0 Context, p1 uint64) uint64 {
+func Torchc_logical_not_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(96, p0, p1)
 }
 
-func Torchc_ceil_(p0 Context, p1 uint64) uint64 {
+func Torchc_ceil(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(97, p0, p1)
 }
 
-func Torchc_cos(p0 Context, p1 uint64) uint64 {
+func Torchc_ceil_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(98, p0, p1)
 }
 
-func Torchc_cos_(p0 Context, p1 uint64) uint64 {
+func Torchc_cos(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(99, p0, p1)
 }
 
-func Torchc_cosh(p0 Context, p1 uint64) uint64 {
+func Torchc_cos_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(100, p0, p1)
 }
 
-func Torchc_cosh_(p0 Context, p1 uint64) uint64 {
+func Torchc_cosh(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(101, p0, p1)
 }
 
-func Torchc_corrcoef(p0 Context, p1 uint64) uint64 {
+func Torchc_cosh_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(102, p0, p1)
 }
 
-func Torchc_erf(p0 Context, p1 uint64) uint64 {
+func Torchc_corrcoef(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(103, p0, p1)
 }
 
-func Torchc_erf_(p0 Context, p1 uint64) uint64 {
+func Torchc_erf(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(104, p0, p1)
 }
 
-func Torchc_erfc(p0 Context, p1 uint64) uint64 {
+func Torchc_erf_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(105, p0, p1)
 }
 
-func Torchc_erfc_(p0 Context, p1 uint64) uint64 {
+func Torchc_erfc(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(106, p0, p1)
 }
 
-func Torchc_exp(p0 Context, p1 uint64) uint64 {
+func Torchc_erfc_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(107, p0, p1)
 }
 
-func Torchc_exp_(p0 Context, p1 uint64) uint64 {
+func Torchc_exp(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(108, p0, p1)
 }
 
-func Torchc_exp2(p0 Context, p1 uint64) uint64 {
+func Torchc_exp_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(109, p0, p1)
 }
 
-func Torchc_exp2_(p0 Context, p1 uint64) uint64 {
+func Torchc_exp2(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(110, p0, p1)
 }
 
-func Torchc_expm1(p0 Context, p1 uint64) uint64 {
+func Torchc_exp2_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(111, p0, p1)
 }
 
-func Torchc_expm1_(p0 Context, p1 uint64) uint64 {
+func Torchc_expm1(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(112, p0, p1)
 }
 
-func Torchc_floor(p0 Context, p1 uint64) uint64 {
+func Torchc_expm1_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(113, p0, p1)
 }
 
-func Torchc_floor_(p0 Context, p1 uint64) uint64 {
+func Torchc_floor(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(114, p0, p1)
 }
 
-func Torchc_frac(p0 Context, p1 uint64) uint64 {
+func Torchc_floor_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(115, p0, p1)
 }
 
-func Torchc_frac_(p0 Context, p1 uint64) uint64 {
+func Torchc_frac(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(116, p0, p1)
 }
 
-func Torchc_isnan(p0 Context, p1 uint64) uint64 {
+func Torchc_frac_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(117, p0, p1)
 }
 
-func Torchc_isreal(p0 Context, p1 uint64) uint64 {
+func Torchc_isnan(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(118, p0, p1)
 }
 
-func Torchc_fbgemm_pack_gemm_matrix_fp16(p0 Context, p1 uint64) uint64 {
+func Torchc_isreal(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(119, p0, p1)
 }
 
-func Torchc_fbgemm_pack_quantized_matrix(p0 Context, p1 uint64) uint64 {
+func Torchc_fbgemm_pack_gemm_matrix_fp16(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(120, p0, p1)
 }
 
-func Torchc_log(p0 Context, p1 uint64) uint64 {
+func Torchc_fbgemm_pack_quantized_matrix(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(121, p0, p1)
 }
 
-func Torchc_log_(p0 Context, p1 uint64) uint64 {
+func Torchc_log(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(122, p0, p1)
 }
 
-func Torchc_log10(p0 Context, p1 uint64) uint64 {
+func Torchc_log_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(123, p0, p1)
 }
 
-func Torchc_log10_(p0 Context, p1 uint64) uint64 {
+func Torchc_log10(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(124, p0, p1)
 }
 
-func Torchc_log1p(p0 Context, p1 uint64) uint64 {
+func Torchc_log10_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(125, p0, p1)
 }
 
-func Torchc_log1p_(p0 Context, p1 uint64) uint64 {
+func Torchc_log1p(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(126, p0, p1)
 }
 
-func Torchc_log2(p0 Context, p1 uint64) uint64 {
+func Torchc_log1p_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(127, p0, p1)
 }
 
-func Torchc_log2_(p0 Context, p1 uint64) uint64 {
+func Torchc_log2(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(128, p0, p1)
 }
 
-func Torchc_matrix_exp(p0 Context, p1 uint64) uint64 {
+func Torchc_log2_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(129, p0, p1)
 }
 
-func Torchc_median(p0 Context, p1 uint64) uint64 {
+func Torchc_matrix_exp(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(130, p0, p1)
 }
 
-func Torchc_nanmedian(p0 Context, p1 uint64) uint64 {
+func Torchc_median(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(131, p0, p1)
 }
 
-func Torchc_numpy_T(p0 Context, p1 uint64) uint64 {
+func Torchc_nanmedian(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(132, p0, p1)
 }
 
-func Torchc_matrix_H(p0 Context, p1 uint64) uint64 {
+func Torchc_numpy_T(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(133, p0, p1)
 }
 
-func Torchc_mT(p0 Context, p1 uint64) uint64 {
+func Torchc_matrix_H(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(134, p0, p1)
 }
 
-func Torchc_mH(p0 Context, p1 uint64) uint64 {
+func Torchc_mT(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(135, p0, p1)
 }
 
-func Torchc_adjoint(p0 Context, p1 uint64) uint64 {
+func Torchc_mH(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(136, p0, p1)
 }
 
-func Torchc_rad2deg(p0 Context, p1 uint64) uint64 {
+func Torchc_adjoint(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(137, p0, p1)
 }
 
-func Torchc_rad2deg_(p0 Context, p1 uint64) uint64 {
+func Torchc_rad2deg(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(138, p0, p1)
 }
 
-func Torchc_deg2rad(p0 Context, p1 uint64) uint64 {
+func Torchc_rad2deg_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(139, p0, p1)
 }
 
-func Torchc_deg2rad_(p0 Context, p1 uint64) uint64 {
+func Torchc_deg2rad(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(140, p0, p1)
 }
 
-func Torchc_ravel(p0 Context, p1 uint64) uint64 {
+func Torchc_deg2rad_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(141, p0, p1)
 }
 
-func Torchc_reciprocal(p0 Context, p1 uint64) uint64 {
+func Torchc_ravel(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(142, p0, p1)
 }
 
-func Torchc_reciprocal_(p0 Context, p1 uint64) uint64 {
+func Torchc_reciprocal(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(143, p0, p1)
 }
 
-func Torchc_neg(p0 Context, p1 uint64) uint64 {
+func Torchc_reciprocal_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(144, p0, p1)
 }
 
-func Torchc_neg_(p0 Context, p1 uint64) uint64 {
+func Torchc_neg(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(145, p0, p1)
 }
 
-func Torchc_negative(p0 Context, p1 uint64) uint64 {
+func Torchc_neg_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(146, p0, p1)
 }
 
-func Torchc_negative_(p0 Context, p1 uint64) uint64 {
+func Torchc_negative(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(147, p0, p1)
 }
 
-func Torchc_round(p0 Context, p1 uint64) uint64 {
+func Torchc_negative_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(148, p0, p1)
 }
 
-func Torchc_round_(p0 Context, p1 uint64) uint64 {
+func Torchc_round(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(149, p0, p1)
 }
 
-func Torchc_relu(p0 Context, p1 uint64) uint64 {
+func Torchc_round_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(150, p0, p1)
 }
 
-func Torchc_relu_(p0 Context, p1 uint64) uint64 {
+func Torchc_relu(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(151, p0, p1)
 }
 
-func Torchc_relu6(p0 Context, p1 uint64) uint64 {
+func Torchc_relu_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(152, p0, p1)
 }
 
-func Torchc_relu6_(p0 Context, p1 uint64) uint64 {
+func Torchc_relu6(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(153, p0, p1)
 }
 
-func Torchc_rsqrt(p0 Context, p1 uint64) uint64 {
+func Torchc_relu6_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(154, p0, p1)
 }
 
-func Torchc_rsqrt_(p0 Context, p1 uint64) uint64 {
+func Torchc_rsqrt(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(155, p0, p1)
 }
 
-func Torchc_selu(p0 Context, p1 uint64) uint64 {
+func Torchc_rsqrt_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(156, p0, p1)
 }
 
-func Torchc_selu_(p0 Context, p1 uint64) uint64 {
+func Torchc_selu(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(157, p0, p1)
 }
 
-func Torchc_silu(p0 Context, p1 uint64) uint64 {
+func Torchc_selu_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(158, p0, p1)
 }
 
-func Torchc_silu_(p0 Context, p1 uint64) uint64 {
+func Torchc_silu(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(159, p0, p1)
 }
 
-func Torchc_mish(p0 Context, p1 uint64) uint64 {
+func Torchc_silu_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(160, p0, p1)
 }
 
-func Torchc_mish_(p0 Context, p1 uint64) uint64 {
+func Torchc_mish(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(161, p0, p1)
 }
 
-func Torchc_sigmoid(p0 Context, p1 uint64) uint64 {
+func Torchc_mish_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(162, p0, p1)
 }
 
-func Torchc_sigmoid_(p0 Context, p1 uint64) uint64 {
+func Torchc_sigmoid(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(163, p0, p1)
 }
 
-func Torchc_sin(p0 Context, p1 uint64) uint64 {
+func Torchc_sigmoid_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(164, p0, p1)
 }
 
-func Torchc_sin_(p0 Context, p1 uint64) uint64 {
+func Torchc_sin(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(165, p0, p1)
 }
 
-func Torchc_sinc(p0 Context, p1 uint64) uint64 {
+func Torchc_sin_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(166, p0, p1)
 }
 
-func Torchc_sinc_(p0 Context, p1 uint64) uint64 {
+func Torchc_sinc(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(167, p0, p1)
 }
 
-func Torchc_sinh(p0 Context, p1 uint64) uint64 {
+func Torchc_sinc_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(168, p0, p1)
 }
 
-func Torchc_sinh_(p0 Context, p1 uint64) uint64 {
+func Torchc_sinh(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(169, p0, p1)
 }
 
-func Torchc_detach(p0 Context, p1 uint64) uint64 {
+func Torchc_sinh_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(170, p0, p1)
 }
 
-func Torchc_detach_(p0 Context, p1 uint64) uint64 {
+func Torchc_detach(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(171, p0, p1)
 }
 
-func Torchc_squeeze(p0 Context, p1 uint64) uint64 {
+func Torchc_detach_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(172, p0, p1)
 }
 
-func Torchc_squeeze_(p0 Context, p1 uint64) uint64 {
+func Torchc_squeeze(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(173, p0, p1)
 }
 
-func Torchc_sqrt(p0 Context, p1 uint64) uint64 {
+func Torchc_squeeze_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(174, p0, p1)
 }
 
-func Torchc_sqrt_(p0 Context, p1 uint64) uint64 {
+func Torchc_sqrt(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(175, p0, p1)
 }
 
-func Torchc_square(p0 Context, p1 uint64) uint64 {
+func Torchc_sqrt_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(176, p0, p1)
 }
 
-func Torchc_square_(p0 Context, p1 uint64) uint64 {
+func Torchc_square(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(177, p0, p1)
 }
 
-func Torchc_t(p0 Context, p1 uint64) uint64 {
+func Torchc_square_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(178, p0, p1)
 }
 
-func Torchc_t_(p0 Context, p1 uint64) uint64 {
+func Torchc_t(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(179, p0, p1)
 }
 
-func Torchc_tan(p0 Context, p1 uint64) uint64 {
+func Torchc_t_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(180, p0, p1)
 }
 
-func Torchc_tan_(p0 Context, p1 uint64) uint64 {
+func Torchc_tan(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(181, p0, p1)
 }
 
-func Torchc_tanh(p0 Context, p1 uint64) uint64 {
+func Torchc_tan_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(182, p0, p1)
 }
 
-func Torchc_tanh_(p0 Context, p1 uint64) uint64 {
+func Torchc_tanh(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(183, p0, p1)
 }
 
-func Torchc_fliplr(p0 Context, p1 uint64) uint64 {
+func Torchc_tanh_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(184, p0, p1)
 }
 
-func Torchc_flipud(p0 Context, p1 uint64) uint64 {
+func Torchc_fliplr(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(185, p0, p1)
 }
 
-func Torchc_trunc(p0 Context, p1 uint64) uint64 {
+func Torchc_flipud(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(186, p0, p1)
 }
 
-func Torchc_trunc_(p0 Context, p1 uint64) uint64 {
+func Torchc_trunc(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(187, p0, p1)
 }
 
-func Torchc_fix(p0 Context, p1 uint64) uint64 {
+func Torchc_trunc_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(188, p0, p1)
 }
 
-func Torchc_fix_(p0 Context, p1 uint64) uint64 {
+func Torchc_fix(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(189, p0, p1)
 }
 
-func Torchc_where(p0 Context, p1 uint64) uint64 {
+func Torchc_fix_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(190, p0, p1)
 }
 
-func Torchc_positive(p0 Context, p1 uint64) uint64 {
+func Torchc_where(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(191, p0, p1)
 }
 
-func Torchc_zero_(p0 Context, p1 uint64) uint64 {
+func Torchc_positive(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(192, p0, p1)
 }
 
-func Torchc_coalesce(p0 Context, p1 uint64) uint64 {
+func Torchc_zero_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(193, p0, p1)
 }
 
-func Torchc_indices(p0 Context, p1 uint64) uint64 {
+func Torchc_coalesce(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(194, p0, p1)
 }
 
-func Torchc_values(p0 Context, p1 uint64) uint64 {
+func Torchc_indices(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(195, p0, p1)
 }
 
-func Torchc_crow_indices(p0 Context, p1 uint64) uint64 {
+func Torchc_values(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(196, p0, p1)
 }
 
-func Torchc_col_indices(p0 Context, p1 uint64) uint64 {
+func Torchc_crow_indices(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(197, p0, p1)
 }
 
-func Torchc_ccol_indices(p0 Context, p1 uint64) uint64 {
+func Torchc_col_indices(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(198, p0, p1)
 }
 
-func Torchc_row_indices(p0 Context, p1 uint64) uint64 {
+func Torchc_ccol_indices(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(199, p0, p1)
 }
 
-func Torchc_dequantize_self(p0 Context, p1 uint64) uint64 {
+func Torchc_row_indices(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(200, p0, p1)
 }
 
-func Torchc_q_per_channel_scales(p0 Context, p1 uint64) uint64 {
+func Torchc_dequantize_self(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(201, p0, p1)
 }
 
-func Torchc_q_per_channel_zero_points(p0 Context, p1 uint64) uint64 {
+func Torchc_q_per_channel_scales(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(202, p0, p1)
 }
 
-func Torchc_int_repr(p0 Context, p1 uint64) uint64 {
+func Torchc_q_per_channel_zero_points(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(203, p0, p1)
 }
 
-func Torchc_set_(p0 Context, p1 uint64) uint64 {
+func Torchc_int_repr(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(204, p0, p1)
 }
 
-func Torchc_lift(p0 Context, p1 uint64) uint64 {
+func Torchc_set_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(205, p0, p1)
 }
 
-func Torchc_lift_fresh(p0 Context, p1 uint64) uint64 {
+func Torchc_lift(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(206, p0, p1)
 }
 
-func Torchc_lift_fresh_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_lift_fresh(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(207, p0, p1)
 }
 
-func Torchc_digamma_(p0 Context, p1 uint64) uint64 {
+func Torchc_lift_fresh_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(208, p0, p1)
 }
 
-func Torchc_trace(p0 Context, p1 uint64) uint64 {
+func Torchc_digamma_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(209, p0, p1)
 }
 
-func Torchc_nonzero(p0 Context, p1 uint64) uint64 {
+func Torchc_trace(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(210, p0, p1)
 }
 
-func Torchc_nonzero_numpy(p0 Context, p1 uint64) uint64 {
+func Torchc_nonzero(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(211, p0, p1)
 }
 
-func Torchc_argwhere(p0 Context, p1 uint64) uint64 {
+func Torchc_nonzero_numpy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(212, p0, p1)
 }
 
-func Torchc_lgamma_(p0 Context, p1 uint64) uint64 {
+func Torchc_argwhere(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(213, p0, p1)
 }
 
-func Torchc_lgamma(p0 Context, p1 uint64) uint64 {
+func Torchc_lgamma_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(214, p0, p1)
 }
 
-func Torchc_digamma(p0 Context, p1 uint64) uint64 {
+func Torchc_lgamma(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(215, p0, p1)
 }
 
-func Torchc_erfinv(p0 Context, p1 uint64) uint64 {
+func Torchc_digamma(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(216, p0, p1)
 }
 
-func Torchc_erfinv_(p0 Context, p1 uint64) uint64 {
+func Torchc_erfinv(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(217, p0, p1)
 }
 
-func Torchc_i0(p0 Context, p1 uint64) uint64 {
+func Torchc_erfinv_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(218, p0, p1)
 }
 
-func Torchc_i0_(p0 Context, p1 uint64) uint64 {
+func Torchc_i0(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(219, p0, p1)
 }
 
-func Torchc_sign(p0 Context, p1 uint64) uint64 {
+func Torchc_i0_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(220, p0, p1)
 }
 
-func Torchc_sign_(p0 Context, p1 uint64) uint64 {
+func Torchc_sign(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(221, p0, p1)
 }
 
-func Torchc_signbit(p0 Context, p1 uint64) uint64 {
+func Torchc_sign_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(222, p0, p1)
 }
 
-func Torchc_min(p0 Context, p1 uint64) uint64 {
+func Torchc_signbit(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(223, p0, p1)
 }
 
-func Torchc_max(p0 Context, p1 uint64) uint64 {
+func Torchc_min(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(224, p0, p1)
 }
 
-func Torchc_msort(p0 Context, p1 uint64) uint64 {
+func Torchc_max(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(225, p0, p1)
 }
 
-func Torchc_all(p0 Context, p1 uint64) uint64 {
+func Torchc_msort(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(226, p0, p1)
 }
 
-func Torchc_any(p0 Context, p1 uint64) uint64 {
+func Torchc_all(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(227, p0, p1)
 }
 
-func Torchc_alias(p0 Context, p1 uint64) uint64 {
+func Torchc_any(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(228, p0, p1)
 }
 
-func Torchc_hardsigmoid(p0 Context, p1 uint64) uint64 {
+func Torchc_alias(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(229, p0, p1)
 }
 
-func Torchc_hardsigmoid_(p0 Context, p1 uint64) uint64 {
+func Torchc_hardsigmoid(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(230, p0, p1)
 }
 
-func Torchc_hardswish(p0 Context, p1 uint64) uint64 {
+func Torchc_hardsigmoid_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(231, p0, p1)
 }
 
-func Torchc_hardswish_(p0 Context, p1 uint64) uint64 {
+func Torchc_hardswish(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(232, p0, p1)
 }
 
-func Torchc_log_sigmoid(p0 Context, p1 uint64) uint64 {
+func Torchc_hardswish_(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(233, p0, p1)
 }
 
-func Torchc_isfinite(p0 Context, p1 uint64) uint64 {
+func Torchc_log_sigmoid(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(234, p0, p1)
 }
 
-func Torchc_isinf(p0 Context, p1 uint64) uint64 {
+func Torchc_isfinite(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(235, p0, p1)
 }
 
-func Torchc_isposinf(p0 Context, p1 uint64) uint64 {
+func Torchc_isinf(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(236, p0, p1)
 }
 
-func Torchc_isneginf(p0 Context, p1 uint64) uint64 {
+func Torchc_isposinf(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(237, p0, p1)
 }
 
-func Torchc_special_entr(p0 Context, p1 uint64) uint64 {
+func Torchc_isneginf(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(238, p0, p1)
 }
 
-func Torchc_special_ndtri(p0 Context, p1 uint64) uint64 {
+func Torchc_special_entr(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(239, p0, p1)
 }
 
-func Torchc_special_log_ndtr(p0 Context, p1 uint64) uint64 {
+func Torchc_special_ndtri(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(240, p0, p1)
 }
 
-func Torchc_special_expm1(p0 Context, p1 uint64) uint64 {
+func Torchc_special_log_ndtr(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(241, p0, p1)
 }
 
-func Torchc_special_exp2(p0 Context, p1 uint64) uint64 {
+func Torchc_special_expm1(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(242, p0, p1)
 }
 
-func Torchc_special_psi(p0 Context, p1 uint64) uint64 {
+func Torchc_special_exp2(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(243, p0, p1)
 }
 
-func Torchc_special_digamma(p0 Context, p1 uint64) uint64 {
+func Torchc_special_psi(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(244, p0, p1)
 }
 
-func Torchc_special_gammaln(p0 Context, p1 uint64) uint64 {
+func Torchc_special_digamma(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(245, p0, p1)
 }
 
-func Torchc_special_erf(p0 Context, p1 uint64) uint64 {
+func Torchc_special_gammaln(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(246, p0, p1)
 }
 
-func Torchc_special_erfc(p0 Context, p1 uint64) uint64 {
+func Torchc_special_erf(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(247, p0, p1)
 }
 
-func Torchc_special_erfcx(p0 Context, p1 uint64) uint64 {
+func Torchc_special_erfc(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(248, p0, p1)
 }
 
-func Torchc_special_erfinv(p0 Context, p1 uint64) uint64 {
+func Torchc_special_erfcx(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(249, p0, p1)
 }
 
-func Torchc_special_ndtr(p0 Context, p1 uint64) uint64 {
+func Torchc_special_erfinv(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(250, p0, p1)
 }
 
-func Torchc_special_i0(p0 Context, p1 uint64) uint64 {
+func Torchc_special_ndtr(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(251, p0, p1)
 }
 
-func Torchc_special_i0e(p0 Context, p1 uint64) uint64 {
+func Torchc_special_i0(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(252, p0, p1)
 }
 
-func Torchc_special_i1(p0 Context, p1 uint64) uint64 {
+func Torchc_special_i0e(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(253, p0, p1)
 }
 
-func Torchc_special_i1e(p0 Context, p1 uint64) uint64 {
+func Torchc_special_i1(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(254, p0, p1)
 }
 
-func Torchc_special_expit(p0 Context, p1 uint64) uint64 {
+func Torchc_special_i1e(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(255, p0, p1)
 }
 
-func Torchc_special_sinc(p0 Context, p1 uint64) uint64 {
+func Torchc_special_expit(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(256, p0, p1)
 }
 
-func Torchc_special_log1p(p0 Context, p1 uint64) uint64 {
+func Torchc_special_sinc(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(257, p0, p1)
 }
 
-func Torchc_linalg_det(p0 Context, p1 uint64) uint64 {
+func Torchc_special_log1p(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(258, p0, p1)
 }
 
-func Torchc_det(p0 Context, p1 uint64) uint64 {
+func Torchc_linalg_det(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(259, p0, p1)
 }
 
-func Torchc_linalg_matrix_exp(p0 Context, p1 uint64) uint64 {
+func Torchc_det(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(260, p0, p1)
 }
 
-func Torchc_linalg_matrix_sqrth(p0 Context, p1 uint64) uint64 {
+func Torchc_linalg_matrix_exp(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(261, p0, p1)
 }
 
-func Torchc_logdet(p0 Context, p1 uint64) uint64 {
+func Torchc_linalg_matrix_sqrth(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(262, p0, p1)
 }
 
-func Torchc_linalg_eigvals(p0 Context, p1 uint64) uint64 {
+func Torchc_logdet(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(263, p0, p1)
 }
 
-func Torchc_linalg_inv(p0 Context, p1 uint64) uint64 {
+func Torchc_linalg_eigvals(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(264, p0, p1)
 }
 
-func Torchc_inverse(p0 Context, p1 uint64) uint64 {
+func Torchc_linalg_inv(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(265, p0, p1)
 }
 
-func Torchc_view_as_real_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_inverse(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(266, p0, p1)
 }
 
-func Torchc_view_as_complex_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_view_as_real_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(267, p0, p1)
 }
 
-func Torchc_detach_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_view_as_complex_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(268, p0, p1)
 }
 
-func Torchc_squeeze_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_detach_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(269, p0, p1)
 }
 
-func Torchc_t_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_squeeze_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(270, p0, p1)
 }
 
-func Torchc_indices_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_t_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(271, p0, p1)
 }
 
-func Torchc_values_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_indices_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(272, p0, p1)
 }
 
-func Torchc_crow_indices_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_values_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(273, p0, p1)
 }
 
-func Torchc_col_indices_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_crow_indices_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(274, p0, p1)
 }
 
-func Torchc_ccol_indices_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_col_indices_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(275, p0, p1)
 }
 
-func Torchc_row_indices_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_ccol_indices_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(276, p0, p1)
 }
 
-func Torchc_alias_copy(p0 Context, p1 uint64) uint64 {
+func Torchc_row_indices_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(277, p0, p1)
 }
 
-func Torchc_special_airy_ai(p0 Context, p1 uint64) uint64 {
+func Torchc_alias_copy(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(278, p0, p1)
 }
 
-func Torchc_special_bessel_j0(p0 Context, p1 uint64) uint64 {
+func Torchc_special_airy_ai(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(279, p0, p1)
 }
 
-func Torchc_special_bessel_j1(p0 Context, p1 uint64) uint64 {
+func Torchc_special_bessel_j0(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(280, p0, p1)
 }
 
-func Torchc_special_bessel_y0(p0 Context, p1 uint64) uint64 {
+func Torchc_special_bessel_j1(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(281, p0, p1)
 }
 
-func Torchc_special_bessel_y1(p0 Context, p1 uint64) uint64 {
+func Torchc_special_bessel_y0(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(282, p0, p1)
 }
 
-func Torchc_special_modified_bessel_i0(p0 Context, p1 uint64) uint64 {
+func Torchc_special_bessel_y1(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(283, p0, p1)
 }
 
-func Torchc_special_modified_bessel_i1(p0 Context, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_i0(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(284, p0, p1)
 }
 
-func Torchc_special_modified_bessel_k0(p0 Context, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_i1(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(285, p0, p1)
 }
 
-func Torchc_special_modified_bessel_k1(p0 Context, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_k0(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(286, p0, p1)
 }
 
-func Torchc_special_scaled_modified_bessel_k0(p0 Context, p1 uint64) uint64 {
+func Torchc_special_modified_bessel_k1(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(287, p0, p1)
 }
 
-func Torchc_special_scaled_modified_bessel_k1(p0 Context, p1 uint64) uint64 {
+func Torchc_special_scaled_modified_bessel_k0(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(288, p0, p1)
 }
 
-func Torchc_special_spherical_bessel_j0(p0 Context, p1 uint64) uint64 {
+func Torchc_special_scaled_modified_bessel_k1(p0 Context, p1 uint64) uint64 {
 	return torchc_go_h_hh(289, p0, p1)
+}
+
+func Torchc_special_spherical_bessel_j0(p0 Context, p1 uint64) uint64 {
+	return torchc_go_h_hh(290, p0, p1)
 }
 
 func torchc_go_h_hhb(which C.int, p0 Context, p1 uint64, p2 bool) uint64 {
@@ -5213,1096 +5221,1100 @@ func Torchc_tensor_from_value(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(11, p0, p1, p2)
 }
 
-func Torchc_value_find(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_value_with_origin(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(12, p0, p1, p2)
 }
 
-func Torchc_abs_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_value_find(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(13, p0, p1, p2)
 }
 
-func Torchc_absolute_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_abs_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(14, p0, p1, p2)
 }
 
-func Torchc_angle_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_absolute_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(15, p0, p1, p2)
 }
 
-func Torchc_sgn_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_angle_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(16, p0, p1, p2)
 }
 
-func Torchc_conj_physical_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_sgn_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(17, p0, p1, p2)
 }
 
-func Torchc_acos_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_conj_physical_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(18, p0, p1, p2)
 }
 
-func Torchc_arccos_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_acos_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(19, p0, p1, p2)
 }
 
-func Torchc_acosh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_arccos_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(20, p0, p1, p2)
 }
 
-func Torchc_arccosh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_acosh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(21, p0, p1, p2)
 }
 
-func Torchc_asinh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_arccosh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(22, p0, p1, p2)
 }
 
-func Torchc_arcsinh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_asinh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(23, p0, p1, p2)
 }
 
-func Torchc_atanh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_arcsinh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(24, p0, p1, p2)
 }
 
-func Torchc_arctanh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_atanh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(25, p0, p1, p2)
 }
 
-func Torchc_asin_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_arctanh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(26, p0, p1, p2)
 }
 
-func Torchc_arcsin_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_asin_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(27, p0, p1, p2)
 }
 
-func Torchc_atan_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_arcsin_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(28, p0, p1, p2)
 }
 
-func Torchc_arctan_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_atan_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(29, p0, p1, p2)
 }
 
-func Torchc_bernoulli(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_arctan_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(30, p0, p1, p2)
 }
 
-func Torchc_bitwise_not_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bernoulli(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(31, p0, p1, p2)
 }
 
-func Torchc_copysign_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_not_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(32, p0, p1, p2)
 }
 
-func Torchc_copysign__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_copysign_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(33, p0, p1, p2)
 }
 
-func Torchc_logical_not_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_copysign__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(34, p0, p1, p2)
 }
 
-func Torchc_logical_xor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_logical_not_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(35, p0, p1, p2)
 }
 
-func Torchc_logical_xor_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_logical_xor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(36, p0, p1, p2)
 }
 
-func Torchc_logical_and(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_logical_xor_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(37, p0, p1, p2)
 }
 
-func Torchc_logical_and_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_logical_and(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(38, p0, p1, p2)
 }
 
-func Torchc_logical_or(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_logical_and_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(39, p0, p1, p2)
 }
 
-func Torchc_logical_or_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_logical_or(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(40, p0, p1, p2)
 }
 
-func Torchc_bmm(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_logical_or_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(41, p0, p1, p2)
 }
 
-func Torchc_ceil_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bmm(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(42, p0, p1, p2)
 }
 
-func Torchc_clamp_max_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_ceil_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(43, p0, p1, p2)
 }
 
-func Torchc_clamp_max__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_clamp_max_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(44, p0, p1, p2)
 }
 
-func Torchc_clamp_min_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_clamp_max__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(45, p0, p1, p2)
 }
 
-func Torchc_clamp_min__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_clamp_min_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(46, p0, p1, p2)
 }
 
-func Torchc_complex(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_clamp_min__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(47, p0, p1, p2)
 }
 
-func Torchc_polar(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_complex(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(48, p0, p1, p2)
 }
 
-func Torchc_cos_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_polar(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(49, p0, p1, p2)
 }
 
-func Torchc_cosh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_cos_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(50, p0, p1, p2)
 }
 
-func Torchc_cudnn_grid_sampler(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_cosh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(51, p0, p1, p2)
 }
 
-func Torchc_div_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_cudnn_grid_sampler(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(52, p0, p1, p2)
 }
 
-func Torchc_div__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_div_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(53, p0, p1, p2)
 }
 
-func Torchc_divide_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_div__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(54, p0, p1, p2)
 }
 
-func Torchc_divide__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_divide_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(55, p0, p1, p2)
 }
 
-func Torchc_true_divide_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_divide__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(56, p0, p1, p2)
 }
 
-func Torchc_true_divide__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_true_divide_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(57, p0, p1, p2)
 }
 
-func Torchc_dot(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_true_divide__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(58, p0, p1, p2)
 }
 
-func Torchc_vdot(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_dot(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(59, p0, p1, p2)
 }
 
-func Torchc_erf_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_vdot(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(60, p0, p1, p2)
 }
 
-func Torchc_erfc_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_erf_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(61, p0, p1, p2)
 }
 
-func Torchc_exp_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_erfc_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(62, p0, p1, p2)
 }
 
-func Torchc_exp2_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_exp_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(63, p0, p1, p2)
 }
 
-func Torchc_expm1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_exp2_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(64, p0, p1, p2)
 }
 
-func Torchc_expand_as(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_expm1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(65, p0, p1, p2)
 }
 
-func Torchc_fill_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_expand_as(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(66, p0, p1, p2)
 }
 
-func Torchc_fill__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_fill_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(67, p0, p1, p2)
 }
 
-func Torchc_floor_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_fill__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(68, p0, p1, p2)
 }
 
-func Torchc_floor_divide(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_floor_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(69, p0, p1, p2)
 }
 
-func Torchc_floor_divide__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_floor_divide(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(70, p0, p1, p2)
 }
 
-func Torchc_frac_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_floor_divide__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(71, p0, p1, p2)
 }
 
-func Torchc_gcd(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_frac_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(72, p0, p1, p2)
 }
 
-func Torchc_gcd_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_gcd(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(73, p0, p1, p2)
 }
 
-func Torchc_lcm(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_gcd_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(74, p0, p1, p2)
 }
 
-func Torchc_lcm_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_lcm(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(75, p0, p1, p2)
 }
 
-func Torchc_kron(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_lcm_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(76, p0, p1, p2)
 }
 
-func Torchc_ldexp_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_kron(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(77, p0, p1, p2)
 }
 
-func Torchc_ldexp_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_ldexp_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(78, p0, p1, p2)
 }
 
-func Torchc_log_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_ldexp_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(79, p0, p1, p2)
 }
 
-func Torchc_log10_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_log_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(80, p0, p1, p2)
 }
 
-func Torchc_log1p_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_log10_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(81, p0, p1, p2)
 }
 
-func Torchc_log2_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_log1p_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(82, p0, p1, p2)
 }
 
-func Torchc_logaddexp(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_log2_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(83, p0, p1, p2)
 }
 
-func Torchc_logaddexp2(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_logaddexp(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(84, p0, p1, p2)
 }
 
-func Torchc_xlogy_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_logaddexp2(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(85, p0, p1, p2)
 }
 
-func Torchc_xlogy__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_xlogy_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(86, p0, p1, p2)
 }
 
-func Torchc_matmul(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_xlogy__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(87, p0, p1, p2)
 }
 
-func Torchc_matrix_exp_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_matmul(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(88, p0, p1, p2)
 }
 
-func Torchc_mm(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_matrix_exp_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(89, p0, p1, p2)
 }
 
-func Torchc_mul_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_mm(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(90, p0, p1, p2)
 }
 
-func Torchc_mul__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_mul_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(91, p0, p1, p2)
 }
 
-func Torchc_multiply_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_mul__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(92, p0, p1, p2)
 }
 
-func Torchc_multiply__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_multiply_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(93, p0, p1, p2)
 }
 
-func Torchc_mv(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_multiply__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(94, p0, p1, p2)
 }
 
-func Torchc_rad2deg_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_mv(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(95, p0, p1, p2)
 }
 
-func Torchc_deg2rad_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_rad2deg_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(96, p0, p1, p2)
 }
 
-func Torchc_reciprocal_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_deg2rad_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(97, p0, p1, p2)
 }
 
-func Torchc_neg_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_reciprocal_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(98, p0, p1, p2)
 }
 
-func Torchc_negative_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_neg_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(99, p0, p1, p2)
 }
 
-func Torchc_reshape_as(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_negative_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(100, p0, p1, p2)
 }
 
-func Torchc_round_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_reshape_as(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(101, p0, p1, p2)
 }
 
-func Torchc_prelu(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_round_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(102, p0, p1, p2)
 }
 
-func Torchc_infinitely_differentiable_gelu_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_prelu(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(103, p0, p1, p2)
 }
 
-func Torchc_rsqrt_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_infinitely_differentiable_gelu_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(104, p0, p1, p2)
 }
 
-func Torchc_silu_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_rsqrt_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(105, p0, p1, p2)
 }
 
-func Torchc_silu_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_silu_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(106, p0, p1, p2)
 }
 
-func Torchc_mish_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_silu_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(107, p0, p1, p2)
 }
 
-func Torchc_mish_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_mish_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(108, p0, p1, p2)
 }
 
-func Torchc_sigmoid_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_mish_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(109, p0, p1, p2)
 }
 
-func Torchc_sin_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_sigmoid_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(110, p0, p1, p2)
 }
 
-func Torchc_sinc_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_sin_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(111, p0, p1, p2)
 }
 
-func Torchc_sinh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_sinc_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(112, p0, p1, p2)
 }
 
-func Torchc_smm(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_sinh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(113, p0, p1, p2)
 }
 
-func Torchc_sqrt_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_smm(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(114, p0, p1, p2)
 }
 
-func Torchc_square_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_sqrt_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(115, p0, p1, p2)
 }
 
-func Torchc_tan_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_square_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(116, p0, p1, p2)
 }
 
-func Torchc_tanh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_tan_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(117, p0, p1, p2)
 }
 
-func Torchc_trunc_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_tanh_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(118, p0, p1, p2)
 }
 
-func Torchc_fix_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_trunc_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(119, p0, p1, p2)
 }
 
-func Torchc_type_as(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_fix_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(120, p0, p1, p2)
 }
 
-func Torchc_view_as(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_type_as(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(121, p0, p1, p2)
 }
 
-func Torchc_poisson(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_view_as(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(122, p0, p1, p2)
 }
 
-func Torchc_resize_as_sparse_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_poisson(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(123, p0, p1, p2)
 }
 
-func Torchc_heaviside(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_resize_as_sparse_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(124, p0, p1, p2)
 }
 
-func Torchc_heaviside_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_heaviside(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(125, p0, p1, p2)
 }
 
-func Torchc_sparse_mask(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_heaviside_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(126, p0, p1, p2)
 }
 
-func Torchc_hspmm(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_sparse_mask(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(127, p0, p1, p2)
 }
 
-func Torchc_to_mkldnn_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_hspmm(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(128, p0, p1, p2)
 }
 
-func Torchc_fake_quantize_per_tensor_affine_cachemask_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_to_mkldnn_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(129, p0, p1, p2)
 }
 
-func Torchc_fake_quantize_per_channel_affine_cachemask_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_fake_quantize_per_tensor_affine_cachemask_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(130, p0, p1, p2)
 }
 
-func Torchc_set__source_Storage(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_fake_quantize_per_channel_affine_cachemask_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(131, p0, p1, p2)
 }
 
-func Torchc_set__source_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_set__source_Storage(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(132, p0, p1, p2)
 }
 
-func Torchc_eq__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_set__source_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(133, p0, p1, p2)
 }
 
-func Torchc_bitwise_and_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_eq__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(134, p0, p1, p2)
 }
 
-func Torchc_bitwise_and__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_and_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(135, p0, p1, p2)
 }
 
-func Torchc___and___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_and__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(136, p0, p1, p2)
 }
 
-func Torchc___iand___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc___and___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(137, p0, p1, p2)
 }
 
-func Torchc_bitwise_or_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc___iand___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(138, p0, p1, p2)
 }
 
-func Torchc_bitwise_or__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_or_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(139, p0, p1, p2)
 }
 
-func Torchc___or___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_or__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(140, p0, p1, p2)
 }
 
-func Torchc___ior___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc___or___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(141, p0, p1, p2)
 }
 
-func Torchc_bitwise_xor_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc___ior___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(142, p0, p1, p2)
 }
 
-func Torchc_bitwise_xor__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_xor_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(143, p0, p1, p2)
 }
 
-func Torchc___xor___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_xor__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(144, p0, p1, p2)
 }
 
-func Torchc___ixor___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc___xor___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(145, p0, p1, p2)
 }
 
-func Torchc___lshift___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc___ixor___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(146, p0, p1, p2)
 }
 
-func Torchc___ilshift___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc___lshift___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(147, p0, p1, p2)
 }
 
-func Torchc_bitwise_left_shift_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc___ilshift___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(148, p0, p1, p2)
 }
 
-func Torchc_bitwise_left_shift__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_left_shift_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(149, p0, p1, p2)
 }
 
-func Torchc___rshift___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_left_shift__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(150, p0, p1, p2)
 }
 
-func Torchc___irshift___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc___rshift___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(151, p0, p1, p2)
 }
 
-func Torchc_bitwise_right_shift_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc___irshift___Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(152, p0, p1, p2)
 }
 
-func Torchc_bitwise_right_shift__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_right_shift_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(153, p0, p1, p2)
 }
 
-func Torchc_random_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_bitwise_right_shift__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(154, p0, p1, p2)
 }
 
-func Torchc_ne_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_random_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(155, p0, p1, p2)
 }
 
-func Torchc_ne__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_ne_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(156, p0, p1, p2)
 }
 
-func Torchc_not_equal_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_ne__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(157, p0, p1, p2)
 }
 
-func Torchc_not_equal__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_not_equal_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(158, p0, p1, p2)
 }
 
-func Torchc_eq_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_not_equal__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(159, p0, p1, p2)
 }
 
-func Torchc_ge_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_eq_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(160, p0, p1, p2)
 }
 
-func Torchc_ge__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_ge_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(161, p0, p1, p2)
 }
 
-func Torchc_greater_equal_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_ge__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(162, p0, p1, p2)
 }
 
-func Torchc_greater_equal__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_greater_equal_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(163, p0, p1, p2)
 }
 
-func Torchc_le_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_greater_equal__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(164, p0, p1, p2)
 }
 
-func Torchc_le__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_le_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(165, p0, p1, p2)
 }
 
-func Torchc_less_equal_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_le__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(166, p0, p1, p2)
 }
 
-func Torchc_less_equal__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_less_equal_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(167, p0, p1, p2)
 }
 
-func Torchc_gt_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_less_equal__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(168, p0, p1, p2)
 }
 
-func Torchc_gt__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_gt_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(169, p0, p1, p2)
 }
 
-func Torchc_greater_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_gt__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(170, p0, p1, p2)
 }
 
-func Torchc_greater__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_greater_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(171, p0, p1, p2)
 }
 
-func Torchc_lt_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_greater__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(172, p0, p1, p2)
 }
 
-func Torchc_lt__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_lt_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(173, p0, p1, p2)
 }
 
-func Torchc_less_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_lt__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(174, p0, p1, p2)
 }
 
-func Torchc_less__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_less_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(175, p0, p1, p2)
 }
 
-func Torchc_take(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_less__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(176, p0, p1, p2)
 }
 
-func Torchc_masked_select(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_take(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(177, p0, p1, p2)
 }
 
-func Torchc_nonzero_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_masked_select(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(178, p0, p1, p2)
 }
 
-func Torchc_orgqr(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_nonzero_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(179, p0, p1, p2)
 }
 
-func Torchc_lgamma_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_orgqr(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(180, p0, p1, p2)
 }
 
-func Torchc_digamma_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_lgamma_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(181, p0, p1, p2)
 }
 
-func Torchc_erfinv_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_digamma_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(182, p0, p1, p2)
 }
 
-func Torchc_i0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_erfinv_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(183, p0, p1, p2)
 }
 
-func Torchc_sign_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_i0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(184, p0, p1, p2)
 }
 
-func Torchc_signbit_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_sign_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(185, p0, p1, p2)
 }
 
-func Torchc_atan2_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_signbit_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(186, p0, p1, p2)
 }
 
-func Torchc_atan2(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_atan2_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(187, p0, p1, p2)
 }
 
-func Torchc_arctan2(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_atan2(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(188, p0, p1, p2)
 }
 
-func Torchc_arctan2_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_arctan2(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(189, p0, p1, p2)
 }
 
-func Torchc_fmod_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_arctan2_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(190, p0, p1, p2)
 }
 
-func Torchc_fmod__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_fmod_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(191, p0, p1, p2)
 }
 
-func Torchc_hypot(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_fmod__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(192, p0, p1, p2)
 }
 
-func Torchc_hypot_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_hypot(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(193, p0, p1, p2)
 }
 
-func Torchc_igamma(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_hypot_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(194, p0, p1, p2)
 }
 
-func Torchc_igamma_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_igamma(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(195, p0, p1, p2)
 }
 
-func Torchc_igammac(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_igamma_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(196, p0, p1, p2)
 }
 
-func Torchc_igammac_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_igammac(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(197, p0, p1, p2)
 }
 
-func Torchc_nextafter(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_igammac_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(198, p0, p1, p2)
 }
 
-func Torchc_nextafter_(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_nextafter(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(199, p0, p1, p2)
 }
 
-func Torchc_remainder_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_nextafter_(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(200, p0, p1, p2)
 }
 
-func Torchc_remainder__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_remainder_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(201, p0, p1, p2)
 }
 
-func Torchc_min_unary_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_remainder__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(202, p0, p1, p2)
 }
 
-func Torchc_fmin(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_min_unary_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(203, p0, p1, p2)
 }
 
-func Torchc_fmax(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_fmin(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(204, p0, p1, p2)
 }
 
-func Torchc_maximum(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_fmax(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(205, p0, p1, p2)
 }
 
-func Torchc_max_other(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_maximum(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(206, p0, p1, p2)
 }
 
-func Torchc_max_unary_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_max_other(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(207, p0, p1, p2)
 }
 
-func Torchc_minimum(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_max_unary_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(208, p0, p1, p2)
 }
 
-func Torchc_min_other(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_minimum(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(209, p0, p1, p2)
 }
 
-func Torchc_msort_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_min_other(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(210, p0, p1, p2)
 }
 
-func Torchc_all_all_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_msort_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(211, p0, p1, p2)
 }
 
-func Torchc_any_all_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_all_all_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(212, p0, p1, p2)
 }
 
-func Torchc_pow_Tensor_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_any_all_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(213, p0, p1, p2)
 }
 
-func Torchc_pow__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_pow_Tensor_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(214, p0, p1, p2)
 }
 
-func Torchc_float_power_Tensor_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_pow__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(215, p0, p1, p2)
 }
 
-func Torchc_float_power__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_float_power_Tensor_Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(216, p0, p1, p2)
 }
 
-func Torchc_hardsigmoid_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_float_power__Tensor(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(217, p0, p1, p2)
 }
 
-func Torchc_hardsigmoid_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_hardsigmoid_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(218, p0, p1, p2)
 }
 
-func Torchc_hardswish_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_hardsigmoid_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(219, p0, p1, p2)
 }
 
-func Torchc_hardswish_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_hardswish_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(220, p0, p1, p2)
 }
 
-func Torchc_log_sigmoid_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_hardswish_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(221, p0, p1, p2)
 }
 
-func Torchc_mkldnn_adaptive_avg_pool2d_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_log_sigmoid_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(222, p0, p1, p2)
 }
 
-func Torchc_sigmoid_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_mkldnn_adaptive_avg_pool2d_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(223, p0, p1, p2)
 }
 
-func Torchc_tanh_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_sigmoid_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(224, p0, p1, p2)
 }
 
-func Torchc_isposinf_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_tanh_backward(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(225, p0, p1, p2)
 }
 
-func Torchc_isneginf_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_isposinf_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(226, p0, p1, p2)
 }
 
-func Torchc_special_entr_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_isneginf_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(227, p0, p1, p2)
 }
 
-func Torchc_special_ndtri_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_entr_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(228, p0, p1, p2)
 }
 
-func Torchc_special_log_ndtr_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_ndtri_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(229, p0, p1, p2)
 }
 
-func Torchc_special_expm1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_log_ndtr_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(230, p0, p1, p2)
 }
 
-func Torchc_special_exp2_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_expm1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(231, p0, p1, p2)
 }
 
-func Torchc_special_psi_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_exp2_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(232, p0, p1, p2)
 }
 
-func Torchc_special_digamma_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_psi_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(233, p0, p1, p2)
 }
 
-func Torchc_special_gammaln_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_digamma_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(234, p0, p1, p2)
 }
 
-func Torchc_special_erf_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_gammaln_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(235, p0, p1, p2)
 }
 
-func Torchc_special_erfc_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_erf_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(236, p0, p1, p2)
 }
 
-func Torchc_special_erfcx_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_erfc_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(237, p0, p1, p2)
 }
 
-func Torchc_special_erfinv_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_erfcx_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(238, p0, p1, p2)
 }
 
-func Torchc_special_ndtr_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_erfinv_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(239, p0, p1, p2)
 }
 
-func Torchc_special_xlog1py(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_ndtr_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(240, p0, p1, p2)
 }
 
-func Torchc_special_xlogy(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_xlog1py(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(241, p0, p1, p2)
 }
 
-func Torchc_special_zeta(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_xlogy(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(242, p0, p1, p2)
 }
 
-func Torchc_special_i0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_zeta(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(243, p0, p1, p2)
 }
 
-func Torchc_special_i0e_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_i0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(244, p0, p1, p2)
 }
 
-func Torchc_special_i1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_i0e_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(245, p0, p1, p2)
 }
 
-func Torchc_special_i1e_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_i1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(246, p0, p1, p2)
 }
 
-func Torchc_special_expit_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_i1e_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(247, p0, p1, p2)
 }
 
-func Torchc_special_sinc_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_expit_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(248, p0, p1, p2)
 }
 
-func Torchc_special_log1p_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_sinc_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(249, p0, p1, p2)
 }
 
-func Torchc_special_gammainc(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_log1p_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(250, p0, p1, p2)
 }
 
-func Torchc_special_gammaincc(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_gammainc(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(251, p0, p1, p2)
 }
 
-func Torchc_linalg_det_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_gammaincc(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(252, p0, p1, p2)
 }
 
-func Torchc_linalg_matmul(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_linalg_det_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(253, p0, p1, p2)
 }
 
-func Torchc_linalg_eigvals_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_linalg_matmul(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(254, p0, p1, p2)
 }
 
-func Torchc_linalg_householder_product(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_linalg_eigvals_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(255, p0, p1, p2)
 }
 
-func Torchc_linalg_inv_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_linalg_householder_product(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(256, p0, p1, p2)
 }
 
-func Torchc_inverse_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_linalg_inv_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(257, p0, p1, p2)
 }
 
-func Torchc_inner(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_inverse_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(258, p0, p1, p2)
 }
 
-func Torchc_outer(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_inner(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(259, p0, p1, p2)
 }
 
-func Torchc_ger(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_outer(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(260, p0, p1, p2)
 }
 
-func Torchc_special_airy_ai_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_ger(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(261, p0, p1, p2)
 }
 
-func Torchc_special_bessel_j0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_airy_ai_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(262, p0, p1, p2)
 }
 
-func Torchc_special_bessel_j1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_bessel_j0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(263, p0, p1, p2)
 }
 
-func Torchc_special_bessel_y0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_bessel_j1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(264, p0, p1, p2)
 }
 
-func Torchc_special_bessel_y1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_bessel_y0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(265, p0, p1, p2)
 }
 
-func Torchc_special_chebyshev_polynomial_t(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_bessel_y1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(266, p0, p1, p2)
 }
 
-func Torchc_special_chebyshev_polynomial_u(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_chebyshev_polynomial_t(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(267, p0, p1, p2)
 }
 
-func Torchc_special_chebyshev_polynomial_v(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_chebyshev_polynomial_u(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(268, p0, p1, p2)
 }
 
-func Torchc_special_chebyshev_polynomial_w(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_chebyshev_polynomial_v(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(269, p0, p1, p2)
 }
 
-func Torchc_special_hermite_polynomial_h(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_chebyshev_polynomial_w(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(270, p0, p1, p2)
 }
 
-func Torchc_special_hermite_polynomial_he(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_hermite_polynomial_h(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(271, p0, p1, p2)
 }
 
-func Torchc_special_laguerre_polynomial_l(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_hermite_polynomial_he(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(272, p0, p1, p2)
 }
 
-func Torchc_special_legendre_polynomial_p(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_laguerre_polynomial_l(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(273, p0, p1, p2)
 }
 
-func Torchc_special_modified_bessel_i0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_legendre_polynomial_p(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(274, p0, p1, p2)
 }
 
-func Torchc_special_modified_bessel_i1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_modified_bessel_i0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(275, p0, p1, p2)
 }
 
-func Torchc_special_modified_bessel_k0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_modified_bessel_i1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(276, p0, p1, p2)
 }
 
-func Torchc_special_modified_bessel_k1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_modified_bessel_k0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(277, p0, p1, p2)
 }
 
-func Torchc_special_scaled_modified_bessel_k0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_modified_bessel_k1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(278, p0, p1, p2)
 }
 
-func Torchc_special_scaled_modified_bessel_k1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_scaled_modified_bessel_k0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(279, p0, p1, p2)
 }
 
-func Torchc_special_shifted_chebyshev_polynomial_t(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_scaled_modified_bessel_k1_out(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(280, p0, p1, p2)
 }
 
-func Torchc_special_shifted_chebyshev_polynomial_u(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_shifted_chebyshev_polynomial_t(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(281, p0, p1, p2)
 }
 
-func Torchc_special_shifted_chebyshev_polynomial_v(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_shifted_chebyshev_polynomial_u(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(282, p0, p1, p2)
 }
 
-func Torchc_special_shifted_chebyshev_polynomial_w(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_shifted_chebyshev_polynomial_v(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(283, p0, p1, p2)
 }
 
-func Torchc_special_spherical_bessel_j0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+func Torchc_special_shifted_chebyshev_polynomial_w(p0 Context, p1 uint64, p2 uint64) uint64 {
 	return torchc_go_h_hhh(284, p0, p1, p2)
+}
+
+func Torchc_special_spherical_bessel_j0_out(p0 Context, p1 uint64, p2 uint64) uint64 {
+	return torchc_go_h_hhh(285, p0, p1, p2)
 }
 
 func torchc_go_h_hhhb(which C.int, p0 Context, p1 uint64, p2 uint64, p3 bool) uint64 {
@@ -13407,16 +13419,20 @@ func Torchc_tensor_from_number(p0 Context, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(20, p0, p1)
 }
 
-func Torchc_value_from_scalar(p0 Context, p1 unsafe.Pointer) uint64 {
+func Torchc_value_from_digits(p0 Context, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(21, p0, p1)
 }
 
-func Torchc_value_from_string(p0 Context, p1 unsafe.Pointer) uint64 {
+func Torchc_value_from_scalar(p0 Context, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(22, p0, p1)
 }
 
-func Torchc_value_from_device(p0 Context, p1 unsafe.Pointer) uint64 {
+func Torchc_value_from_string(p0 Context, p1 unsafe.Pointer) uint64 {
 	return torchc_go_h_hp(23, p0, p1)
+}
+
+func Torchc_value_from_device(p0 Context, p1 unsafe.Pointer) uint64 {
+	return torchc_go_h_hp(24, p0, p1)
 }
 
 func torchc_go_h_hpb(which C.int, p0 Context, p1 unsafe.Pointer, p2 bool) uint64 {

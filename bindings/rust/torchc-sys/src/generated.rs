@@ -16799,6 +16799,11 @@ unsafe extern "C" {
         items_len: i64,
         value: *const torchc_scalar,
     ) -> bool;
+    pub fn torchc_tensor_describe(
+        ctx: torchc_context,
+        self_: torchc_tensor,
+        info_out: *mut torchc_tensor_info,
+    ) -> bool;
     pub fn torchc_tensor_get_info(
         ctx: torchc_context,
         self_: torchc_tensor,

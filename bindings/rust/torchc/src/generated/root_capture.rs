@@ -28,8 +28,8 @@ impl Capture {
     /// `capture::run(Capture self, Value? arguments=None) -> Value`
     ///
     /// Takes the step once, with a tuple of arguments; the results carry no gradients. New shapes,
-    /// modes or other arguments, and changes to modules, record it again. On a GPU a replay is a CUDA
-    /// graph.
+    /// strides, modes or other arguments, and changes to the modules that it uses, record it again. On
+    /// a GPU a replay is a CUDA graph.
     #[inline]
     pub fn run(&self, arguments: impl Encode) -> Result<Value> {
         let ctx = b::context();
