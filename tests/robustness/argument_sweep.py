@@ -29,6 +29,8 @@ class ArgumentSweep:
         self.stale = {kind: self.released_copy(kind) for kind in self.handles}
         self.function_pointer = CALLBACK(lambda *_: 0)
         self.calls = 0
+        # One tensor cannot be two outs of a call.
+        self.outs = [self.binding.call("ones", [2, 2]).id for _ in range(8)]
 
     def released_copy(self, kind):
         is_context = kind == "torchc_context"
@@ -120,6 +122,10 @@ class ArgumentSweep:
         c, name = self.c, function["symbol"].removeprefix("torchc_")
         parameters = function["c"]["parameters"]
         good = [self.good_argument(parameter) for parameter in parameters]
+        outs = iter(self.outs)
+        for argument in function.get("arguments", ()):
+            if argument.get("written") and argument.get("keyword_only") and "list" not in argument:
+                good[[p["name"] for p in parameters].index(argument["name"])] = next(outs)
         has_context = any(parameter["name"] == "ctx" for parameter in parameters)
         # With no handle of some kind to pass, as with CUDA's on a CPU, that argument may be blamed.
         lacking = [p["name"] for p in parameters if p["type"] in self.kinds.keys() - self.handles]
