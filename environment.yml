@@ -16,6 +16,7 @@ dependencies:
   - pkg-config
   - fmt
   - libabseil
+  - libhwy=1.4
   - libpng
   - libprotobuf
   - mimalloc=3
