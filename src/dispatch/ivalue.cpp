@@ -1,5 +1,6 @@
 #include "dispatch/ivalue.h"
 
+#include "runtime/names.h"
 #include "tensor/properties.h"
 
 namespace torchc::dispatch {
@@ -72,7 +73,10 @@ c10::IValue to_ivalue(const Value& value, const c10::TypePtr& type, Numbers numb
     case TypeKind::SymBoolType: return value.to_bool();
     case TypeKind::ComplexType: return value.to_scalar().toComplexDouble();
     case TypeKind::NumberType: return value.to_scalar();
-    case TypeKind::StringType: return value.to_string();
+    case TypeKind::StringType:
+      // Ruby's Symbols name both.
+      if (value.kind() == Value::Kind::Dtype) return std::string(name_of(value.to_dtype()));
+      return value.to_string();
     case TypeKind::ScalarTypeType: return value.to_dtype();
     case TypeKind::LayoutType: return value.to_layout();
     case TypeKind::MemoryFormatType: return value.to_memory_format();

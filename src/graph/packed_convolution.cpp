@@ -45,10 +45,19 @@ at::Tensor PackedConvolution::convolve_plainly(const at::Tensor& input) const {
   return at::conv2d(input, scaled_weight(), bias, stride, padding, dilation, groups);
 }
 
+// It leaves one small image to the BLAS, whose long sums are more exact.
+bool PackedConvolution::stock_uses_onednn(const at::Tensor& input) const {
+  const auto sizes = [](at::IntArrayRef numbers) { return c10::fromIntArrayRefSlow(numbers); };
+  return at::native::select_conv_backend(input, weight, bias, sizes(stride), sizes(padding),
+                                         sizes(dilation), false, sizes({0, 0}), groups,
+                                         std::nullopt) == at::native::ConvBackend::Mkldnn;
+}
+
 at::Tensor PackedConvolution::convolve_on_cpu(const at::Tensor& input) {
   static const c10::OperatorHandle kPack = onednn_operator("mkldnn::_reorder_convolution_weight");
   static const c10::OperatorHandle kConvolve = onednn_operator("mkldnn::_convolution_pointwise");
-  if (!tuning::is_as_exact_channels_last(weight, padding, groups, /*needs_gradients=*/false)) {
+  if (!tuning::is_as_exact_channels_last(weight, padding, groups, /*needs_gradients=*/false) ||
+      !(tuning::has_short_sums(weight) || stock_uses_onednn(input))) {
     const bool is_product =
         groups == 1 && weight.size(2) * weight.size(3) == 1 && padding[0] == 0 && padding[1] == 0;
     if (!is_product) {

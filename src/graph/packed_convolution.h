@@ -30,6 +30,7 @@ class PackedConvolution {
  private:
   [[nodiscard]] at::Tensor scaled_weight() const;
   [[nodiscard]] at::Tensor convolve_plainly(const at::Tensor& input) const;
+  [[nodiscard]] bool stock_uses_onednn(const at::Tensor& input) const;
   at::Tensor convolve_on_cpu(const at::Tensor& input);
   at::Tensor run_on_gpu(const at::Tensor& input, const at::Tensor& residual);
 

@@ -29,7 +29,7 @@ void bound_onednn_caches() {
   std::vector<const char*> settings;
   if (!is_set("LRU_CACHE_CAPACITY")) settings.push_back("LRU_CACHE_CAPACITY=64");
   if (!is_set("ONEDNN_PRIMITIVE_CACHE_CAPACITY") && !is_set("DNNL_PRIMITIVE_CACHE_CAPACITY")) {
-    settings.push_back("ONEDNN_PRIMITIVE_CACHE_CAPACITY=128");
+    settings.push_back("ONEDNN_PRIMITIVE_CACHE_CAPACITY=192");
   }
   if (!settings.empty()) add_to_environment(settings);
 }

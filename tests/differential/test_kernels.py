@@ -335,6 +335,18 @@ def test_an_exported_model(lib, load, pick, name):
     assert {"packed_conv2d", "epilogue"} <= names
 
 
+def test_an_exported_convolution_of_one_small_image(lib, load, pick):
+    model, shape = nn.Conv2d(512, 16, 3), (1, 512, 6, 6)
+    nn.init.constant_(model.weight, 0.01)
+    ours, wide, sizes = load(model, torch.ones(shape)), widened(model), of_sizes(model)
+    for kind in KINDS.values():
+        images = kind(shape)
+        with traced(lib) as names:
+            result = lib.read(lib.module_forward(ours, images))
+        assert_as_exact(result, model(images), wide(images.double()), sizes(images.double().abs()))
+    assert "packed_conv2d" in names
+
+
 def test_an_exported_model_with_batch_statistics(lib, load, pick):
     model = nn.Sequential(nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8, track_running_stats=False)).eval()
     images = torch.rand(8, 3, 96, 96) + pick([3, 30])

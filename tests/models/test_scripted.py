@@ -111,3 +111,12 @@ def test_memory_is_flat_over_many_calls(lib, load):
         if call == 20:
             before = megabytes(lib, "VmRSS")
     assert megabytes(lib, "VmRSS") < before + 100
+
+
+class Named(torch.nn.Module):
+    def forward(self, name: str) -> str:
+        return name + "!"
+
+
+def test_a_dtype_stands_for_its_name_where_text_is_wanted(load):
+    assert load(torch.jit.script(Named()))(torch.float32) == "float32!"

@@ -72,7 +72,7 @@ def test_onednn_keeps_code_for_few_shapes_unless_the_user_says(capfd, chosen, is
     settings = {f"{prefix}_PRIMITIVE_CACHE_CAPACITY": size for prefix, size in chosen.items()}
     with Remote(ONEDNN_VERBOSE="profile_create", **settings) as worker:
         weight = worker.ones([8, 8, 3, 3])
-        for width in (*range(3, 200), 3):
+        for width in (*range(3, 300), 3):
             capfd.readouterr()
             worker.conv2d(worker.ones([2, 8, 3, width]), weight)
         [last] = (line for line in capfd.readouterr().out.splitlines() if ",convolution," in line)

@@ -129,7 +129,7 @@ fn a_number_comes_back_in_any_type_that_holds_it() -> Result<()> {
 #[test]
 fn integers_past_64_bits_are_saved_as_integers() -> Result<()> {
     let numbers = (u128::MAX, i128::MIN, 7i128);
-    let loaded = load_bytes(&save_bytes(&numbers)?)?;
+    let loaded = load_bytes(&save_bytes(numbers)?)?;
     assert_eq!(loaded.decode::<(u128, i128, i128)>()?, numbers);
     assert!(loaded.at(0)?.decode::<i128>().is_err());
     assert!("7".encode()?.decode::<i128>().is_err());
