@@ -100,7 +100,7 @@ struct SlotType {
 
 struct Graph {
   Slot add_slot(SlotType type = {}) {
-    types.push_back(type);
+    types.push_back(std::move(type));
     return static_cast<Slot>(types.size() - 1);
   }
 
