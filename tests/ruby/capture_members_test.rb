@@ -1,6 +1,9 @@
 # frozen_string_literal: true
 
 require_relative "test_helper"
+require "delegate"
+require "logger"
+require "ostruct"
 
 # A capture gives what running the step gives, whatever is assigned to the modules that it uses.
 class CaptureMembersTest < TorchTest
@@ -97,6 +100,65 @@ class CaptureMembersTest < TorchTest
   def test_a_step_that_is_never_replayed_says_why_once
     step = Torch.capture(Stateful.new { |x| @total += x })
     assert_equal 1, capture_io { calls(step, 9) }.last.scan("Stateful's @total").size
+  end
+
+  def holding(held, &) = Stateful.new(&).tap { _1.instance_variable_set(:@held, held) }
+
+  def nest(kind, depth, core = 1) = depth.times.reduce(core) { |inner, _| kind.new.tap { _1.power = inner } }
+
+  def test_changes_at_any_depth
+    [Options, OpenStruct].product([4, 9]) do |kind, depth| # rubocop:disable Style/OpenStructUse
+      assert_as_eager do |wrap|
+        outer = nest(kind, depth, core = nest(kind, 1))
+        @step = wrap.call(holding(outer) { |x| x * (0..depth).reduce(@held) { |it, _| it.power } })
+        calls(@step) + (core.power = 3).then { calls(@step) }
+      end
+      assert_equal 4, @step.stats["replays"]
+    end
+  end
+
+  def test_a_proc_of_a_deep_object
+    assert_as_eager do |wrap|
+      outer = nest(Options, 5, core = nest(Options, 1))
+      step = wrap.call(holding([core.instance_eval { -> { @power } }, outer]) { |x| x * @held.first.call })
+      calls(step) + (core.power = 3).then { calls(step) }
+    end
+  end
+
+  def test_changes_that_eql_does_not_see
+    [[-> { Hash.new(1.0) }, -> { _1.default = 2.0 }], [-> { SimpleDelegator.new([1.0]) }, -> { _1[0] = 2.0 }],
+     [-> { [0.0] }, -> { _1[0] = -0.0 }], [-> { [[0.0]] }, -> { _1[0] = [-0.0] }]].each do |make, change|
+      assert_as_eager do |wrap|
+        step = wrap.call(holding(held = make.call) { |x| x * Math.atan2([@held[0]].flatten.first, -1) })
+        calls(step) + change.call(held).then { calls(step) }
+      end
+    end
+  end
+
+  def test_a_source_of_values_is_read_each_time
+    [[-> { Random.new(1) }, :rand], [-> { (1..).each }, :next], [-> { 1.step }, :next],
+     [-> { Queue.new(1..9) }, :pop], [-> { (1..).each.method(:next) }, :call]].each do |make, draw|
+      _, warning = capture_io do
+        assert_as_eager { |wrap| calls(wrap.call(holding(make.call) { |x| x * @held.public_send(draw) }), 7) }
+      end
+      assert_match "Stateful's @held", warning
+    end
+  end
+
+  def test_too_much_to_watch_is_not_replayed
+    rows = Array.new(10_001) { Object.new }
+    step = Torch.capture(holding(nest(Options, 3, rows)) { |x| x * 2 })
+    assert_match(/@held.* too many/, capture_io { calls(step, 5) }.last)
+    assert_equal 0, step.stats["replays"]
+  end
+
+  def test_what_the_step_does_not_read_keeps_it_replayed
+    rows = Array.new(20_000) { nest(Options, 1) }
+    held = [Logger.new($stderr), $stdout, Mutex.new, -> {}, (1..).each, Random.new, Queue.new,
+            (1..20_000).to_h { [_1.to_s, _1] }, nest(Options, 3, rows)]
+    step = Torch.capture(holding(held) { |x| x * 2 })
+    6.times { |turn| calls(step, 1).then { rows[turn].power = held[4].next } }
+    assert_equal 4, step.stats["replays"]
   end
 
   def test_a_module_that_the_step_makes_is_no_change

@@ -2,6 +2,7 @@
 
 require_relative "test_helper"
 require "stringio"
+require "yaml"
 
 class RoundTripTest < TorchTest
   SAMPLES = File.join(ROOT, "tests/io/round_trip.py")
@@ -20,6 +21,18 @@ class RoundTripTest < TorchTest
       assert_equal ["float16", :int8], again(loaded[:constants].dup.fill("float16", 2, 1).fill(:int8, 3, 1))[2, 2]
       Torch.save(loaded.dup, path)
       python(SAMPLES, "check", path)
+    end
+  end
+
+  def test_a_lone_string_keeps_its_type_and_yaml_shows_only_data
+    values = "[bytearray(b'ab'), numpy.str_('ab'), collections.defaultdict(int, a=1), {'a': torch.strided}]"
+    each = "import collections, numpy, sys, torch\nfor value, path in zip(#{values}, sys.argv[1:]): "
+    Dir.mktmpdir do |folder|
+      paths = Array.new(4) { File.join(folder, "#{_1}.pt") }
+      python("-c", "#{each}torch.save(value, path)", *paths)
+      loaded = paths.map { |path| Torch.load(path).tap { Torch.save(_1, path) } }
+      assert_equal ["ab".b, "ab", { "a" => 1 }, { "a" => :strided }].map(&:to_yaml), loaded.map(&:to_yaml)
+      python("-c", "#{each}assert repr(torch.load(path, weights_only=False)) == repr(value), path", *paths)
     end
   end
 

@@ -64,5 +64,5 @@ builder.env.class_decls.each_key do |name|
 end
 
 Minitest.after_run { abort TypeChecked::MISTAKES.to_a.join("\n") unless TypeChecked::MISTAKES.empty? }
-%w[autograd capture capture_members copies creation data layers module operators optim
-   tensor].each { |name| require_relative "#{name}_test" }
+%w[autograd capture capture_members copies creation data layers module module_copies operators optim
+   overrides tensor].each { |name| require_relative "#{name}_test" }

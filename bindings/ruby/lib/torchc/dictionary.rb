@@ -18,6 +18,9 @@ module Torch
 
     def deconstruct_keys(_wanted) = transform_keys { |key| key.is_a?(String) ? key.to_sym : key }
 
+    # YAML would show what the dict was in Python.
+    def encode_with(coder) = coder.represent_map(nil, self)
+
     private
 
     def stored(key) = key.is_a?(Symbol) && !stored?(key) && stored?(key.name) ? key.name : key

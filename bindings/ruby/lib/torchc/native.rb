@@ -2,7 +2,8 @@
 
 %w[library description enum traits repeatable c owner context census batch memory scope callbacks lower values origins
    encoder tensor_info arrays indices type argument overload keywords call_source fitting function binder namespaces
-   members member_order twin graph_hook hook_cycles snapshot module_watch watched_step forked].each do |name|
+   members member_order contents closure holders twin graph_hook hook_cycles record snapshot module_watch watched_step
+   forked].each do |name|
   require_relative "native/#{name}"
 end
 

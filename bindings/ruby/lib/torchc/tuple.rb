@@ -6,6 +6,11 @@ module Torch
     class List < Array
       def encode_with(coder) = coder.represent_seq(nil, self)
     end
+
+    # A String that does, when it is all that a file holds.
+    class Text < String
+      def encode_with(coder) = coder.represent_object(nil, String.new(self))
+    end
   end
 
   # An Array that is a tuple in Python: `Torch::Tuple[0.9, 0.999]`.

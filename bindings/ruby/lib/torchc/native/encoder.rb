@@ -28,6 +28,7 @@ module Torch
         when Tensor then finish(context, leaf(context, data), (Origins.of(data) if @purpose == :saved))
         when Array then tensors(context, data) || finish(context, list(context, data, depth + 1), Origins.of(data))
         when Hash then finish(context, dict(context, data, depth + 1), Origins.of(data))
+        when Text then finish(context, leaf(context, data), Origins.of(data))
         when Values::Passing then PASSING.encode(context, data.data, depth)
         else context.temporary(leaf(context, data))
         end

@@ -15,6 +15,11 @@ module Torch
       MAKING = %i[initialize_clone torchc_hold].freeze
       # Ruby warns when one of these is removed.
       UNWRAPPED = %i[initialize object_id __id__ __send__].freeze
+      # Objects whose state Ruby does not show, and the methods that read it. Nil stands for all.
+      OPAQUE = { Enumerator::ArithmeticSequence => %i[next next_values peek peek_values], Enumerator => nil,
+                 Thread::Queue => %i[pop shift deq size length empty?], Fiber => %i[resume],
+                 ::IO => %i[read readpartial gets getc getbyte readline readlines each each_line] }.freeze
+      REFLECTION = %i[instance_variable_get instance_variable_set instance_eval instance_exec].freeze
       LOCK = Mutex.new
 
       # Holds the wrappers of one class, which keeps it.
@@ -59,7 +64,26 @@ module Torch
           end
         end
 
-        def meet(mod, made:) = Thread.current.thread_variable_get(KEY)&.meet(mod, made:)
+        def meet(object, made:) = Thread.current.thread_variable_get(KEY)&.meet(object, made:)
+
+        # These two have more objects met until the recording ends, and return whether they could.
+        def watch_instances(kind)
+          names = (kind.ancestors - Object.ancestors).grep_v(Cover).flat_map do |owner|
+            own = owner.instance_methods(false) + owner.private_instance_methods(false)
+            own.select { |name| owner.instance_method(name).source_location }
+          end
+          return kind != Object if names.empty? # One that is written in C reads no variables.
+
+          names = (names | REFLECTION).select { kind.method_defined?(_1) || kind.private_method_defined?(_1) }
+          LOCK.synchronize { cover(kind, names) }
+          !kind.frozen?
+        end
+
+        def watch_opaque(object)
+          names = OPAQUE.find { |kind, _| object.is_a?(kind) }.last || (object.methods - Object.instance_methods)
+          LOCK.synchronize { cover(object.singleton_class, names) }
+          !object.frozen? || object.is_a?(Enumerator::ArithmeticSequence) # A frozen one cannot advance.
+        end
 
         private
 

@@ -5,7 +5,8 @@ module Torch
     # Keeps what a loaded value was in Python, so that it is saved as that again.
     #
     # An Array, a Hash or a tensor holds its own origin. A number, a String or a Symbol cannot, so the
-    # collection around it has a note, which holds while the same value is at the same place.
+    # collection around it has a note, which holds while the same value is at the same place. A String with
+    # no collection around it becomes a Text.
     module Origins
       COUNTER = "collections.Counter"
       PARAMETER = { "type" => "torch.nn.Parameter" }.freeze

@@ -9,11 +9,16 @@ module Torch
 
       def initialize
         @copies = {}.compare_by_identity
+        @stale = []
       end
 
       def twin(original, copy)
         made = match(original, copy)
-        @copies.to_a.each { |source, target| copy_variables(source, target) if source.is_a?(NN::Module) }
+        @holders = Holders.new(@copies.keys)
+        pairs = @copies.to_a.select { |source, _| source.is_a?(NN::Module) }
+        pairs.each { |source, target| copy_variables(source, target) }
+             .each { |source, target| target.__send__(:initialize_copy, source) }
+        refuse_stale_procs(made) unless @stale.empty?
         made
       end
 
@@ -49,11 +54,65 @@ module Torch
           case value
           when NN::Module then @copies[value] = value.deep_dup
           when Tensor, String, Copyable then @copies[value] = Torch.keep(value.dup)
-          when Array, Set then (@copies[value] = value.dup).map! { |item| copied(item) }
-          when Hash then (@copies[value] = value.dup).transform_values! { |item| copied(item) }
-          when Struct then (@copies[value] = value.dup).each_pair { |name, item| @copies[value][name] = copied(item) }
-          else value
+          when Array, Set, Hash, Struct then copy_items(value) { |item| copied(item) }
+          else rebound(value)
           end
+        end
+      end
+
+      # Any other object is shared, unless it leads to the original's members.
+      def rebound(value)
+        @copies.fetch(value) do
+          next value unless @holders.include?(value)
+
+          case value
+          when Proc then value.tap { @stale << value }
+          when Method then rebound_method(value, rebound(value.receiver))
+          when Array, Set, Hash, Struct then copy_items(value) { |item| rebound(item) }
+          when *Contents::RECORDS then @copies[value] = value.with(**value.to_h.transform_values { rebound(_1) })
+          else rebound_object(value)
+          end
+        end
+      end
+
+      def rebound_method(method, receiver)
+        inherited = receiver.is_a?(method.owner) && method.owner.method_defined?(method.name)
+        inherited ? method.unbind.bind(receiver) : receiver.method(method.name)
+      end
+
+      # A delegator's `clone` would copy its target once more.
+      def rebound_object(object)
+        made = @copies[object] = (object in Kernel) ? object.clone(freeze: false) : object.class.allocate
+        Contents::VARIABLES.bind_call(object).each do |name|
+          Contents::SET.bind_call(made, name, rebound(Contents::GET.bind_call(object, name)))
+        end
+        (object in Kernel) && object.frozen? ? made.freeze : made
+      end
+
+      def copy_items(collection, &)
+        made = @copies[collection] = collection.dup
+        case made
+        when Hash then rebind_keys(made.transform_values!(&))
+        when Struct then made.each_pair { |name, item| made[name] = yield item }
+        else made.map!(&)
+        end
+      end
+
+      def rebind_keys(hash)
+        rebound(hash.default_proc)
+        return hash if hash.each_key.none? { |key| @holders.include?(key) }
+
+        pairs = hash.to_a
+        pairs.each_with_object(hash.clear) { |(key, item), made| made[rebound(key)] = item }
+      end
+
+      # A Proc cannot be given another `self` or other variables.
+      def refuse_stale_procs(made)
+        holders = Holders.new(@stale)
+        made.modules.each do |mod|
+          name = mod.instance_variables.find { |it| holders.include?(mod.instance_variable_get(it)) } or next
+          raise TypeError, "a #{made.class} cannot be copied, because a Proc in #{mod.class}'s #{name} would still " \
+                           "use the original's members; use a Method, or make the Proc again in initialize_copy"
         end
       end
     end

@@ -13,7 +13,13 @@ module Torch
         def encode_result(context, data) = Encoder::PASSING.encode(context, data.is_a?(Array) ? Tuple.new(data) : data)
 
         # Decodes a result, and releases it.
-        def take(context, id) = id.zero? ? nil : decode(context, context.temporary(id))
+        def take(context, id)
+          return if id == 0
+
+          decode(context, context.temporary(id)) do |data, _, origin|
+            return Origins.give(Text.new(data), origin) if origin && data.is_a?(String)
+          end
+        end
 
         # The same for a list of tensors, in fewer calls.
         def take_tensors(context, id, light: false)

@@ -34,7 +34,7 @@ module Torch
         outdated = @snapshots
         if (@restarts += 1) == PATIENCE
           change = @own_change || outdated.filter_map(&:change).first
-          warn "torchc: warning: a captured step is run and not replayed, because #{change} changes each time"
+          warn "torchc: warning: a captured step is run and not replayed, because #{change}"
         end
         @snapshots = []
         @own_change = nil

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "module/binding"
+require_relative "module/overrides"
 require_relative "module/tree"
 
 module Torch
@@ -24,7 +25,7 @@ module Torch
       def call(*arguments, **keywords, &)
         return forward(*arguments, **keywords, &) unless @torchc_hooked
 
-        torchc_library.call(self, *torchc_inputs(arguments, keywords))
+        torchc_call_hooked(arguments, keywords, &)
       end
 
       def to_proc = method(:call).to_proc
@@ -112,6 +113,9 @@ module Torch
 
       # Native::Twin starts from such a clone, for the sake of singleton methods.
       def initialize_clone(source, freeze: nil) = freeze == false ? self : super(source)
+
+      # Native::Twin calls this on a finished copy, for a subclass's sake.
+      def initialize_copy(source) = (super if torchc_members.equal?(source.torchc_members))
 
       def torchc_hook(registration, prepend, &)
         torchc_require_unfrozen

@@ -4,9 +4,8 @@ module Torch
   module NN
     # How a Ruby module and the library's module stay one thing.
     class Module < Handle
-      FORWARD = ->(mod, arguments, keywords) { mod.forward(*arguments, **keywords.transform_keys(&:to_sym)) }
       LIBRARY = Native::Binder.new(["module"], :method)
-      private_constant :FORWARD, :LIBRARY
+      private_constant :LIBRARY
 
       # A module that Ruby has seen before comes back as the same object.
       def self.torchc_wrap(context, id)
@@ -111,17 +110,6 @@ module Torch
           name = torchc_library.class_name(original)
           modules.each { |parent| parent.torchc_members.adopt_copies(original, name) }
         end
-      end
-
-      def torchc_override
-        @torchc_builtin = false
-        torchc_library.set_forward(self, FORWARD)
-        Native::Scope.spare(self)
-      end
-
-      def singleton_method_added(name)
-        torchc_override if %i[forward call].include?(name)
-        super
       end
 
       # Members and options are readable and writable by name. So are the library's other functions
