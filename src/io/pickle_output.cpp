@@ -4,6 +4,19 @@
 #include "io/wide_integers.h"
 
 namespace torchc::io {
+namespace {
+
+// Python's strings can hold lone surrogates, as for a file name that is not UTF-8, and so can
+// pickle.
+std::string without_surrogates(std::string_view utf8) {
+  std::string text(utf8);
+  for (size_t at = 1; at < text.size(); ++at) {
+    if (text[at - 1] == '\xed' && (text[at] & 0xe0) == 0xa0) text[at] = '\x80';
+  }
+  return text;
+}
+
+}  // namespace
 
 void PickleOutput::values(c10::ArrayRef<Value> items) {
   for (const Value& item : items) value(item);
@@ -22,7 +35,7 @@ void PickleOutput::wide_integer(std::string_view digits) {
 
 void PickleOutput::text(std::string_view utf8) {
   if (!std::in_range<uint32_t>(utf8.size())) fail(ErrorKind::Value, "a string is over 4 GB");
-  require_utf8(utf8);
+  require_utf8(without_surrogates(utf8));
   put(Opcode::BinUnicode, static_cast<uint32_t>(utf8.size()));
   bytes_ += utf8;
 }

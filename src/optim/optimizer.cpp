@@ -235,7 +235,7 @@ Value Optimizer::defaults() const { return Value::dict(entries_of(defaults_)); }
 
 // A replay steps with the options of the moment, but not if the step's own code has read them.
 template <class Read>
-Value Optimizer::depended_on(std::string_view subject, Read read) const {
+Value Optimizer::depended_on(std::string_view subject, const Read& read) const {
   Value value = read(*this);
   if (recording::is_active()) {
     recording::Listener::current().depend_on(fmt::format("{} of {}", subject, name()),

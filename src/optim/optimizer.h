@@ -65,7 +65,7 @@ class Optimizer : public Object, public std::enable_shared_from_this<Optimizer> 
   void check_parameter(const at::Tensor& parameter) const;
   void check_gradient(const Arguments& options, const Parameter& parameter) const;
   template <class Read>
-  Value depended_on(std::string_view subject, Read read) const;
+  Value depended_on(std::string_view subject, const Read& read) const;
   [[nodiscard]] Value described_groups() const;
   [[nodiscard]] size_t group_index(int64_t group) const;
   [[nodiscard]] Arguments loaded_options(const Group& group, const Value& saved) const;

@@ -101,3 +101,8 @@ def test_safetensors_keeps_its_metadata(lib, tmp_path):
     safetensors.torch.save_file({"w": torch.ones(1)}, first, metadata={"format": "pt"})
     lib.io_save(lib.value("io_load", first), second)
     assert safetensors.safe_open(second, "pt").metadata() == {"format": "pt"}
+
+
+def test_a_lone_surrogate_is_saved_again(lib, loaded):
+    data = {"path": "caf\udce9"}
+    assert in_python(lib, loaded(data)) == data

@@ -182,6 +182,11 @@ class CaptureMembersTest < TorchTest
     end
   end
 
+  def test_a_step_sees_the_real_arity_of_a_method
+    net = Net.new
+    assert_as_eager { |wrap| calls(wrap.call(->(x) { x * net.method(:encode).arity })) }
+  end
+
   def test_recording_leaves_methods_as_they_were
     assert_raises(KeyError) { Torch.capture { raise KeyError }.call }
     assert_equal Net, Net.instance_method(:encode).owner

@@ -10,7 +10,7 @@ module Torch
       KEY = :torchc_snapshot
       # Of those that every module has.
       ENTRANCES = %i[call method_missing torchc_members instance_variable_get instance_variable_set instance_eval
-                     instance_exec].freeze
+                     instance_exec method public_method].freeze
       # A module that starts with one of these is the step's own, and has no earlier state.
       MAKING = %i[initialize_clone torchc_hold].freeze
       # Ruby warns when one of these is removed.
@@ -19,12 +19,18 @@ module Torch
       OPAQUE = { Enumerator::ArithmeticSequence => %i[next next_values peek peek_values], Enumerator => nil,
                  Thread::Queue => %i[pop shift deq size length empty?], Fiber => %i[resume],
                  ::IO => %i[read readpartial gets getc getbyte readline readlines each each_line] }.freeze
-      REFLECTION = %i[instance_variable_get instance_variable_set instance_eval instance_exec].freeze
+      REFLECTION = %i[instance_variable_get instance_variable_set instance_eval instance_exec method public_method].freeze
       LOCK = Mutex.new
 
       # Holds the wrappers of one class, which keeps it.
       class Cover < ::Module
         attr_reader :covered
+
+        # A step that asks for a method must get the real one, with its arity and parameters.
+        def self.unwrapped(result)
+          result = result.super_method while (result in ::Method) && result.owner.is_a?(Cover)
+          result
+        end
 
         def initialize(covered)
           super()
@@ -38,7 +44,7 @@ module Torch
           made = MAKING.include?(name)
           define_method(name) do |*arguments, &block|
             ModuleWatch.meet(self, made:)
-            super(*arguments, &block)
+            Cover.unwrapped(super(*arguments, &block))
           end
           ruby2_keywords name
           send(visibility, name)
