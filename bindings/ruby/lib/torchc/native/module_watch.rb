@@ -19,7 +19,8 @@ module Torch
       OPAQUE = { Enumerator::ArithmeticSequence => %i[next next_values peek peek_values], Enumerator => nil,
                  Thread::Queue => %i[pop shift deq size length empty?], Fiber => %i[resume],
                  ::IO => %i[read readpartial gets getc getbyte readline readlines each each_line] }.freeze
-      REFLECTION = %i[instance_variable_get instance_variable_set instance_eval instance_exec method public_method].freeze
+      REFLECTION = %i[instance_variable_get instance_variable_set instance_eval instance_exec method
+                      public_method].freeze
       LOCK = Mutex.new
 
       # Holds the wrappers of one class, which keeps it.
