@@ -5,6 +5,7 @@
 #include <torch/csrc/jit/runtime/operator.h>
 #include <torch/version.h>
 
+#include "runtime/schema.h"
 #include "tensor/outs.h"
 #include "tensor/shape_guard.h"
 
@@ -35,7 +36,7 @@ std::vector<c10::OperatorHandle> find_operators(std::string_view name) {
 }
 
 c10::IValue convert_argument(const Value& value, const c10::Argument& declared, Numbers numbers) {
-  const bool written = declared.alias_info() != nullptr && declared.alias_info()->isWrite();
+  const bool written = is_written(declared);
   try {
     const size_t fill = declared.N().value_or(0);
     return to_ivalue(fill > 0 && value.is_number() ? Value::list(Value::Items(fill, value)) : value,

@@ -3,6 +3,8 @@
 #include <numeric>
 #include <unordered_set>
 
+#include "runtime/schema.h"
+
 namespace torchc::graph {
 namespace {
 
@@ -109,7 +111,7 @@ bool may_write(const Node& node, size_t index) {
   // No schema says that batch norm updates its statistics.
   const bool is_updated = argument.name().starts_with("running_") &&
                           (may_be_true(find_training_flag(node)) || node.name.ends_with("stats"));
-  return is_updated || (argument.alias_info() != nullptr && argument.alias_info()->isWrite());
+  return is_updated || is_written(argument);
 }
 
 std::vector<Slot> written_slots(const Node& node) {

@@ -5,6 +5,7 @@
 #include "preconditions/call.h"
 #include "preconditions/interpose.h"
 #include "preconditions/structure.h"
+#include "runtime/schema.h"
 #include "tensor/for_each.h"
 #include "tensor/sparse_parts.h"
 
@@ -47,10 +48,6 @@ bool replaces_self(std::string_view name) {
                                "aten::sparse_resize_and_clear_",
                                "aten::zero_"};
   return kNames.contains(name);
-}
-
-bool is_written(const c10::Argument& argument) {
-  return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
 }
 
 // Otherwise the kernel would change the indices after they were checked.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/schema.h"
 #include "tensor/for_each.h"
 #include "tensor/sparse_parts.h"
 
@@ -66,8 +67,7 @@ ShapeGuards guard_written_shapes(const c10::FunctionSchema& schema,
   ShapeGuards guards;
   const size_t count = std::min(arguments.size(), schema.arguments().size());
   for (size_t index = 0; index < count; ++index) {
-    const c10::AliasInfo* alias = schema.arguments()[index].alias_info();
-    if (alias == nullptr || !alias->isWrite()) continue;
+    if (!is_written(schema.arguments()[index])) continue;
     for_each_tensor(arguments[index],
                     [&](const at::Tensor& tensor) { guards.emplace_back(tensor); });
   }

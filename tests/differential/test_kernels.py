@@ -4,11 +4,11 @@ TORCHC_DIFFERENTIAL=full runs many more seeds.
 """
 
 import math
-import os
 import random
 
 import pytest
 import torch
+from differential.extent import seeds
 from differential.kernel_checks import (
     EPSILON,
     FEW_STEPS,
@@ -28,7 +28,7 @@ from torch import nn
 from torch.nn import functional as F
 
 aten = torch.ops.aten
-SEEDS = range(25 if os.environ.get("TORCHC_DIFFERENTIAL") == "full" else 1)
+SEEDS = seeds(1, 25)
 # A processor that lacks a set runs the next narrower one, on other data.
 every_set = pytest.mark.parametrize("forced", ["avx512", "avx2", "baseline"], indirect=True)
 every_kind = pytest.mark.parametrize("kind", KINDS)
